@@ -1,0 +1,70 @@
+"""What an RGB-D camera delivers."""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+from alight.geometry import Array
+
+
+@dataclass(frozen=True)
+class Intrinsics:
+    """A pinhole lens, in pixels; the centre of the top-left pixel is (0, 0)."""
+
+    fx: float
+    fy: float
+    cx: float
+    cy: float
+
+    def __post_init__(self) -> None:
+        if not (self.fx > 0 and self.fy > 0 and math.isfinite(self.fx + self.fy + self.cx + self.cy)):
+            raise ValueError(f"{self} is no lens: give positive focal lengths and a finite centre, in pixels")
+
+    @classmethod
+    def from_field_of_view(cls, width: int, height: int, across_deg: float, down_deg: float) -> Self:
+        fx = width / 2 / math.tan(math.radians(across_deg) / 2)
+        fy = height / 2 / math.tan(math.radians(down_deg) / 2)
+        return cls(fx, fy, (width - 1) / 2, (height - 1) / 2)
+
+    def decimated(self, step: int) -> "Intrinsics":
+        """The lens of `image[::step, ::step]`."""
+        return Intrinsics(self.fx / step, self.fy / step, self.cx / step, self.cy / step)
+
+    def as_tuple(self) -> tuple[float, float, float, float]:
+        return float(self.fx), float(self.fy), float(self.cx), float(self.cy)
+
+
+MIN_WIDTH, MIN_HEIGHT = 141, 80  # the paper's image size, and all that the assistant needs
+
+
+def decimation(image: Array) -> int:
+    """The largest step through an image that leaves at least the paper's size."""
+    return max(1, min(image.shape[1] // MIN_WIDTH, image.shape[0] // MIN_HEIGHT))
+
+
+@dataclass(frozen=True, eq=False)
+class CameraFrame:
+    """One depth and one colour image. They are not aligned, and each has its own lens."""
+
+    time: float  # of capture, in seconds
+    depth: Array  # (height, width) uint16 millimetres along the optical axis; 0 is unknown
+    color: Array  # (height, width, 3) uint8 RGB
+    depth_intrinsics: Intrinsics
+    color_intrinsics: Intrinsics
+
+    def __post_init__(self) -> None:
+        if self.depth.ndim != 2 or self.depth.dtype != "uint16" or not self.depth.size:
+            raise ValueError(f"depth is {self.depth.dtype} {self.depth.shape}: give a 2-D uint16 image in millimetres")
+        if self.color.shape[2:] != (3,) or self.color.dtype != "uint8" or not self.color.size:
+            raise ValueError(f"color is {self.color.dtype} {self.color.shape}: give a (height, width, 3) uint8 image")
+
+    def decimated(self) -> "CameraFrame":
+        """A copy near the paper's size. Pixels are picked, since averaged depths invent surfaces at edges."""
+        d, c = decimation(self.depth), decimation(self.color)
+        return CameraFrame(
+            self.time,
+            self.depth[::d, ::d].copy(),
+            self.color[::c, ::c].copy(),
+            self.depth_intrinsics.decimated(d),
+            self.color_intrinsics.decimated(c),
+        )

@@ -1,0 +1,52 @@
+"""Frozen, validated settings, read from TOML."""
+
+import difflib
+import tomllib
+from pathlib import Path
+from typing import Annotated, Self
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, ValidationInfo, model_validator
+
+from alight.errors import AlightError
+
+MAX_FILE_BYTES = 1_000_000
+
+
+def _beside_the_file(path: Path, info: ValidationInfo) -> Path:
+    return (info.context or Path()) / path.expanduser()
+
+
+ConfigPath = Annotated[Path, AfterValidator(_beside_the_file)]
+
+
+def describe(error: ValidationError) -> str:
+    """Each problem with its place, on one line."""
+    problems = [(".".join(map(str, e["loc"])), e["msg"].removeprefix("Value error, ")) for e in error.errors()]
+    return "; ".join(f"{place}: {text}" if place else text for place, text in problems[:5])
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _suggest_known_keys(cls, values: object) -> object:
+        for key in values if isinstance(values, dict) else ():
+            if key not in cls.model_fields:
+                choices = difflib.get_close_matches(key, cls.model_fields, n=1) or list(cls.model_fields)
+                raise ValueError(f"unknown key {key!r} (use {' or '.join(choices)})")
+        return values
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        """Read a TOML file. Relative paths in it start from its folder."""
+        try:
+            if path.stat().st_size > MAX_FILE_BYTES:
+                raise AlightError(f"{path} is over {MAX_FILE_BYTES} bytes, so it is no configuration; check the path.")
+            return cls.model_validate(tomllib.loads(path.read_text("utf-8-sig")), context=path.absolute().parent)
+        except OSError as error:
+            raise AlightError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+        except (tomllib.TOMLDecodeError, UnicodeDecodeError, RecursionError) as error:
+            raise AlightError(f"{path} is not valid TOML: {error}. Correct it and save it as UTF-8.") from error
+        except ValidationError as error:
+            raise AlightError(f"{path}: {describe(error)}. Correct it and try again.") from error

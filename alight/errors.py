@@ -1,0 +1,19 @@
+"""Failures that users can fix, and how they are shown."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+class AlightError(Exception):
+    """Bad input or a missing part. The message names the cause and the remedy."""
+
+
+@contextmanager
+def one_line_errors() -> Iterator[None]:
+    """End the program with one line and status 2 instead of a traceback."""
+    try:
+        yield
+    except (AlightError, OSError) as error:
+        print("alight:", *str(error).split(), file=sys.stderr)
+        raise SystemExit(2) from None

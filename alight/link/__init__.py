@@ -1,0 +1,1 @@
+"""The encrypted link between the machines: messages, keys, sockets and clocks."""

@@ -1,0 +1,46 @@
+"""The drone's shape. The body frame is forward, left, up, from midway between the four feet."""
+
+from functools import lru_cache
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+
+from alight.config import Settings
+from alight.geometry import Array, Vector, quaternion_from_euler, rotation_matrix
+
+Side = Literal["front", "back"]
+SIDES: tuple[Side, Side] = ("front", "back")
+MAX_SPEED_MPS = 1.2  # the paper's limit on each axis, for the stick and the assistant alike
+
+_LOOKING_DOWN = np.diag([1.0, -1.0, -1.0])  # image right is forward, image down is right
+
+
+@lru_cache(maxsize=1024)
+def _optical_to_body(rotation_deg: Vector) -> Array:
+    return rotation_matrix(quaternion_from_euler(*np.radians(rotation_deg))) @ _LOOKING_DOWN
+
+
+class CameraMount(Settings):
+    position_m: Vector
+    rotation_deg: Vector = (0.0, 0.0, 0.0)  # roll, pitch, yaw away from looking straight down
+
+    def in_arena(self, position: Array, attitude: Array) -> tuple[Array, Array]:
+        """The camera's origin and its optical-to-arena rotation, for a body at this pose."""
+        body = rotation_matrix(attitude)
+        return position + body @ self.position_m, body @ _optical_to_body(self.rotation_deg)
+
+
+class Rig(Settings):
+    foot_offset_m: float = Field(0.10, ge=0.03, le=0.3)  # the feet stand at (±this, ±this, 0)
+    propeller_reach_m: float = Field(0.28, ge=0.05, le=0.7)
+    propeller_height_m: float = Field(0.22, ge=0.08, le=1.0)
+    front: CameraMount = CameraMount(position_m=(0.15, 0.0, 0.17))
+    back: CameraMount = CameraMount(position_m=(-0.15, 0.0, 0.17))
+
+    @property
+    def mounts(self) -> tuple[CameraMount, CameraMount]:
+        return self.front, self.back
+
+
+DEFAULT_RIG = Rig()

@@ -1,0 +1,22 @@
+"""The ground service, and the assistant's public API."""
+
+from alight.camera import CameraFrame, Intrinsics
+from alight.errors import AlightError
+from alight.rig import CameraMount, Rig
+from basestation.assistant.assistant import Assistant
+from basestation.assistant.decision import Decision, Mode, Proposal, Reason
+from basestation.assistant.observation import Observation
+
+__all__ = [
+    "AlightError",
+    "Assistant",
+    "CameraFrame",
+    "CameraMount",
+    "Decision",
+    "Intrinsics",
+    "Mode",
+    "Observation",
+    "Proposal",
+    "Reason",
+    "Rig",
+]

@@ -1,0 +1,1 @@
+"""From cameras, pose and stick to the velocity to fly."""

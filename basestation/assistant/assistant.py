@@ -1,0 +1,115 @@
+"""The public API: observations in, a velocity out."""
+
+import math
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from alight.geometry import Array
+from alight.rig import DEFAULT_RIG, MAX_SPEED_MPS, Rig
+from basestation.assistant.classical import ClassicalPolicy
+from basestation.assistant.decision import Decision, Mode, Proposal, Reason
+from basestation.assistant.guard import Guard
+from basestation.assistant.height_map import HeightMap
+from basestation.assistant.learned import LearnedPolicy
+from basestation.assistant.models import Models
+from basestation.assistant.observation import Observation
+from basestation.assistant.policy_inputs import blend
+from basestation.assistant.senses import FRAME_LIFE_S, Senses
+from basestation.assistant.terrain import Terrain
+
+PolicyName = Literal["learned", "classical"]
+_EARLY_TICK = 0.2  # of a period; calls that jitter about the period must not skip ticks
+_MAX_COORDINATE = 1e4
+
+
+class Assistant:
+    """Blends its own velocity with the pilot's, so that they land on the platform they mean.
+
+    `models` is a model folder, or None for the shipped one. With `guard=False` it is the paper's system: the mean of
+    the stick and the policy's action. `mode` may be changed between steps.
+    """
+
+    def __init__(
+        self,
+        models: Models | Path | str | None = None,
+        mode: Mode | str = "assist",
+        guard: bool = True,
+        rig: Rig = DEFAULT_RIG,
+        policy: PolicyName = "learned",
+    ) -> None:
+        if policy not in ("learned", "classical"):
+            raise ValueError(f"policy is {policy!r}: use 'learned' or 'classical'")
+        self.mode, self._guarded, self._rig = mode, guard, rig
+        self.models = None if policy == "classical" else models if isinstance(models, Models) else Models(models)
+        self.reset()
+
+    @property
+    def mode(self) -> Mode:
+        return self._mode
+
+    @mode.setter
+    def mode(self, mode: Mode | str) -> None:
+        if mode not in list(Mode):
+            raise ValueError(f"mode is {mode!r}: use one of {', '.join(Mode)}")
+        self._mode = Mode(mode)
+
+    def reset(self) -> None:
+        """Begin a new flight, which may be in the air."""
+        self._senses, self._map, self._guard = Senses(self._rig), HeightMap(), Guard()
+        self._policy = LearnedPolicy(self.models) if self.models else ClassicalPolicy()
+        self._proposal: Proposal | None = None
+        self._flown = np.zeros(3)
+        self._time = self._next_tick = self._began = -math.inf
+
+    def step(self, observation: Observation, model_late: bool = False) -> Decision:
+        """Call at 10 to 50 Hz. `model_late` lets a caller with a clock stop the steering, while the guard goes on."""
+        now = observation
+        numbers = np.concatenate([now.position, now.velocity, now.attitude, now.stick])
+        if not (
+            math.isfinite(now.time) and np.abs(numbers).max() < _MAX_COORDINATE and now.attitude @ now.attitude > 0.25
+        ):
+            return Decision(np.zeros(3), Reason.NO_POSE)
+        np.clip(now.stick, -MAX_SPEED_MPS, MAX_SPEED_MPS, out=now.stick)
+        if now.time < self._time:
+            self.reset()
+        if self._began == -math.inf:
+            self._began = self._time = now.time
+        elapsed_s, self._time = min(now.time - self._time, self._policy.period_s), now.time
+
+        for cloud in self._senses.update(now):
+            if self._guarded or not self.models:
+                self._map.add(cloud)
+        terrain = Terrain(self._map, self._rig, now.position, now.attitude)
+        period_s = self._policy.period_s
+        if now.time >= self._next_tick - _EARLY_TICK * period_s:
+            on_schedule = now.time < self._next_tick + period_s
+            self._next_tick = (self._next_tick if on_schedule else now.time) + period_s
+            self._proposal = self._policy.tick(now, self._flown, self._senses, terrain)
+
+        decision = self._decide(now, elapsed_s, None if model_late else self._proposal, terrain)
+        self._flown = decision.velocity.copy()
+        return decision
+
+    def _decide(self, now: Observation, elapsed_s: float, proposal: Proposal | None, terrain: Terrain) -> Decision:
+        blended = blend(now.stick, proposal.action) if proposal else now.stick
+        if not self._guarded:
+            target = proposal.goal if proposal and proposal.confidence > 0.5 else None
+            reason = Reason.BLENDING if proposal else Reason.MODEL_FAULT
+            return Decision(self._by_mode(now.stick, blended), reason, target, proposal, blended)
+
+        guarded = self._guard.step(now, elapsed_s, None if self._senses.blind else proposal, terrain)
+        reason = guarded.reason
+        if self._mode is Mode.MANUAL and reason is not Reason.FLOOR:
+            reason = Reason.PILOT
+        if self._senses.blind and now.time - self._began >= FRAME_LIFE_S and not reason.startswith("holding"):
+            reason = Reason.BLIND
+        elif proposal is None and not reason.startswith("holding"):
+            reason = Reason.MODEL_FAULT
+        velocity = self._by_mode(now.stick, guarded.velocity)
+        return Decision(velocity, reason, guarded.target, proposal, blended, guarded.velocity, guarded.ground_m)
+
+    def _by_mode(self, stick: Array, assisted: Array) -> Array:
+        assisted_axes = {Mode.ASSIST: 3, Mode.HORIZONTAL: 2, Mode.MANUAL: 0}[self._mode]
+        return np.clip(np.append(assisted[:assisted_axes], stick[assisted_axes:]), -MAX_SPEED_MPS, MAX_SPEED_MPS)

@@ -1,0 +1,181 @@
+"""Makes a policy's proposal safe and mannerly. It never chooses a platform. docs/assistant.md lists the manners."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from alight.geometry import Array, planar_norm, ramp
+from basestation.assistant import approach
+from basestation.assistant.decision import Proposal, Reason
+from basestation.assistant.observation import Observation
+from basestation.assistant.policy_inputs import blend
+from basestation.assistant.terrain import RAISED_M, Footing, Surface, Terrain
+
+GENTLE_MPS, FIRM_MPS = 0.3, 0.8  # the assistant's authority fades between these sideways sticks
+_TAKE_CONFIDENCE, _KEEP_CONFIDENCE = 0.5, 0.15
+_SNAP_M = 0.35  # from the policy's goal to the platform that it must have meant
+_REACH_M = 0.95  # from the drone to a platform that it may be taken to
+_LAST_STRETCH_M = (0.45, 0.25)  # the guard's centring takes over from the policy's steering between these
+_COMMITTED_M = 0.3  # this near and this low, the target holds even though the cameras no longer see around it
+_CLEARING_REACH_M = 0.4
+_HOLD_CLEARANCE_M = 0.25
+_TOUCHING_M = 0.035
+_SLOW_MPS = 0.14
+_UNSEEN_DESCENT_MPS = 0.22
+_FLOOR_DESCENT_MPS = 0.5  # leaves time to hear the announcement and abort
+_LOOK_S = (0.8, 5.0)  # the least and the most that a descent waits for the policy to choose
+_COASTING_S = 0.7
+_QUIET_MPS = 0.1
+_FORGET_S = 0.6  # of flying elsewhere
+
+
+@dataclass(frozen=True, eq=False)
+class Guarded:
+    velocity: Array
+    reason: Reason
+    target: Array | None = None
+    ground_m: float | None = None
+
+
+class Guard:
+    def __init__(self) -> None:
+        self._platform: Array | None = None  # the policy's choice, snapped to the map
+        self._clear_spot: Array | None = None
+        self._looked_s = self._elsewhere_s = 0.0
+
+    def step(self, now: Observation, elapsed_s: float, proposal: Proposal | None, terrain: Terrain) -> Guarded:
+        """`proposal` is None when the assistant is blind or its model has failed."""
+        stick, push = now.stick, planar_norm(now.stick)
+        descending = stick[2] < -approach.DESCENDING_MPS
+        self._elsewhere_s = 0.0 if descending else self._elsewhere_s + elapsed_s * (max(push, stick[2]) > _QUIET_MPS)
+        if push >= FIRM_MPS or self._elsewhere_s > _FORGET_S:
+            self._platform = self._clear_spot = None
+        if self._elsewhere_s > _FORGET_S:
+            self._looked_s = 0.0
+        if stick[2] >= 0:
+            return Guarded(stick, Reason.PILOT, self._platform)
+
+        if descending and push < FIRM_MPS:
+            self._platform = self._follow(now, proposal, terrain)
+        if descending and self._platform is not None:
+            self._clear_spot = None
+            return self._fly_to(self._platform, now, proposal, terrain)
+        self._looked_s += elapsed_s
+        return self._descend_in_place(now, terrain, may_steer=descending and proposal is not None)
+
+    def _follow(self, now: Observation, proposal: Proposal | None, terrain: Terrain) -> Array | None:
+        """The platform under the policy's goal."""
+        held, position = self._platform, now.position
+        if held is not None and max(planar_norm(held - position), position[2] - held[2]) < _COMMITTED_M:
+            goal = held
+        elif proposal is None:
+            return None
+        elif proposal.confidence >= _TAKE_CONFIDENCE:
+            goal = proposal.goal
+        elif held is not None and (proposal.confidence >= _KEEP_CONFIDENCE or planar_norm(held - position) < _SNAP_M):
+            goal = held
+        else:
+            return None
+        points = [platform.landing_point(position) for platform in terrain.platforms()]
+        point = min(points, key=lambda p: planar_norm(p - goal), default=None)
+        if point is None or planar_norm(point - goal) > _SNAP_M or planar_norm(point - position) > _REACH_M:
+            return None
+        return point if position[2] > point[2] - _TOUCHING_M else None  # from below its top, only its side is in reach
+
+    def _fly_to(self, target: Array, now: Observation, proposal: Proposal | None, terrain: Terrain) -> Guarded:
+        position, offset = now.position, target - now.position
+        steering = approach.centring(offset, now.velocity)
+        if proposal is not None:
+            learned = blend(now.stick, proposal.action)[:2]
+            if learned @ steering > 0.5 * steering @ steering:
+                steering += (learned - steering) * ramp(planar_norm(offset), *_LAST_STRETCH_M[::-1])
+
+        keep_clear = approach.funnel_clearance(offset, now.velocity)
+        reason = Reason.STEERING if planar_norm(offset) > 0.1 else Reason.LANDING
+        ground = target[2]
+        in_the_way = terrain.lowest_flight(position, target)
+        if planar_norm(offset) > 0.05 and in_the_way > max(position[2], ground) + _TOUCHING_M:
+            return Guarded(np.append(now.stick[:2], 0.0), Reason.BLOCKED, target)
+        footing, under = terrain.footing(position)
+        if footing is Footing.UNEVEN:
+            keep_clear = max(
+                keep_clear, min(_HOLD_CLEARANCE_M, 0.08 + planar_norm(offset)) + max(0, in_the_way - ground)
+            )
+            if planar_norm(offset) < 0.1 and position[2] - ground < keep_clear + 0.1:
+                reason = Reason.EDGE
+        elif planar_norm(offset) < _COMMITTED_M and abs(under - ground) < RAISED_M:
+            ground = under
+            if position[2] - ground < _TOUCHING_M and planar_norm(now.velocity) < _SLOW_MPS:
+                keep_clear = 0.0
+        elif in_the_way > ground + RAISED_M:
+            keep_clear = max(keep_clear, in_the_way - ground + _HOLD_CLEARANCE_M)
+        return Guarded(_share(now, steering, ground, keep_clear), reason, target, ground)
+
+    def _descend_in_place(self, now: Observation, terrain: Terrain, may_steer: bool) -> Guarded:
+        position, stick = now.position, now.stick
+        ahead = position[:2] + (now.velocity[:2] + stick[:2]) / 2 * _COASTING_S
+        moving = max(planar_norm(now.velocity), planar_norm(stick)) > _SLOW_MPS
+        footing, ground = terrain.footing(position)
+
+        def holding(reason: Reason, over: float, clearance: float) -> Guarded:
+            velocity = _share(now, stick[:2], over, clearance)
+            if planar_norm(stick) >= FIRM_MPS and reason is not Reason.TOO_SMALL:
+                reason = Reason.PUSHED
+            return Guarded(velocity, reason if velocity[2] > stick[2] else Reason.PILOT)
+
+        landed = footing is not Footing.UNEVEN and position[2] - ground < _TOUCHING_M and not moving
+        if may_steer and not landed:
+            if self._looked_s < _LOOK_S[moving and self._clear_spot is None]:
+                return holding(Reason.LOOKING, terrain.tallest(position, ahead, 0.7), approach.LOOK_CLEARANCE_M + 0.1)
+            if planar_norm(stick) < FIRM_MPS and (steered := self._make_room(now, terrain, footing)):
+                return steered
+
+        if footing is Footing.UNEVEN:
+            below = terrain.surface_under(position, with_feet=True)
+            reason = Reason.TOO_SMALL if below and not terrain.fits(below) else Reason.EDGE
+            return holding(reason, terrain.lowest_flight(position, ahead), _HOLD_CLEARANCE_M)
+        if moving:
+            return holding(Reason.TOO_FAST, terrain.lowest_flight(position, ahead), _HOLD_CLEARANCE_M / 2)
+        velocity = _share(now, stick[:2], ground, 0.0)
+        if footing is Footing.UNSEEN:
+            velocity[2] = max(velocity[2], -_UNSEEN_DESCENT_MPS)
+            return Guarded(velocity, Reason.UNSEEN)
+        if ground < RAISED_M:
+            velocity[2] = max(velocity[2], -_FLOOR_DESCENT_MPS)
+        return Guarded(
+            velocity, Reason.FLOOR if ground < RAISED_M else Reason.IN_PLACE, np.append(position[:2], ground), ground
+        )
+
+    def _make_room(self, now: Observation, terrain: Terrain, footing: Footing) -> Guarded | None:
+        """Centre on the platform that the pilot has stopped over, or step off an edge."""
+        position = now.position
+        if (below := terrain.surface_under(position)) and _has_middle(terrain, below):
+            self._platform = below.landing_point(position)
+            return self._fly_to(self._platform, now, None, terrain)
+        spot = self._clear_spot
+        if spot is not None and (terrain.footing(spot)[0] is Footing.UNEVEN or planar_norm(now.stick) > GENTLE_MPS):
+            spot = None
+        if spot is None and footing is Footing.UNEVEN and position[2] - terrain.footing(position)[1] < 1.0:
+            edge = terrain.surface_under(position, with_feet=True)
+            if edge is None or terrain.fits(edge):
+                spot = terrain.nearest_firm(position, _CLEARING_REACH_M)
+        self._clear_spot = spot
+        if spot is None:
+            return None
+        flown = self._fly_to(spot, now, None, terrain)
+        arrived = Reason.FLOOR if spot[2] < RAISED_M else Reason.IN_PLACE
+        reason = {Reason.STEERING: Reason.CLEARING, Reason.LANDING: arrived}.get(flown.reason, flown.reason)
+        return Guarded(flown.velocity, reason, spot, flown.ground_m)
+
+
+def _has_middle(terrain: Terrain, surface: Surface) -> bool:
+    return terrain.fits(surface) and not surface.large
+
+
+def _share(now: Observation, steering: Array, ground: float, keep_clear: float) -> Array:
+    """Steering as far as the pilot's push allows it, and their descent as far as the ground does."""
+    pilots = ramp(planar_norm(now.stick), GENTLE_MPS, FIRM_MPS) ** 2
+    horizontal = now.stick[:2] if math.isclose(pilots, 1.0) else steering + (now.stick[:2] - steering) * pilots
+    fastest = approach.fastest_descent(now.position[2] - ground, now.velocity[2], keep_clear)
+    return np.append(horizontal, max(now.stick[2], -fastest))

@@ -1,0 +1,36 @@
+"""The CM-VAE's encoder and the LSTM policy, for one flight."""
+
+import numpy as np
+
+from alight.geometry import Array
+from alight.rig import MAX_SPEED_MPS
+from basestation.assistant.decision import Proposal
+from basestation.assistant.models import Models
+from basestation.assistant.observation import Observation
+from basestation.assistant.policy_inputs import PolicyInputs
+from basestation.assistant.senses import Senses
+from basestation.assistant.terrain import Terrain
+from basestation.assistant.views import ground_views
+
+_ONLY_ROW = np.array([0])
+
+
+class LearnedPolicy:
+    def __init__(self, models: Models) -> None:
+        self.period_s = models.manifest.period_s
+        self._models = models
+        self._inputs = PolicyInputs(1, models.manifest.latent_size)
+        self._memory = np.zeros((1, models.manifest.memory_size), np.float32)
+
+    def tick(self, now: Observation, flown: Array, senses: Senses, terrain: Terrain) -> Proposal | None:
+        """None if the networks gave something that is not a number."""
+        position = now.position[None]
+        latent = self._models.encode(ground_views([senses.clouds], position), position[:, 2:])
+        inputs = self._inputs.tick(_ONLY_ROW, position, now.velocity[None], now.stick[None], latent, flown[None])
+        action, goal, confidence, memory = outputs = self._models.act(*inputs, self._memory)
+        if not np.isfinite(np.concatenate(outputs, axis=1)).all():
+            self._memory = np.zeros_like(self._memory)
+            return None
+        self._memory = memory
+        action = np.clip(action[0].astype(float), -MAX_SPEED_MPS, MAX_SPEED_MPS)
+        return Proposal(action, goal[0] + now.position * (1, 1, 0), float(confidence[0, 0]))

@@ -1,0 +1,91 @@
+"""A model folder: its manifest and its networks on ONNX Runtime. docs/models.md gives the contract."""
+
+import hashlib
+from functools import lru_cache
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+import onnxruntime
+from pydantic import Field, ValidationError
+
+import alight_models
+from alight.config import Settings, describe
+from alight.errors import AlightError
+from alight.geometry import Array
+from alight.rig import Rig
+from basestation.assistant.policy_inputs import LATENT
+from basestation.assistant.views import VIEW_SHAPE
+
+SHIPPED = Path(alight_models.__file__).parent
+MANIFEST, ENCODER, POLICY = "manifest.json", "encoder.onnx", "policy.onnx"
+ENCODER_OUTPUTS, POLICY_OUTPUTS = ["latent"], ["action", "goal", "confidence", "next_memory"]
+MAX_FILE_BYTES = 500_000_000
+_REMEDY = "Copy the model folder again, or name another."
+
+
+class Manifest(Settings):
+    format: Literal[1] = 1
+    period_s: float = Field(0.1, ge=0.02, le=0.5)
+    latent_size: int = Field(ge=1, le=4096)
+    memory_size: int = Field(ge=1, le=65536)
+    rig: Rig = Rig()  # that the networks were trained for
+    sha256: dict[str, str] = Field(default_factory=dict)  # by file name; the files listed are checked
+
+
+def _read(path: Path) -> bytes:
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise AlightError(f"{path} is over the limit of {MAX_FILE_BYTES} bytes. Use a smaller model.")
+        return path.read_bytes()
+    except OSError as error:
+        raise AlightError(f"Cannot read the model file {path}: {error.strerror}. {_REMEDY}") from error
+
+
+@lru_cache(maxsize=8)
+def open_network(content: bytes) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1  # quicker at this size, and the same result on every run
+    options.log_severity_level = 4
+    return onnxruntime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
+
+
+class Models:
+    def __init__(self, folder: Path | str | None = None) -> None:
+        self.folder = SHIPPED if folder is None else Path(folder)
+        self.files = {name: _read(self.folder / name) for name in (MANIFEST, ENCODER, POLICY)}
+        try:
+            self.manifest = Manifest.model_validate_json(self.files[MANIFEST].decode("utf-8-sig", "replace"))
+        except ValidationError as error:
+            raise AlightError(f"{self.folder / MANIFEST} is not a manifest: {describe(error)}. {_REMEDY}") from error
+        digests = {name: hashlib.sha256(content).hexdigest() for name, content in self.files.items()}
+        self.version = hashlib.sha256("".join(digests.values()).encode()).hexdigest()[:12]
+        for name in (ENCODER, POLICY):
+            if self.manifest.sha256.get(name, digests[name]) != digests[name]:
+                raise AlightError(f"{self.folder / name} is damaged: its SHA-256 is not the manifest's. {_REMEDY}")
+
+        latent, memory = self.manifest.latent_size, self.manifest.memory_size
+        state = LATENT.start + latent
+        self._encoder = self._open(ENCODER, {"views": (2, *VIEW_SHAPE), "altitude": (1,)}, ENCODER_OUTPUTS, [latent])
+        inputs = {"state": (state,), "previous": (state + 3,), "memory": (memory,)}
+        self._policy = self._open(POLICY, inputs, POLICY_OUTPUTS, [3, 3, 1, memory])
+
+    def encode(self, views: Array, altitude: Array) -> Array:
+        return self._encoder.run(ENCODER_OUTPUTS, {"views": views, "altitude": altitude.astype(np.float32)})[0]
+
+    def act(self, state: Array, previous: Array, memory: Array) -> list[Array]:
+        return self._policy.run(POLICY_OUTPUTS, {"state": state, "previous": previous, "memory": memory})
+
+    def _open(
+        self, name: str, inputs: dict[str, tuple[int, ...]], outputs: list[str], sizes: list[int]
+    ) -> onnxruntime.InferenceSession:
+        """Load a network and run it once, so that a wrong one fails on the ground."""
+        try:
+            network = open_network(self.files[name])
+            results = network.run(outputs, {key: np.zeros((1, *shape), np.float32) for key, shape in inputs.items()})
+        except Exception as error:  # ONNX Runtime's errors share no narrower base
+            raise AlightError(f"{self.folder / name} does not run: {error} {_REMEDY}") from error
+        for output, size, result in zip(outputs, sizes, results, strict=True):
+            if result.shape != (1, size) or result.dtype != np.float32 or not np.isfinite(result).all():
+                raise AlightError(f"{self.folder / name}: {output} is not {size} finite float32 numbers. {_REMEDY}")
+        return network

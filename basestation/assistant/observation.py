@@ -1,0 +1,28 @@
+"""What the assistant is told."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from alight.camera import CameraFrame
+from alight.geometry import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Observation:
+    """Vectors are in SI units in the arena frame: x away from the pilot, y to their left, z up from the floor."""
+
+    time: float  # seconds on any monotonic clock that the frames share
+    position: Array  # of the point midway between the feet
+    velocity: Array
+    attitude: Array  # quaternion x, y, z, w from the body (forward, left, up) to the arena
+    stick: Array  # the pilot's velocity
+    front: CameraFrame | None = None  # None when no new frame has come
+    back: CameraFrame | None = None
+
+    def __post_init__(self) -> None:
+        for name, size in (("position", 3), ("velocity", 3), ("attitude", 4), ("stick", 3)):
+            vector = np.array(getattr(self, name), np.float64)  # a copy, since callers reuse their arrays
+            if vector.shape != (size,):
+                raise ValueError(f"{name} has shape {vector.shape}: give {size} numbers")
+            object.__setattr__(self, name, vector)

@@ -1,0 +1,54 @@
+"""Places each frame where the drone was when it was captured."""
+
+import math
+from collections import deque
+
+from alight.geometry import Array
+from alight.rig import Rig
+from basestation.assistant.cloud import Cloud, place
+from basestation.assistant.observation import Observation
+
+FRAME_LIFE_S = 0.6  # a camera with nothing newer is silent
+_CLOCK_SLACK_S = 0.05  # a frame may seem this far in the future, since its time is an estimate
+_LEAST_POINTS = 200
+
+
+class Senses:
+    def __init__(self, rig: Rig) -> None:
+        self.clouds: list[Cloud | None] = [None, None]  # front and back: the newest, while it is fresh
+        self._mounts = rig.mounts
+        self._poses: deque[tuple[float, Array, Array, Array]] = deque(maxlen=1024)
+        self._newest = [-math.inf, -math.inf]
+
+    @property
+    def blind(self) -> bool:
+        return not any(self.clouds)
+
+    def update(self, observation: Observation) -> list[Cloud]:
+        """Take in an observation, and return the clouds that are new."""
+        now, new = observation.time, []
+        self._poses.append((now, observation.position, observation.velocity, observation.attitude))
+        while len(self._poses) > 2 and self._poses[1][0] < now - FRAME_LIFE_S:
+            self._poses.popleft()
+        for side, frame in enumerate((observation.front, observation.back)):
+            if frame and max(self._newest[side], now - FRAME_LIFE_S) < frame.time < now + _CLOCK_SLACK_S:
+                self._newest[side] = frame.time
+                cloud = place(frame, self._mounts[side], *self._pose_at(frame.time))
+                if len(cloud.points) >= _LEAST_POINTS:
+                    self.clouds[side] = cloud
+                    new.append(cloud)
+            if (held := self.clouds[side]) and held.frame.time < now - FRAME_LIFE_S:
+                self.clouds[side] = None
+        return new
+
+    def _pose_at(self, time: float) -> tuple[Array, Array]:
+        later = None
+        for then, position, velocity, attitude in reversed(self._poses):
+            if then <= time and later:
+                share = (time - then) / (later[0] - then)
+                nearer_twin = later[2] if later[2] @ attitude >= 0 else -later[2]  # q and -q are one rotation
+                return position + (later[1] - position) * share, attitude + (nearer_twin - attitude) * share
+            if then <= time:
+                break
+            later = then, position, attitude
+        return position + velocity * (time - then), attitude

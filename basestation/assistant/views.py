@@ -1,0 +1,65 @@
+"""The encoder's input: each camera's frame redrawn from straight above the drone.
+
+Redrawing removes the lens, the mounting, the tilt and the frame's age, so the networks need not learn them.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numba import njit
+
+from alight.geometry import Array
+from basestation.assistant.cloud import Cloud
+
+CELL_M = 0.0625
+VIEW_SHAPE = (5, 32, 48)  # channels (height, seen, red, green, blue), rows toward -y, columns toward +x
+HEIGHT_UNIT_M = 0.2
+_LOWEST_M, _HIGHEST_M = -0.1, 0.8
+
+
+def ground_views(clouds: Sequence[Sequence[Cloud | None]], positions: Array) -> Array:
+    """(batch, 2, *VIEW_SHAPE) from each flight's front and back clouds. A missing camera is all zeros."""
+    views = np.zeros((len(clouds), 2, *VIEW_SHAPE), np.float32)
+    for pair, position, out in zip(clouds, positions, views, strict=True):
+        for cloud, view in zip(pair, out, strict=True):
+            if cloud is not None:
+                _draw_heights(cloud.points, position, view)
+                lens = cloud.frame.color_intrinsics.as_tuple()
+                _draw_colors(cloud.frame.color, lens, cloud.origin, cloud.rotation, position, view)
+    return views
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _draw_heights(points: Array, position: Array, view: Array) -> None:
+    _, rows, columns = view.shape
+    for n in range(len(points)):
+        column = (points[n, 0] - position[0]) / CELL_M + columns / 2
+        row = (position[1] - points[n, 1]) / CELL_M + rows / 2
+        if 0 <= column < columns and 0 <= row < rows and points[n, 2] > -0.3:
+            view[0, int(row), int(column)] += min(max(points[n, 2], _LOWEST_M), _HIGHEST_M)
+            view[1, int(row), int(column)] += 1
+    for r in range(rows):
+        for c in range(columns):
+            if view[1, r, c] > 0:
+                view[0, r, c] /= view[1, r, c] * HEIGHT_UNIT_M
+                view[1, r, c] = 1
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _draw_colors(
+    color: Array, lens: tuple[float, ...], origin: Array, rotation: Array, position: Array, view: Array
+) -> None:
+    fx, fy, cx, cy = lens
+    _, rows, columns = view.shape
+    for r in range(rows):
+        for c in range(columns):
+            x = position[0] + (c + 0.5 - columns / 2) * CELL_M - origin[0]
+            y = position[1] - (r + 0.5 - rows / 2) * CELL_M - origin[1]
+            z = view[0, r, c] * HEIGHT_UNIT_M - origin[2]
+            ahead = rotation[0, 2] * x + rotation[1, 2] * y + rotation[2, 2] * z
+            if ahead > 0.01:
+                u = fx * (rotation[0, 0] * x + rotation[1, 0] * y + rotation[2, 0] * z) / ahead + cx + 0.5
+                v = fy * (rotation[0, 1] * x + rotation[1, 1] * y + rotation[2, 1] * z) / ahead + cy + 0.5
+                if 0 <= u < color.shape[1] and 0 <= v < color.shape[0]:
+                    for channel in range(3):
+                        view[2 + channel, r, c] = color[int(v), int(u), channel] / 255

@@ -1,0 +1,1 @@
+"""The drone's service: cameras, autopilot and command watchdog."""

@@ -1,0 +1,1 @@
+"""What never flies: simulator, training, evaluation, replay and the command line."""

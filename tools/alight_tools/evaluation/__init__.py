@@ -1,0 +1,1 @@
+"""Measures landings through the public API."""

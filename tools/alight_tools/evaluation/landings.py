@@ -1,0 +1,78 @@
+"""Flies landings through the public API, as a user's program would."""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from alight.geometry import Array
+from alight_tools.evaluation.conditions import CONDITIONS
+from alight_tools.sim.flights import Episode, Flights
+from alight_tools.sim.outcome import Outcome
+from basestation import Assistant
+from basestation.assistant.approach import DESCENDING_MPS
+from basestation.assistant.models import Models
+
+# The Assistant's arguments for each; None flies the stick.
+SYSTEMS: dict[str, dict | None] = {
+    "unassisted": None,
+    "classical": {"policy": "classical"},
+    "policy": {"guard": False},
+    "shipped": {},
+}
+_CHUNK = 10
+
+
+@dataclass(frozen=True)
+class Trial:
+    system: str
+    condition: str
+    seed: int
+    rate_hz: int = 10
+    models: Path | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Landing:
+    outcome: Outcome
+    early_interference_mps: float  # the mean change to the stick before the pilot first pushes it down
+    path: Array  # (ticks, 3)
+
+
+def fly(episodes: Sequence[Episode], assistants: Sequence[Assistant | None], rate_hz: int = 10) -> list[Landing]:
+    flights = Flights(episodes, period_s=1 / rate_hz)
+    paths: list[list[Array]] = [[] for _ in episodes]
+    changes: list[list[float]] = [[] for _ in episodes]
+    started_down = [False] * len(episodes)
+    while observations := flights.observe():
+        commands = {}
+        for row, observation in observations.items():
+            assistant = assistants[row]
+            commands[row] = assistant.step(observation).velocity if assistant else observation.stick
+            paths[row].append(observation.position)
+            started_down[row] |= observation.stick[2] < -DESCENDING_MPS
+            if not started_down[row]:
+                changes[row].append(float(np.linalg.norm(commands[row] - observation.stick)))
+        flights.advance(commands)
+    return [
+        Landing(flights.outcomes[row], float(np.mean(changes[row] or [0.0])), np.array([*paths[row], end], np.float32))
+        for row, end in enumerate(flights.vehicles.position)
+    ]
+
+
+def run(trial: Trial, count: int, executor: Executor) -> Iterator[Landing]:
+    """The same landings in the same order, however the executor spreads them."""
+    chunks = [range(first, min(first + _CHUNK, count)) for first in range(0, count, _CHUNK)]
+    for landings in executor.map(partial(_fly_chunk, trial), chunks):
+        yield from landings
+
+
+def _fly_chunk(trial: Trial, indices: range) -> list[Landing]:
+    episodes = [CONDITIONS[trial.condition](trial.seed, index) for index in indices]
+    if (arguments := SYSTEMS[trial.system]) is None:
+        return fly([episode.without_cameras() for episode in episodes], [None] * len(episodes), trial.rate_hz)
+    models = None if arguments.get("policy") else Models(trial.models)
+    return fly(episodes, [Assistant(models, **arguments) for _ in episodes], trial.rate_hz)

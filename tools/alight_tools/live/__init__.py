@@ -1,0 +1,1 @@
+"""The simulated world in real time, behind the real protocols."""

@@ -1,0 +1,1 @@
+"""The simulated world, free of sockets and clocks."""

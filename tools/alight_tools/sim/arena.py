@@ -1,0 +1,93 @@
+"""Arenas: the paper's, and random ones."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.random import Generator
+
+from alight.geometry import Array
+from alight_tools.sim import solids as s
+from alight_tools.sim.materials import MATERIAL_COUNT
+
+_SIDE_M, _HEIGHT_M = (0.45, 0.75), (0.08, 0.4)
+
+
+@dataclass(frozen=True, eq=False)
+class Arena:
+    solids: Array  # (n, solids.COLUMNS): the platforms first, then clutter and walls
+    platform_count: int
+    floor_material: int
+    light: Array  # (3,) RGB gain, near 0 in darkness
+    light_slope: Array  # (2,) change of brightness per metre
+
+    @property
+    def platforms(self) -> Array:
+        """(platform_count, 3): the middle of each top."""
+        return self.solids[: self.platform_count, [s.X, s.Y, s.HEIGHT]]
+
+
+def furnish(rng: Generator, platforms: list[Array], others: list[Array]) -> Arena:
+    """An arena of these solids, with random walls, materials and light."""
+    solids = np.array(platforms + others + _walls(rng))
+    solids[:, s.MATERIAL] = rng.integers(MATERIAL_COUNT, size=len(solids))
+    light = rng.uniform(0.3, 1.3) * rng.uniform(0.8, 1.2, 3)
+    return Arena(solids, len(platforms), int(rng.integers(MATERIAL_COUNT)), light, rng.normal(0, 0.08, 2))
+
+
+def paper_arena(rng: Generator, spacing_m: float = 1.4) -> Arena:
+    """Nine 0.5 x 0.5 x 0.12 m platforms on a grid (section IV), numbered from the pilot's near right."""
+    steps = (-spacing_m, 0.0, spacing_m)
+    return furnish(rng, [s.solid(x, y, (0.5, 0.5, 0.12)) for x in steps for y in steps], [])
+
+
+def scattered_arena(rng: Generator, spacing_m: float = 1.4) -> Arena:
+    return furnish(rng, _scatter(rng, spacing_m, 9), [])
+
+
+def random_arena(rng: Generator) -> Arena:
+    """A training arena: a grid or a scatter, sometimes crowded or sparse, often with things not to land on."""
+    spacing = rng.uniform(0.9, 1.4) if rng.random() < 0.15 else 1.4 + rng.exponential(0.12)
+    if rng.random() < 0.4:
+        shape = _platform(rng, 0, 0) if rng.random() < 0.6 else s.solid(0, 0, (0.5, 0.5, 0.12))
+        steps = (-spacing, 0.0, spacing)
+        platforms = [np.concatenate([(x, y), shape[2:]]) for x in steps for y in steps]
+    else:
+        platforms = _scatter(rng, spacing, int(rng.choice([1, 2, 4, 9, 9, 9])))
+    clutter: list[Array] = []
+    for _ in range(int(rng.choice([0, 0, 3, 8]))):
+        thing, placed = _clutter(rng), np.array(platforms + clutter)
+        room = math.hypot(thing[s.HALF_X], thing[s.HALF_Y]) + 0.35
+        if s.highest_near(placed, thing[s.X], thing[s.Y], room)[1] == s.FLOOR:
+            clutter.append(thing)
+    return furnish(rng, platforms, clutter)
+
+
+def _platform(rng: Generator, x: float, y: float) -> Array:
+    size = (rng.uniform(*_SIDE_M), rng.uniform(*_SIDE_M), rng.uniform(*_HEIGHT_M))
+    return s.solid(x, y, size, rng.uniform(0, math.pi), rounded=rng.random() < 0.3)
+
+
+def _scatter(rng: Generator, spacing_m: float, most: int) -> list[Array]:
+    centres: list[Array] = []
+    for centre in rng.uniform(-2.1, 2.1, (60, 2)):
+        if len(centres) < most and all(math.dist(centre, other) >= spacing_m for other in centres):
+            centres.append(centre)
+    return [_platform(rng, x, y) for x, y in centres]
+
+
+def _clutter(rng: Generator) -> Array:
+    sizes = {
+        "post": (rng.uniform(0.05, 0.2), rng.uniform(0.05, 0.2), rng.uniform(0.08, 0.6)),
+        "beam": (rng.uniform(0.4, 1.2), rng.uniform(0.04, 0.17), rng.uniform(0.05, 0.5)),
+        "stage": (rng.uniform(1.15, 2.0), rng.uniform(1.15, 2.0), rng.uniform(0.08, 0.5)),
+    }
+    kind = str(rng.choice(list(sizes)))
+    x, y = rng.uniform(-2.6, 2.6, 2)
+    return s.solid(x, y, sizes[kind], rng.uniform(0, math.pi), rounded=kind == "post" and rng.random() < 0.5)
+
+
+def _walls(rng: Generator) -> list[Array]:
+    reach = rng.uniform(3.7, 6.0, 4)
+    angles = np.arange(4) * math.pi / 2
+    return [s.solid(r * math.cos(a), r * math.sin(a), (0.2, 12.0, 3.0), a) for r, a in zip(reach, angles, strict=True)]

@@ -1,0 +1,110 @@
+"""Simulated RGB-D cameras."""
+
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+import numpy as np
+from numba import njit
+from numpy.random import Generator
+
+from alight.camera import MIN_HEIGHT, MIN_WIDTH, CameraFrame, Intrinsics
+from alight.geometry import Array, as_vector
+from alight.rig import CameraMount
+from alight_tools.sim.arena import Arena
+from alight_tools.sim.depth_noise import DepthNoise, measure, random_noise
+from alight_tools.sim.materials import TILE, materials
+from alight_tools.sim.raycast import cast
+from alight_tools.sim.solids import FLOOR, HEIGHT, MATERIAL
+
+DEPTH_FIELD_DEG, COLOR_FIELD_DEG = (87.0, 58.0), (69.0, 42.0)
+_COLOR_OFFSET_M = -0.014  # along the image's x
+
+
+@dataclass(frozen=True)
+class Optics:
+    size: tuple[int, int] = (MIN_WIDTH, MIN_HEIGHT)
+    field_deg: tuple[float, float] = DEPTH_FIELD_DEG
+
+
+@dataclass(frozen=True)
+class Camera:
+    mount: CameraMount  # where it truly is, which flight code knows only to a tolerance
+    depth: Optics = Optics()
+    color: Optics = Optics(field_deg=COLOR_FIELD_DEG)
+    noise: DepthNoise = field(default_factory=DepthNoise)
+    exposure: float = 1.0
+
+    def capture(self, arena: Arena, time: float, position: Array, attitude: Array, rng: Generator) -> CameraFrame:
+        origin, rotation = self.mount.in_arena(position, attitude)
+        depth_lens, *rays = _rays(self.depth)
+        depth = measure(cast(arena.solids, origin, rotation, *rays)[0], depth_lens.fx, self.noise, rng)
+
+        color_lens, rights, downs, shifts = _rays(self.color)
+        origin = origin + _COLOR_OFFSET_M * rotation[:, 0]
+        color = _shade(
+            *cast(arena.solids, origin, rotation, rights, downs, shifts),
+            *(origin, rotation, rights, downs),
+            *(arena.solids, arena.floor_material, *materials()),
+            *(arena.light * self.exposure, arena.light_slope, int(rng.integers(1 << 31))),
+        )
+        return CameraFrame(time, depth, color, depth_lens, color_lens)
+
+
+def random_camera(mount: CameraMount, rng: Generator) -> Camera:
+    """A training camera: any noise, light down to darkness, sometimes another lens, never mounted quite true."""
+    across, down = rng.uniform((76, 54), (92, 64)) if rng.random() < 0.3 else DEPTH_FIELD_DEG
+    zoom = rng.uniform(0.8, 1.25) if rng.random() < 0.3 else 1.0
+    return Camera(
+        mount=CameraMount(
+            position_m=as_vector(rng.normal(mount.position_m, 0.003)),
+            rotation_deg=as_vector(rng.normal(mount.rotation_deg, 0.4)),
+        ),
+        depth=Optics(field_deg=(across, down)),
+        # The encoder's view samples colour more coarsely than even this.
+        color=Optics((64, 36), (COLOR_FIELD_DEG[0] * zoom, COLOR_FIELD_DEG[1] * zoom)),
+        noise=random_noise(rng),
+        exposure=rng.uniform(0, 0.1) if rng.random() < 0.2 else rng.uniform(0.3, 2.0),
+    )
+
+
+@lru_cache(maxsize=2048)
+def _rays(optics: Optics) -> tuple[Intrinsics, Array, Array, Array]:
+    width, height = optics.size
+    lens = Intrinsics.from_field_of_view(width, height, *optics.field_deg)
+    return lens, (np.arange(width) - lens.cx) / lens.fx, (np.arange(height) - lens.cy) / lens.fy, np.zeros(width)
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _shade(
+    depth: Array,
+    hit: Array,
+    origin: Array,
+    rotation: Array,
+    rights: Array,
+    downs: Array,
+    solids: Array,
+    floor_material: int,
+    tiles: Array,
+    texels_per_m: Array,
+    light: Array,
+    light_slope: Array,
+    grain: int,
+) -> Array:
+    color = np.empty((len(downs), len(rights), 3), np.uint8)
+    for v in range(len(downs)):
+        for u in range(len(rights)):
+            t, index = depth[v, u], hit[v, u]
+            x = origin[0] + t * (rotation[0, 0] * rights[u] + rotation[0, 1] * downs[v] + rotation[0, 2])
+            y = origin[1] + t * (rotation[1, 0] * rights[u] + rotation[1, 1] * downs[v] + rotation[1, 2])
+            z = origin[2] + t * (rotation[2, 0] * rights[u] + rotation[2, 1] * downs[v] + rotation[2, 2])
+            material = floor_material if index == FLOOR else int(solids[index, MATERIAL])
+            brightness = 255 * max(0.1, 1 + light_slope[0] * x + light_slope[1] * y)
+            if index != FLOOR and z < solids[index, HEIGHT] - 1e-3:
+                brightness *= 0.55  # sides face away from the ceiling's lights
+            i = int((x + z + 100) * texels_per_m[material]) & (TILE - 1)
+            j = int((y + z + 100) * texels_per_m[material]) & (TILE - 1)
+            grain = (grain * 1103515245 + 12345) & 0x7FFFFFFF
+            for channel in range(3):
+                value = brightness * light[channel] * tiles[material, i, j, channel] + (grain >> 12 + 5 * channel & 7)
+                color[v, u, channel] = int(min(value, 255))
+    return color

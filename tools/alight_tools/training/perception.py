@@ -1,0 +1,79 @@
+"""Trains the CM-VAE."""
+
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+from torch.utils.data import DataLoader, Dataset
+
+from alight_tools.training.cmvae import CmVae
+from alight_tools.training.recipe import PerceptionRecipe, Recipe
+from alight_tools.training.scenes import Scenes, render_scenes
+from alight_tools.training.stage import Stage, descend
+
+_STREAM = 1
+
+
+class _Batches(Dataset[Scenes]):
+    """Each step's batch depends on the seed and the step alone, so a resumed run sees what an unbroken one would."""
+
+    def __init__(self, recipe: Recipe) -> None:
+        self._recipe = recipe
+
+    def __getitem__(self, step: int) -> Scenes:
+        rng = np.random.default_rng([self._recipe.seed, _STREAM, step])
+        return render_scenes(rng, self._recipe.rig, self._recipe.perception.batch)
+
+
+def train_perception(model: CmVae, recipe: Recipe, folder: Path) -> None:
+    settings = recipe.perception
+    model.to(memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+    optimizer = torch.optim.AdamW(model.parameters(), betas=(0.9, 0.99), weight_decay=0.02, fused=True)
+    stage = Stage(folder, "perception", settings.steps, {"model": model, "optimizer": optimizer})
+    batches = iter(DataLoader(_Batches(recipe), batch_size=None, sampler=range(stage.done, stage.total), num_workers=1))
+    for step in stage.steps():
+        noise = torch.Generator().manual_seed(recipe.seed << 32 | step)
+        stage.anneal(optimizer, settings.learning_rate)
+        loss, metrics = _loss(model, settings, *next(batches), noise)
+        descend(optimizer, loss, max_norm=1000.0)
+        stage.log(**metrics)
+    model.eval()
+
+
+def _loss(
+    model: CmVae,
+    weights: PerceptionRecipe,
+    views: Tensor,
+    altitude: Tensor,
+    height: Tensor,
+    safe: Tensor,
+    platforms: Tensor,
+    noise: torch.Generator,
+) -> tuple[Tensor, dict[str, float]]:
+    mean, log_variance = model.encoder.distribution(views, altitude)
+    latent = mean + torch.randn(mean.shape, generator=noise) * (log_variance / 2).exp()
+    divergence = (mean.square() + log_variance.exp() - log_variance - 1).sum(dim=1).mean() / 2
+
+    height_error = (model.height_decoder(latent) - height).abs().mean()
+    safe_logits = model.safe_decoder(latent)
+    safe_loss = functional.binary_cross_entropy_with_logits(safe_logits, safe)
+
+    read, present = model.platform_reader(mean), platforms[..., 3]
+    miss = (read[..., :3] - platforms[..., :3]).norm(dim=-1)
+    platform_error = (miss * present).sum() / present.sum().clamp(min=1)
+    presence_loss = functional.binary_cross_entropy_with_logits(read[..., 3], present)
+
+    loss = (
+        height[0].numel() * (weights.height_weight * height_error + weights.safe_weight * safe_loss)
+        + weights.divergence_weight * divergence
+        + weights.platform_weight * (3 * platform_error + presence_loss / 2)
+    )
+    predicted, true = safe_logits > 0, safe > 0
+    return loss, {
+        "depth_error_m": height_error.item(),
+        "safe_iou": ((predicted & true).sum() / (predicted | true).sum().clamp(min=1)).item(),
+        "platform_error_m": platform_error.item(),
+        "divergence": divergence.item(),
+    }

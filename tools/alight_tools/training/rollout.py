@@ -1,0 +1,69 @@
+"""Flies training episodes through the flight code's own senses, with the networks run as one batch."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from alight.geometry import Array
+from alight.rig import Rig
+from alight_tools.sim.flights import Episode, Flights
+from alight_tools.sim.outcome import Outcome
+from alight_tools.training.cmvae import LATENT
+from alight_tools.training.policy import MEMORY_SIZE, Policy
+from alight_tools.training.teacher import Teacher
+from basestation.assistant.models import open_network
+from basestation.assistant.policy_inputs import PolicyInputs, action_for, blend
+from basestation.assistant.senses import Senses
+from basestation.assistant.views import ground_views
+
+
+class Trace(NamedTuple):
+    """One flight, a row for each tick."""
+
+    state: Array
+    previous_action: Array
+    action: Array  # the one flown
+    taught: Array  # the teacher's velocity
+    goal: Array  # in the form of the policy's output
+    aim: Array
+    flags: Array  # whether the pilot wants a platform, and whether the teacher has captured it
+
+
+# From the flights' indices, their sticks, the policy's actions and the teacher's, the actions to fly.
+Chooser = Callable[[Array, Array, Array, Array], Array]
+
+
+@torch.no_grad()
+def roll_out(
+    episodes: Sequence[Episode], rig: Rig, encoder_onnx: bytes, policy: Policy, choose: Chooser
+) -> list[tuple[Trace, Outcome]]:
+    flights, encoder = Flights(episodes, rig=rig), open_network(encoder_onnx)
+    senses, teachers = [Senses(rig) for _ in episodes], [Teacher(episode) for episode in episodes]
+    inputs, memory = PolicyInputs(len(episodes), LATENT), torch.zeros(len(episodes), MEMORY_SIZE)
+    ticks: list[list[tuple[Array, ...]]] = [[] for _ in episodes]
+    while observations := flights.observe():
+        rows = np.array(list(observations))
+        for row, observation in observations.items():
+            senses[row].update(observation)
+        position = np.array([observation.position for observation in observations.values()])
+        velocity = np.array([observation.velocity for observation in observations.values()])
+        stick = flights.sticks[rows]
+        views = ground_views([senses[row].clouds for row in rows], position)
+        latent = encoder.run(None, {"views": views, "altitude": position[:, 2:].astype(np.float32)})[0]
+        state, previous = inputs.tick(rows, position, velocity, stick, latent, flights.commands[rows])
+        outputs = policy(torch.from_numpy(state[:, None]), torch.from_numpy(previous[:, None]), memory[rows])
+        memory[rows] = outputs.memory
+
+        truth = zip(rows, flights.vehicles.position[rows], flights.vehicles.velocity[rows], stick, strict=True)
+        taught = action_for(stick, np.array([teachers[row].velocity(*facts) for row, *facts in truth]))
+        action = choose(rows, stick, outputs.action[:, 0].numpy(), taught)
+        for n, row in enumerate(rows):
+            pilot, teacher = episodes[row].pilot, teachers[row]
+            goal, aim = pilot.goal - position[n] * (1, 1, 0), pilot.aim - position[n, :2]
+            flags = np.array([teacher.wants_platform, teacher.captured])
+            ticks[row].append((state[n], previous[n, -3:], action[n], blend(stick[n], taught[n]), goal, aim, flags))
+        flights.advance(dict(zip(observations, blend(stick, action), strict=True)))
+    traces = [Trace(*(np.array(column, np.float32) for column in zip(*rows, strict=True))) for rows in ticks]
+    return [(trace, flights.outcomes[row]) for row, trace in enumerate(traces)]
