@@ -18,6 +18,7 @@ from basestation.assistant.observation import Observation
 from basestation.assistant.policy_inputs import blend
 from basestation.assistant.senses import FRAME_LIFE_S, Senses
 from basestation.assistant.terrain import Terrain
+from basestation.assistant.warm_up import warm_up
 
 PolicyName = Literal["learned", "classical"]
 _EARLY_TICK = 0.2  # of a period; calls that jitter about the period must not skip ticks
@@ -43,6 +44,7 @@ class Assistant:
             raise ValueError(f"policy is {policy!r}: use 'learned' or 'classical'")
         self.mode, self._guarded, self._rig = mode, guard, rig
         self.models = None if policy == "classical" else models if isinstance(models, Models) else Models(models)
+        warm_up()
         self.reset()
 
     @property

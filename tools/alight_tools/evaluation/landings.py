@@ -1,13 +1,16 @@
 """Flies landings through the public API, as a user's program would."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 import numpy as np
+from rich.console import Console
+from rich.progress import track
 
+from alight.errors import AlightError
 from alight.geometry import Array
 from alight_tools.evaluation.conditions import CONDITIONS
 from alight_tools.sim.flights import Episode, Flights
@@ -33,6 +36,12 @@ class Trial:
     seed: int
     rate_hz: int = 10
     models: Path | None = None
+
+    def check(self) -> None:
+        """Fail now, rather than in a worker."""
+        if self.condition not in CONDITIONS:
+            raise AlightError(f"There is no condition {self.condition!r}. Use one of {', '.join(CONDITIONS)}.")
+        Models(self.models)
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,11 +72,13 @@ def fly(episodes: Sequence[Episode], assistants: Sequence[Assistant | None], rat
     ]
 
 
-def run(trial: Trial, count: int, executor: Executor) -> Iterator[Landing]:
+def collect(trial: Trial, count: int, executor: Executor) -> list[Landing]:
     """The same landings in the same order, however the executor spreads them."""
     chunks = [range(first, min(first + _CHUNK, count)) for first in range(0, count, _CHUNK)]
-    for landings in executor.map(partial(_fly_chunk, trial), chunks):
-        yield from landings
+    flown, console = executor.map(partial(_fly_chunk, trial), chunks), Console(stderr=True)
+    title = f"{trial.condition}, {trial.system}"
+    shown = track(flown, title, len(chunks), console=console, transient=True, disable=not console.is_terminal)
+    return [landing for landings in shown for landing in landings]
 
 
 def _fly_chunk(trial: Trial, indices: range) -> list[Landing]:

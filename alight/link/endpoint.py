@@ -1,0 +1,21 @@
+"""Where a program listens."""
+
+from pydantic import Field
+
+from alight.config import Settings
+
+# Each stream has a port of its own, counted from the endpoint's, so that frames never delay control.
+UPLINK, TELEMETRY, FRAMES = 0, 1, {"front": 2, "back": 3}  # at the companion
+STICKS, DISPLAY = 0, 1  # at the base station
+
+
+class Endpoint(Settings):
+    host: str = Field("127.0.0.1", pattern=r"^[A-Za-z0-9._-]+$")
+    port: int = Field(ge=1024, le=65532)
+
+    def address(self, stream: int) -> str:
+        return f"tcp://{self.host}:{self.port + stream}"
+
+
+class CompanionEndpoint(Endpoint):
+    port: int = Field(5710, ge=1024, le=65532)

@@ -1,0 +1,92 @@
+"""Everything that crosses between the machines. Vectors are in the arena frame; times name their clock."""
+
+from enum import StrEnum
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from alight.geometry import Quaternion, Vector
+from alight.rig import MAX_SPEED_MPS
+
+Speed = Annotated[float, Field(ge=-MAX_SPEED_MPS, le=MAX_SPEED_MPS)]
+Velocity = tuple[Speed, Speed, Speed]
+STILL: Vector = (0.0, 0.0, 0.0)
+GUIDED, LAND = "GUIDED", "LAND"
+
+
+class Message(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, ser_json_bytes="base64", val_json_bytes="base64")
+
+
+class Pose(Message):
+    position: Vector
+    velocity: Vector
+    attitude: Quaternion
+
+
+class Request(StrEnum):
+    """What the base station wants for now. It is a state, not an event, so a lost message loses nothing."""
+
+    IDLE = "idle"
+    TAKE_OFF = "take_off"  # arm, then climb by `climb_m`
+    FLY = "fly"
+    SETTLE = "settle"  # fly, and disarm once the autopilot says that it has landed
+
+
+class Command(Message):
+    request: Request = Request.IDLE
+    velocity: Velocity = STILL
+    climb_m: float = Field(0.0, ge=0, le=5)
+    pose: Pose | None = None  # None while tracking is lost
+
+
+class Uplink(Message):
+    command: Command
+    base_time: float
+    companion_time: float | None  # the same instant by the base station's estimate, once it has one
+
+
+class Landed(StrEnum):
+    UNKNOWN = "unknown"
+    ON_GROUND = "on_ground"
+    IN_AIR = "in_air"
+    TAKING_OFF = "taking_off"
+    LANDING = "landing"
+
+
+class AutopilotState(Message):
+    mode: str
+    armed: bool
+    landed: Landed = Landed.UNKNOWN
+    origin_set: bool = False
+    checks_pass: bool = False  # its own, before arming
+    estimator_healthy: bool = False
+    position: Vector | None = None  # by its own estimate
+    yaw: float | None = None
+    battery_percent: int | None = None
+    radio_live: bool = False
+    throttle: float | None = None  # the safety pilot's stick, 0 to 1
+    system_id: int  # the companion's own
+    parameters: dict[str, float] = Field(default_factory=dict, max_length=200)  # as in alight.parameters
+    warning: str = Field("", max_length=500)  # its latest complaint, in its own words, for a few seconds
+
+
+class Telemetry(Message):
+    time: float  # the companion's
+    echo: tuple[float, float] | None = None  # the newest uplink's `base_time`, and when it arrived
+    autopilot: AutopilotState | None = None  # None while it is silent
+    stopped: bool = False  # whether the watchdog holds the drone until the base station stops asking for motion
+    camera_problems: dict[str, str] = Field(default_factory=dict, max_length=2)
+    mavlink: list[tuple[float, bytes]] = Field(default_factory=list)  # packets both ways since the last message
+
+
+class PackedFrame(Message):
+    """A CameraFrame, compressed by alight.link.frames."""
+
+    time: float
+    width: int = Field(ge=1, le=1280)  # of the depth image
+    height: int = Field(ge=1, le=720)
+    depth: bytes
+    color: bytes
+    depth_lens: tuple[float, float, float, float]
+    color_lens: tuple[float, float, float, float]

@@ -1,0 +1,74 @@
+"""The ArduPilot Copter parameters that Alight depends on, and the values that are safe indoors."""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import NamedTuple
+
+# Copter 4.7 renamed these and moved them to metres: the new name gives the old name and a factor to the old unit.
+RENAMED = {
+    "WP_ACC": ("WPNAV_ACCEL", 100),
+    "WP_ACC_Z": ("WPNAV_ACCEL_Z", 100),
+    "PSC_NE_JERK": ("PSC_JERK_XY", 1),
+    "PSC_D_JERK": ("PSC_JERK_Z", 1),
+    "LAND_SPD_MS": ("LAND_SPEED", 100),
+    "MAV_GCS_SYSID": ("SYSID_MYGCS", 1),
+}
+SWITCHES = [f"RC{channel}_OPTION" for channel in range(5, 17)]
+_MOTOR_STOPS = (31, 32, 165)  # emergency stop, interlock, arm or emergency stop
+_SLOWEST_RESPONSE = 2.0  # jerk over acceleration, per second: ArduPilot's default, which the fence brakes for
+
+
+class Rule(NamedTuple):
+    name: str
+    wanted: float
+    reason: str
+    also_safe: Callable[[float], bool] = lambda _: False
+    optional: bool = False  # it exists only with some feature switched on
+
+
+def _rules(values: Mapping[str, float], system_id: int) -> list[Rule]:
+    least_jerk = [_SLOWEST_RESPONSE * values.get(name, 0) / 100 for name in ("WPNAV_ACCEL", "WPNAV_ACCEL_Z")]
+    climbs = "this failsafe must not return to launch, which climbs into the ceiling"
+    braking = "the fence needs the drone to brake at least as ArduPilot's defaults do"
+    tracking = "the autopilot must navigate by motion capture"
+    return [
+        Rule("GUID_TIMEOUT", 0.3, "the drone must stop soon after setpoints do", lambda v: 0.2 <= v <= 0.5),
+        Rule("SYSID_MYGCS", system_id, "the ground-station failsafe must watch the companion"),
+        Rule("FS_GCS_ENABLE", 5, "the drone must land if the companion dies"),
+        Rule("FS_GCS_TIMEOUT", 2, "the drone drifts until it lands", lambda v: 1 <= v <= 3),
+        Rule("FS_THR_ENABLE", 3, "the drone must land, not return to launch, if the radio is lost"),
+        Rule("FS_OPTIONS", 16, "GUIDED must not go on without the radio", lambda v: not int(v) & 4),
+        Rule("FS_EKF_ACTION", 1, "the drone must react to losing its position", lambda v: v in (2, 3)),
+        Rule("FS_DR_ENABLE", 1, climbs, lambda v: v == 0, optional=True),
+        Rule("BATT_FS_LOW_ACT", 1, climbs, lambda v: v == 0, optional=True),
+        Rule("BATT_FS_CRT_ACT", 1, climbs, lambda v: v == 0, optional=True),
+        Rule("FENCE_ENABLE", 0, "ArduPilot's fence cannot fit a room, and trims setpoints", optional=True),
+        Rule("ARMING_CHECK", 1, "the autopilot's own checks must run", lambda v: v != 0, optional=True),
+        Rule("ARMING_SKIPCHK", 0, "the autopilot's own checks must run", lambda v: v != -1, optional=True),
+        Rule("GUID_OPTIONS", 0, "velocity must stay stabilised", lambda v: not int(v) & 32),
+        Rule("LAND_SPEED", 30, "a failsafe landing must be soft", lambda v: 0 < v <= 50.01),
+        Rule("VISO_TYPE", 1, "other types turn poses away from the arena's axes"),
+        *(Rule(f"EK3_SRC1_{axis}", 6, tracking) for axis in ("POSXY", "POSZ", "YAW")),
+        *(Rule(f"EK3_SRC1_{axis}", 6, tracking, lambda v: v == 0) for axis in ("VELXY", "VELZ")),
+        Rule("WPNAV_ACCEL", 250, braking, lambda v: v >= 249.9),
+        Rule("WPNAV_ACCEL_Z", 250, braking, lambda v: v >= 99.9),
+        Rule("PSC_JERK_XY", max(20, least_jerk[0]), braking, lambda v: v >= least_jerk[0] - 1e-3),
+        Rule("PSC_JERK_Z", max(20, least_jerk[1]), braking, lambda v: v >= max(least_jerk[1], 5) - 1e-3),
+    ]
+
+
+NAMES = [*(rule.name for rule in _rules({}, 0)), *SWITCHES, "RCMAP_THROTTLE", *RENAMED]
+
+
+def unsafe_settings(reported: Mapping[str, float], system_id: int) -> Iterator[str]:
+    """Each change needed, in the names and units that this firmware uses."""
+    newer = {old: (new, factor) for new, (old, factor) in RENAMED.items() if new in reported}
+    values = dict(reported) | {old: reported[new] * factor for old, (new, factor) in newer.items()}
+    for rule in _rules(values, system_id):
+        name, factor = newer.get(rule.name, (rule.name, 1))
+        if name not in reported:
+            if not rule.optional:
+                yield f"{name} has not been read yet; it must be {rule.wanted:g}"
+        elif values[rule.name] != rule.wanted and not rule.also_safe(values[rule.name]):
+            yield f"{name} is {reported[name]:g}; set it to {rule.wanted / factor:g}: {rule.reason}"
+    if not any(values.get(name) in _MOTOR_STOPS for name in SWITCHES):
+        yield "no switch on the radio stops the motors; set a spare channel's RCn_OPTION to 31"

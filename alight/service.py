@@ -1,0 +1,51 @@
+"""What a long-running program needs: a clean stop, logs, and word to systemd."""
+
+import argparse
+import logging
+import os
+import signal
+import socket
+import threading
+from collections.abc import Callable
+from pathlib import Path
+
+from alight.errors import one_line_errors
+
+
+def stop_on_signal() -> threading.Event:
+    """An event that Ctrl-C or SIGTERM sets."""
+    stop = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stop.set())
+    return stop
+
+
+def log_to_stderr(name: str) -> None:
+    logging.basicConfig(level=logging.INFO, format=f"{name}: %(message)s")
+
+
+def notify_systemd(state: str) -> None:
+    """Send READY=1 or WATCHDOG=1, if systemd listens."""
+    if address := os.environ.get("NOTIFY_SOCKET"):
+        with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as channel:
+            channel.sendto(state.encode(), socket.MSG_DONTWAIT, "\0" + address[1:] if address[0] == "@" else address)
+
+
+def run_as_module(serve: Callable[[Path], None]) -> None:
+    parser = argparse.ArgumentParser(description=serve.__doc__)
+    parser.add_argument("--config", type=Path, required=True)
+    with one_line_errors():
+        serve(parser.parse_args().config)
+
+
+class Every:
+    """Says when a periodic job is due. It keeps its rate through jitter, but never bursts to catch up."""
+
+    def __init__(self, period_s: float) -> None:
+        self._period_s, self.next = period_s, float("-inf")
+
+    def due(self, now: float) -> bool:
+        if now < self.next:
+            return False
+        self.next = (self.next if now < self.next + self._period_s else now) + self._period_s
+        return True

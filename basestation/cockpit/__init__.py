@@ -1,0 +1,1 @@
+"""The pilot's window, a process of its own."""

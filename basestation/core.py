@@ -1,0 +1,76 @@
+"""The base station's decisions, with no sockets, threads or clocks. Flight and replay both call this.
+
+While the drone is disarmed, the core's state depends on the last few seconds of input alone. That is why a recording
+that starts shortly before arming replays exactly.
+"""
+
+import numpy as np
+
+from alight.geometry import Array, Vector, as_vector
+from alight.link.frames import unpack
+from basestation.assistant.assistant import Assistant
+from basestation.assistant.decision import Decision, Mode
+from basestation.assistant.models import Models
+from basestation.assistant.observation import Observation
+from basestation.config import CoreConfig
+from basestation.messages import Assistance, Output, Phase, Tick
+from basestation.supervisor.situation import Situation
+from basestation.supervisor.supervisor import LANDING_STICK, Supervisor
+
+
+class Core:
+    def __init__(self, config: CoreConfig, models: Models | None) -> None:
+        self._assistant = Assistant(models, rig=config.rig, policy=config.policy)
+        self._situation, self._supervisor = Situation(), Supervisor(config)
+
+    def step(self, tick: Tick) -> Output:
+        situation, supervisor = self._situation, self._supervisor
+        was_armed = situation.armed
+        situation.update(tick)
+        if situation.armed and not was_armed:
+            self._assistant.reset()
+        supervisor.assess(situation)
+        decision = self._assist(tick)
+        return Output(
+            time=tick.time,
+            command=supervisor.command(situation, decision),
+            phase=supervisor.phase,
+            prompt=supervisor.prompt(tick.time),
+            ready=supervisor.ready and supervisor.phase is Phase.GROUND,
+            armed=situation.armed,
+            mode=tick.mode,
+            stick=as_vector(situation.stick),
+            battery_percent=situation.autopilot.battery_percent if situation.autopilot else None,
+            alerts=supervisor.alerts(),
+            assistance=_describe(decision) if decision else None,
+        )
+
+    def _assist(self, tick: Tick) -> Decision | None:
+        """The assistant watches the whole flight, whoever is flying, so that its map is ready when it is needed."""
+        pose, phase = self._situation.pose, self._supervisor.phase
+        if not (pose and self._situation.armed):
+            return None
+        self._assistant.mode = Mode.ASSIST if phase is Phase.LAND else tick.mode
+        stick = {Phase.FLYING: self._situation.stick, Phase.LAND: LANDING_STICK}.get(phase, np.zeros(3))
+        front, back = (unpack(frame) if frame else None for frame in (tick.front, tick.back))
+        position, velocity, attitude = map(np.array, (pose.position, pose.velocity, pose.attitude))
+        return self._assistant.step(
+            Observation(tick.time, position, velocity, attitude, stick, front, back), tick.model_late
+        )
+
+
+def _describe(decision: Decision) -> Assistance:
+    def optional(vector: Array | None) -> Vector | None:
+        return None if vector is None else as_vector(vector)
+
+    proposal = decision.proposal
+    return Assistance(
+        reason=decision.reason,
+        velocity=as_vector(decision.velocity),
+        action=optional(proposal.action if proposal else None),
+        goal=optional(proposal.goal if proposal else None),
+        confidence=proposal.confidence if proposal else 0.0,
+        blended=optional(decision.blended),
+        guarded=optional(decision.guarded),
+        target=optional(decision.target),
+    )

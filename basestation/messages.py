@@ -1,0 +1,99 @@
+"""What goes into the core and what comes out. These are also the recording's format, so fields are only ever added."""
+
+from enum import StrEnum
+
+from pydantic import Field
+
+from alight.geometry import Quaternion, Vector
+from alight.link.messages import STILL, Command, Message, PackedFrame, Telemetry, Velocity
+from basestation.assistant.decision import Mode
+
+
+class Sample(Message):
+    """One report of the motion-capture system, in the arena frame."""
+
+    time: float
+    position: Vector
+    attitude: Quaternion
+
+
+class Pad(Message):
+    """The pilot's controls, whatever they are held on."""
+
+    source: str = Field(max_length=80)
+    stick: Velocity = STILL
+    take_off: bool = False
+    hold: bool = False  # also resumes
+    land: bool = False
+    mode: bool = False
+
+    @property
+    def pressed(self) -> bool:
+        return self.take_off or self.hold or self.land or self.mode
+
+
+class Tick(Message):
+    """Every input of one step of the core. All times are the base station's."""
+
+    time: float
+    mode: Mode = Mode.ASSIST
+    pad: Pad | None = None  # None when there are no controls
+    samples: list[Sample] = Field(default_factory=list)
+    telemetry: Telemetry | None = None  # the newest, if any came since the last tick
+    front: PackedFrame | None = None
+    back: PackedFrame | None = None
+    model_late: bool = False
+    recording_problem: str = ""
+
+
+class Phase(StrEnum):
+    GROUND = "on the ground"
+    COUNTDOWN = "counting down"
+    TAKE_OFF = "taking off"
+    FLYING = "you are flying"
+    HOLD = "holding"
+    RETURN = "returning inside the fence"
+    LAND = "landing by itself"
+    SETTLE = "touched down"
+    RADIO = "safety pilot or autopilot in control"
+
+
+class Alert(Message):
+    name: str
+    text: str
+    urgent: bool
+
+
+class Assistance(Message):
+    """Each stage's output; see Decision."""
+
+    reason: str
+    velocity: Vector
+    action: Vector | None
+    goal: Vector | None
+    confidence: float
+    blended: Vector | None
+    guarded: Vector | None
+    target: Vector | None
+
+
+class Output(Message):
+    time: float
+    command: Command
+    phase: Phase
+    prompt: str  # what the pilot can do now
+    ready: bool  # to take off
+    armed: bool
+    mode: Mode
+    stick: Vector
+    battery_percent: int | None
+    alerts: list[Alert]  # the gravest first
+    assistance: Assistance | None
+
+
+class Display(Message):
+    """What the cockpit is sent."""
+
+    output: Output
+    front: PackedFrame | None
+    back: PackedFrame | None

@@ -1,0 +1,1 @@
+"""Motion capture: from Vicon's stream to a filtered pose."""

@@ -1,0 +1,73 @@
+"""Turns motion-capture samples into position and velocity now, and refuses samples that cannot be true."""
+
+import math
+from collections import deque
+
+import numpy as np
+
+from alight.geometry import Array, as_vector, euler_from_quaternion, rotation_matrix, wrap_angle
+from alight.link.messages import AutopilotState, Pose
+from basestation.messages import Sample
+
+COAST_S = 0.15  # a gap this short is ridden through
+_WINDOW_S = 0.16
+_LEAST_SAMPLES = 3
+_FROZEN_REPEATS = 2  # a live system's noise never repeats a pose exactly
+_GATE_M, _GATE_MPS = 0.06, 2.5
+_GATE_RAD, _GATE_RAD_PER_S = 0.3, 6.0
+_MOST_TILT_RAD = math.radians(70)
+_AGREEMENT_M, _AGREEMENT_RAD = 0.4, 0.5
+_STIFFNESS = np.diag([0.0, 1e-9, 3e-6])  # keeps the curvature modest when samples are few or bunched
+
+
+class PoseFilter:
+    """Fits a parabola to the last few samples, which gives velocity without lag. Its memory is finite, so a replay
+    that starts on the ground reaches exactly the state that the flight had."""
+
+    def __init__(self) -> None:
+        self._window: deque[Sample] = deque(maxlen=64)
+        self._last: Sample | None = None
+        self._repeats = 0
+
+    def add(self, sample: Sample, autopilot: AutopilotState | None = None) -> bool:
+        """Whether the sample was believed. In flight, tracking that was lost must come back where the autopilot is."""
+        last, self._last = self._last, sample
+        same = last is not None and (last.position, last.attitude) == (sample.position, sample.attitude)
+        self._repeats = self._repeats + 1 if same else 0
+        if self._repeats >= _FROZEN_REPEATS or not any(sample.position) or not 0.5 < math.hypot(*sample.attitude) < 2:
+            return False
+        if rotation_matrix(sample.attitude)[2, 2] < math.cos(_MOST_TILT_RAD):
+            return False
+        if self._window and sample.time - self._window[-1].time > COAST_S:
+            self._window.clear()
+        if not (self._follows(sample) if self._window else _agrees(sample, autopilot)):
+            return False
+        self._window.append(sample)
+        while sample.time - self._window[0].time > _WINDOW_S and len(self._window) > _LEAST_SAMPLES:
+            self._window.popleft()
+        return True
+
+    def pose(self, now: float) -> Pose | None:
+        if len(self._window) < _LEAST_SAMPLES or now - (newest := self._window[-1]).time > COAST_S:
+            return None
+        powers = np.vander([sample.time - newest.time for sample in self._window], 3, increasing=True)
+        positions: Array = np.array([sample.position for sample in self._window])
+        position, velocity, _ = np.linalg.solve(powers.T @ powers + _STIFFNESS, powers.T @ positions)
+        ahead = position + velocity * (now - newest.time)
+        return Pose(position=as_vector(ahead), velocity=as_vector(velocity), attitude=newest.attitude)
+
+    def _follows(self, sample: Sample) -> bool:
+        newest = self._window[-1]
+        gap = sample.time - newest.time
+        alike = (
+            abs(np.dot(sample.attitude, newest.attitude)) / math.hypot(*sample.attitude) / math.hypot(*newest.attitude)
+        )
+        turned, moved = 2 * math.acos(min(alike, 1.0)), math.dist(sample.position, newest.position)
+        return gap >= 0 and moved < _GATE_M + _GATE_MPS * gap and turned < _GATE_RAD + _GATE_RAD_PER_S * gap
+
+
+def _agrees(sample: Sample, autopilot: AutopilotState | None) -> bool:
+    if not (autopilot and autopilot.armed and autopilot.position and autopilot.yaw is not None):
+        return True
+    turned = abs(wrap_angle(euler_from_quaternion(sample.attitude)[2] - autopilot.yaw))
+    return math.dist(sample.position, autopilot.position) < _AGREEMENT_M and turned < _AGREEMENT_RAD

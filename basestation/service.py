@@ -1,0 +1,121 @@
+"""The base station's shell: it owns the devices, the clock and the disk, and calls the core at 50 Hz."""
+
+import gc
+import logging
+import math
+import threading
+import time
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+import zmq
+
+from alight import __version__
+from alight.link.endpoint import DISPLAY, STICKS
+from alight.link.messages import PackedFrame
+from alight.link.sockets import Node, Receiver, Sender
+from alight.service import Every, log_to_stderr, notify_systemd, stop_on_signal
+from basestation.assistant.models import Models
+from basestation.config import BaseStationConfig
+from basestation.core import Core
+from basestation.drone_link import DroneLink
+from basestation.messages import Display, Output, Pad, Sample, Tick
+from basestation.mocap.vicon import Vicon
+from basestation.recording.format import VERSION, Header, Traffic
+from basestation.recording.recorder import Recorder
+from basestation.sticks.gamepad import Gamepad
+from basestation.sticks.selector import Selector
+
+log = logging.getLogger(__name__)
+PERIOD_S = 0.02
+_DISPLAY_PERIOD_S = 1 / 30
+_LATE_S = 0.15  # a step this slow leaves the policy's output too old to steer by
+
+
+def serve(config_path: Path, models_folder: Path | None = None) -> None:
+    """Run the ground service."""
+    config = BaseStationConfig.load(config_path)
+    log_to_stderr("basestation")
+    stop = stop_on_signal()
+    with ExitStack() as stack:
+        station = Station(config, Models(models_folder or config.models) if config.policy == "learned" else None, stack)
+        gc.freeze()  # a full collection over everything imported would stall a tick
+        log.info("running; dialling the drone at %s:%d", config.link.host, config.link.port)
+        notify_systemd("READY=1")
+        station.run(stop)
+
+
+class Station:
+    def __init__(self, config: BaseStationConfig, models: Models | None, stack: ExitStack) -> None:
+        self._core = Core(config.core, models)
+        self._vicon = stack.enter_context(closing(Vicon(config.mocap)))
+        node = stack.enter_context(Node(config.keys, "basestation", trusted=["companion", "cockpit"]))
+        self._drone = DroneLink(node, config.link)
+        self._remote_pads = Receiver(node, Pad, config.cockpit.address(STICKS), newest_only=False)
+        self._display = Sender(node, config.cockpit.address(DISPLAY))
+        self._gamepad = stack.enter_context(closing(Gamepad())) if config.gamepad else None
+        self._selector = Selector(config.mode)
+        version = models.version if models else None
+        header = Header(format=VERSION, software=__version__, models=version, config=config.model_dump(mode="json"))
+        self._recorder = stack.enter_context(Recorder(config.recordings, header, models))
+        self._samples: list[Sample] = []
+        self._frames: dict[str, PackedFrame | None] = {"front": None, "back": None}
+        self._output: Output | None = None
+        self._late = False
+
+    def run(self, stop: threading.Event) -> None:
+        poller = zmq.Poller()
+        for socket in (self._vicon.socket, self._drone.telemetry.socket):
+            poller.register(socket, zmq.POLLIN)
+        tick, show, alive = Every(PERIOD_S), Every(_DISPLAY_PERIOD_S), Every(0.2)
+        while not stop.is_set():
+            # Between ticks, poses and telemetry are taken as they come, because their arrival times matter.
+            poller.poll(math.ceil(max(0.0, tick.next - time.monotonic()) * 1000))
+            self._samples += self._vicon.receive()
+            self._drone.listen()
+            if tick.due(now := time.monotonic()):
+                output = self._step(now)
+                if show.due(now):
+                    self._display.send(Display(output=output, **self._frames))
+                if alive.due(now):
+                    notify_systemd("WATCHDOG=1")
+
+    def _step(self, now: float) -> Output:
+        telemetry, packets = self._drone.take_telemetry()
+        frames = {side: self._drone.take_frame(side) for side in self._frames}
+        pad = self._read_pad(now)
+        tick = Tick(
+            time=now,
+            mode=self._selector.mode,
+            pad=pad,
+            samples=self._samples,
+            telemetry=telemetry,
+            model_late=self._late,
+            recording_problem=self._recorder.problem,
+            **frames,
+        )
+        output = self._core.step(tick)
+        self._drone.send(output.command, now)
+        self._late = time.monotonic() - now > _LATE_S
+
+        self._recorder.add((tick, output, Traffic(packets=packets)))
+        self._log_changes(output)
+        self._samples, self._output = [], output
+        self._frames = {side: frames[side] or last for side, last in self._frames.items()}
+        return output
+
+    def _read_pad(self, now: float) -> Pad | None:
+        if self._gamepad and (pad := self._gamepad.read()):
+            self._selector.offer([pad], now)
+        else:
+            self._selector.withdraw("gamepad")
+        self._selector.offer(self._remote_pads.receive(), now)
+        return self._selector.select(now, armed=bool(self._output and self._output.armed))
+
+    def _log_changes(self, output: Output) -> None:
+        before = self._output
+        if not before or before.phase is not output.phase:
+            log.info("%s", output.phase)
+        known = {alert.name for alert in before.alerts} if before else set()
+        for alert in {alert.name: alert for alert in reversed(output.alerts) if alert.name not in known}.values():
+            log.warning("%s", alert.text)

@@ -1,0 +1,37 @@
+"""Picks whose controls fly: the gamepad's, or those offered over the socket by the cockpit or a simulated pilot."""
+
+from collections.abc import Iterable
+
+from basestation.assistant.decision import Mode
+from basestation.messages import Pad
+
+SILENT_S = 0.25
+
+
+class Selector:
+    """In flight, control passes only when the flying source is gone and a button is pressed on another."""
+
+    def __init__(self, mode: Mode) -> None:
+        self.mode = mode
+        self._latest: dict[str, tuple[float, Pad]] = {}
+        self._source, self._mode_held = "", True
+
+    def offer(self, pads: Iterable[Pad], now: float) -> None:
+        self._latest.update((pad.source, (now, pad)) for pad in pads)
+
+    def withdraw(self, source: str) -> None:
+        self._latest.pop(source, None)
+
+    def select(self, now: float, armed: bool) -> Pad | None:
+        self._latest = {source: entry for source, entry in self._latest.items() if now - entry[0] < SILENT_S}
+        live = {source: pad for source, (_, pad) in self._latest.items()}
+        if not armed and self._source not in live:
+            self._source = next(iter(live), self._source)
+        if not armed or self._source not in live:
+            self._source = next((source for source, pad in live.items() if pad.pressed), self._source)
+        if pad := live.get(self._source):
+            if pad.mode and not self._mode_held:
+                modes = list(Mode)
+                self.mode = modes[(modes.index(self.mode) + 1) % len(modes)]
+            self._mode_held = pad.mode
+        return pad

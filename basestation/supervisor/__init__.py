@@ -1,0 +1,1 @@
+"""Acts last: preflight, faults, the fence and the phases of a flight."""

@@ -1,0 +1,97 @@
+"""Finds faults. What is done about each is in faults.py."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from alight.link.messages import GUIDED, AutopilotState, Landed
+from alight.parameters import unsafe_settings
+from alight.rig import SIDES
+from basestation.assistant.senses import FRAME_LIFE_S
+from basestation.mocap.filter import COAST_S
+from basestation.supervisor.faults import Fault, Finding
+from basestation.supervisor.fence import Fence
+from basestation.supervisor.situation import CENTRED_MPS, Situation
+
+LINK_LIMIT_S = 0.4
+LEAST_CLIMB_M = 0.5
+_CONTROLS_GONE_S = 5
+_BATTERY_LOW, _BATTERY_EMPTY = 25, 12
+_AGREEMENT_M = {False: 0.15, True: 0.5}  # disarmed and armed; in flight the autopilot's report lags
+_THROTTLE_SLACK = 0.15
+
+
+def detect(situation: Situation, fence: Fence) -> Iterator[Finding]:
+    yield from _controls(situation)
+    yield from _tracking(situation, fence)
+    if situation.recording_problem:
+        yield Fault.RECORDING, (situation.recording_problem,)
+    if not situation.telemetry or situation.silent("telemetry", LINK_LIMIT_S):
+        yield Fault.LINK_LOST, (situation.silence_s("telemetry"), LINK_LIMIT_S)
+        return
+    yield from _cameras(situation, situation.telemetry.camera_problems)
+    if situation.telemetry.stopped and situation.armed and situation.pose:
+        yield Fault.WATCHDOG, ()
+    if not (state := situation.telemetry.autopilot):
+        yield Fault.AUTOPILOT_SILENT, ()
+        return
+    yield from _autopilot(situation, state)
+    if not situation.armed:
+        yield from _preflight(situation, state, fence)
+
+
+def _controls(situation: Situation) -> Iterator[Finding]:
+    if not situation.pad:
+        yield Fault.CONTROLS_LOST, ()
+        if situation.armed and situation.silence_s("pad") > _CONTROLS_GONE_S:
+            yield Fault.CONTROLS_GONE, (situation.silence_s("pad"), _CONTROLS_GONE_S)
+
+
+def _tracking(situation: Situation, fence: Fence) -> Iterator[Finding]:
+    if not situation.pose:
+        yield Fault.POSE_LOST, (situation.silence_s("pose"), COAST_S)
+    elif (room := fence.room(np.array(situation.pose.position))) < 0:
+        yield Fault.OUTSIDE_FENCE, (-room,)
+
+
+def _cameras(situation: Situation, problems: dict[str, str]) -> Iterator[Finding]:
+    silent = {side: "no frames come; check its cable" for side in SIDES if situation.silent(side, FRAME_LIFE_S)}
+    if len(silent) == len(SIDES):
+        yield Fault.BLIND, ("; ".join(dict.fromkeys(problems.values())) or "no frames come",)
+    else:
+        yield from ((Fault.CAMERA, finding) for finding in (silent | problems).items())
+
+
+def _autopilot(situation: Situation, state: AutopilotState) -> Iterator[Finding]:
+    if state.warning:
+        yield Fault.AUTOPILOT_SAYS, (state.warning,)
+    if not state.estimator_healthy:
+        yield Fault.ESTIMATOR, ()
+    if not state.radio_live:
+        yield Fault.RADIO_OFF, ()
+    if state.battery_percent is not None and state.battery_percent <= _BATTERY_LOW:
+        empty = state.battery_percent <= _BATTERY_EMPTY
+        yield (
+            Fault.BATTERY_EMPTY if empty else Fault.BATTERY_LOW,
+            (state.battery_percent, _BATTERY_EMPTY if empty else _BATTERY_LOW),
+        )
+    flying = state.armed and state.mode == GUIDED and state.landed is not Landed.ON_GROUND
+    if flying and state.throttle is not None and abs(state.throttle - 0.5) > _THROTTLE_SLACK:
+        yield Fault.THROTTLE, (state.throttle,)
+    if situation.pose and state.position:
+        apart, limit = math.dist(state.position, situation.pose.position), _AGREEMENT_M[state.armed]
+        if apart > limit:
+            yield Fault.POSITIONS_DIFFER, (apart, limit)
+
+
+def _preflight(situation: Situation, state: AutopilotState, fence: Fence) -> Iterator[Finding]:
+    yield from ((Fault.UNSAFE_SETTING, (text,)) for text in unsafe_settings(state.parameters, state.system_id))
+    if not (state.checks_pass and state.origin_set and state.position and state.landed is Landed.ON_GROUND):
+        yield Fault.AUTOPILOT_NOT_READY, ()
+    if state.mode != GUIDED:
+        yield Fault.NOT_GUIDED, (state.mode,)
+    if situation.pose and (headroom := fence.highest_m - situation.pose.position[2]) < LEAST_CLIMB_M:
+        yield Fault.NO_HEADROOM, (headroom, LEAST_CLIMB_M)
+    if not situation.centred:
+        yield Fault.STICKS, (np.abs(situation.stick).max(), CENTRED_MPS)

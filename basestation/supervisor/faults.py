@@ -1,0 +1,91 @@
+"""Every fault, what the supervisor does about it, and what the pilot is told. detectors.py finds them."""
+
+from enum import Enum, IntEnum
+
+from basestation.messages import Alert
+
+
+class Reaction(IntEnum):
+    """In flight, the gravest one present wins."""
+
+    NONE = 0  # it matters only before take-off
+    WARN = 1
+    HOLD = 2
+    RETURN = 3
+    LAND = 4  # where the guard finds it safe
+    LAND_NOW = 5  # anywhere, if nowhere safe is found in time
+    STOP = 6  # no motion can be trusted
+
+
+class Fault(Enum):
+    """A reaction in flight, whether it refuses take-off, and a text."""
+
+    LINK_LOST = (
+        Reaction.STOP,
+        True,
+        "No word from the drone for {:.1f} s (limit {} s). It stops and lands by itself. Safety pilot: be ready.",
+    )
+    AUTOPILOT_SILENT = (
+        Reaction.STOP,
+        True,
+        "The autopilot is silent. Check its power and cable. Safety pilot: be ready.",
+    )
+    POSE_LOST = (
+        Reaction.STOP,
+        True,
+        "No tracking for {:.1f} s (limit {} s); the drone lands after 1 s. Check Vicon. Safety pilot: be ready.",
+    )
+    WATCHDOG = Reaction.STOP, False, "The drone stopped itself because commands came late. Check the network."
+    BATTERY_EMPTY = Reaction.LAND_NOW, True, "Battery at {}% (limit {}%): landing now. Change it."
+    ESTIMATOR = (
+        Reaction.LAND_NOW,
+        True,
+        "The autopilot does not trust its position. Check tracking. Safety pilot: be ready.",
+    )
+    CONTROLS_GONE = (
+        Reaction.LAND,
+        False,
+        "No controls for {:.0f} s (limit {} s): landing. Reconnect them and press hold.",
+    )
+    OUTSIDE_FENCE = (
+        Reaction.RETURN,
+        True,
+        "The drone is {:.2f} m outside the fence. It flies back if it can; on the ground, carry it in.",
+    )
+    CONTROLS_LOST = Reaction.HOLD, True, "No gamepad or keyboard. Plug one in, or open the cockpit."
+    POSITIONS_DIFFER = (
+        Reaction.WARN,
+        True,
+        "The autopilot's position is {:.2f} m from Vicon's (limit {} m). Wait, or reboot the autopilot.",
+    )
+    BATTERY_LOW = Reaction.WARN, True, "Battery at {}% (limit {}%). Land and change it."
+    RADIO_OFF = Reaction.WARN, True, "The safety pilot's radio is not heard. Switch it on."
+    BLIND = Reaction.WARN, True, "Neither camera sees ({}), so the assistant cannot steer. Check them."
+    CAMERA = Reaction.WARN, False, "The {} camera: {}."
+    MODEL = Reaction.WARN, False, "The model failed or is late, so the assistant does not steer. Close other programs."
+    THROTTLE = (
+        Reaction.WARN,
+        False,
+        "Safety pilot: your throttle is at {:.0%}. Centre it, or a takeover will drop or climb.",
+    )
+    AUTOPILOT_SAYS = Reaction.WARN, False, "Autopilot: {}"
+    RECORDING = Reaction.WARN, False, "The flight is not being recorded: {}. Check the disk."
+    AT_FENCE = Reaction.WARN, False, "The fence is braking you, {:.1f} m away. Turn back."
+    UNSAFE_SETTING = Reaction.NONE, True, "Autopilot setting: {}."
+    AUTOPILOT_NOT_READY = (
+        Reaction.NONE,
+        True,
+        "The autopilot's own checks have not passed yet. Wait, or read its message.",
+    )
+    NOT_GUIDED = Reaction.NONE, True, "The autopilot is in {}. Safety pilot: select GUIDED to consent."
+    NO_HEADROOM = Reaction.NONE, True, "Only {:.2f} m to climb under the fence (least {} m). Start lower."
+    STICKS = Reaction.NONE, True, "A stick is at {:.2f} m/s (limit {} m/s). Centre both."
+
+    def __init__(self, reaction: Reaction, refuses_take_off: bool, text: str) -> None:
+        self.reaction, self.refuses_take_off, self.text = reaction, refuses_take_off, text
+
+    def alert(self, *values: object) -> Alert:
+        return Alert(name=self.name, text=self.text.format(*values), urgent=self.reaction > Reaction.WARN)
+
+
+Finding = tuple[Fault, tuple[object, ...]]  # a fault, and the values for its text

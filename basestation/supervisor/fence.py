@@ -1,0 +1,84 @@
+"""Keeps the propeller tips inside a cylinder or a convex polygon, under a ceiling."""
+
+import math
+from typing import Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from alight.config import Settings
+from alight.errors import AlightError
+from alight.geometry import Array, limit_norm, planar_norm
+from alight.rig import Rig
+
+_CIRCLE_SIDES = 72
+_MARGIN_M = 0.15  # kept in hand against gusts and overshoot
+# At ArduPilot's default response and 0.2 s of delay, the drone coasts about as far as it flies in this time.
+_COASTING_S = 0.95
+_APPROACH_GAIN = 0.9  # per second; times _COASTING_S it stays under 1, or a quick drone would ring at the fence
+_RETURN_MPS = 0.3
+
+
+class FenceConfig(Settings):
+    diameter_m: float = Field(6.8, ge=1.5, le=200)  # about the arena's origin
+    height_m: float = Field(2.5, ge=1.2, le=50)
+    polygon_m: list[tuple[float, float]] | None = Field(None, min_length=3, max_length=200)  # in place of the circle
+
+    @property
+    def corners(self) -> Array:
+        """Anticlockwise, seen from above."""
+        if self.polygon_m is None:
+            angles = np.arange(_CIRCLE_SIDES) * math.tau / _CIRCLE_SIDES
+            return np.c_[np.cos(angles), np.sin(angles)] * self.diameter_m / 2
+        corners = np.array(list(dict.fromkeys(self.polygon_m)))
+        x, y = corners.T
+        return corners if x @ np.roll(y, -1) > y @ np.roll(x, -1) else corners[::-1]
+
+    def walls(self) -> tuple[Array, Array]:
+        """Each side's outward normal, and its distance from the origin along it."""
+        corners = self.corners
+        along = np.roll(corners, -1, axis=0) - corners
+        normals = along[:, ::-1] * (1, -1) / np.linalg.norm(along, axis=1, keepdims=True)
+        return normals, (normals * corners).sum(axis=1)
+
+    @model_validator(mode="after")
+    def _is_convex(self) -> Self:
+        if len(self.corners) < 3 or (self.corners @ self.walls()[0].T > self.walls()[1] + 1e-6).any():
+            raise ValueError("polygon_m must be convex, with its corners in order; leave out any that point inward")
+        return self
+
+
+class Fence:
+    def __init__(self, config: FenceConfig, rig: Rig) -> None:
+        self._normals, distances = config.walls()
+        self._limits = distances - rig.propeller_reach_m  # for the body's origin
+        self._ceiling = config.height_m - rig.propeller_height_m
+        self._middle = config.corners.mean(axis=0)
+        self.highest_m = self._ceiling - 2 * _MARGIN_M
+        if self.room(np.append(self._middle, 0.0)) < 2 * _MARGIN_M:
+            raise AlightError("The fence leaves this drone no room to fly. Enlarge it; its sizes are in metres.")
+
+    def room(self, position: Array) -> float:
+        """From the propeller tips to the nearest wall or the ceiling; negative outside."""
+        return float(min((self._limits - self._normals @ position[:2]).min(), self._ceiling - position[2]))
+
+    def limit(self, wanted: Array, position: Array, velocity: Array) -> Array:
+        """The nearest velocity to `wanted` that keeps the place where the drone would stop inside. It may slide."""
+        stop = position + velocity * _COASTING_S
+        allowed = _APPROACH_GAIN * (self._limits - _MARGIN_M - self._normals @ stop[:2])
+        horizontal = wanted[:2].copy()
+        for _ in range(12):
+            excess = self._normals @ horizontal - allowed
+            if excess[worst := excess.argmax()] <= 1e-4:
+                break
+            horizontal -= excess[worst] * self._normals[worst]
+        climb = min(wanted[2], _APPROACH_GAIN * (self._ceiling - _MARGIN_M - stop[2]))
+        # It may brake, but never moves a drone that is at rest.
+        horizontal = limit_norm(horizontal, max(planar_norm(wanted), planar_norm(velocity)))
+        return np.append(horizontal, max(climb, min(wanted[2], -velocity[2], 0.0)))
+
+    def way_back(self, position: Array) -> Array:
+        """A slow velocity toward the inside; zero once well in."""
+        beyond = (self._normals @ position[:2] - self._limits).max() > -_MARGIN_M
+        inward = limit_norm(self._middle - position[:2], _RETURN_MPS) * beyond
+        return np.append(inward, -_RETURN_MPS if position[2] > self._ceiling - _MARGIN_M else 0.0)

@@ -1,0 +1,63 @@
+"""What the core knows at one tick."""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from alight.geometry import Array
+from alight.link.messages import STILL, AutopilotState, Pose, Telemetry
+from alight.rig import SIDES
+from basestation.messages import Pad, Tick
+from basestation.mocap.filter import PoseFilter
+
+CENTRED_MPS = 0.1
+_FORGET_S = 30.0  # a drone that has been silent this long has landed by itself
+
+
+@dataclass
+class Situation:
+    now: float = 0.0
+    pad: Pad | None = None
+    pose: Pose | None = None
+    telemetry: Telemetry | None = None  # the latest, however old
+    autopilot: AutopilotState | None = None  # likewise
+    recording_problem: str = ""
+    _seen_at: dict[str, float] = field(default_factory=dict)
+    _began: float = math.inf
+    _filter: PoseFilter = field(default_factory=PoseFilter)
+
+    def update(self, tick: Tick) -> None:
+        self.now, self._began = tick.time, min(self._began, tick.time)
+        self.pad, self.recording_problem = tick.pad, tick.recording_problem
+        if tick.telemetry:
+            self.telemetry, self.autopilot = tick.telemetry, tick.telemetry.autopilot or self.autopilot
+        elif self.silence_s("telemetry") > _FORGET_S:
+            self.autopilot = None
+        believed = [sample for sample in tick.samples if self._filter.add(sample, self.autopilot)]
+        self.pose = self._filter.pose(tick.time)
+        arrivals = zip(
+            ("pad", "telemetry", "pose", *SIDES),
+            (tick.pad, tick.telemetry, believed, tick.front, tick.back),
+            strict=True,
+        )
+        self._seen_at.update((name, tick.time) for name, arrived in arrivals if arrived)
+
+    def silence_s(self, name: str) -> float:
+        """Since the pad, telemetry, a pose or a camera's frame last came, or else since the start."""
+        return self.now - self._seen_at.get(name, self._began)
+
+    def silent(self, name: str, limit_s: float) -> bool:
+        return name not in self._seen_at or self.silence_s(name) > limit_s
+
+    @property
+    def armed(self) -> bool:
+        return bool(self.autopilot and self.autopilot.armed)
+
+    @property
+    def stick(self) -> Array:
+        return np.array(self.pad.stick if self.pad else STILL)
+
+    @property
+    def centred(self) -> bool:
+        return bool(np.abs(self.stick).max() < CENTRED_MPS)

@@ -1,0 +1,1 @@
+"""ArduPilot Copter, over MAVLink."""

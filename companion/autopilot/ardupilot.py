@@ -1,0 +1,107 @@
+"""Commands ArduPilot Copter. It has no way to ask for GUIDED: only the safety pilot's radio selects that."""
+
+import itertools
+import math
+
+import numpy as np
+from pymavlink.dialects.v20 import ardupilotmega as mavlink
+
+from alight import parameters
+from alight.geometry import Vector, as_vector, clamp, euler_from_quaternion
+from alight.link.messages import AutopilotState, Pose
+from alight.rig import MAX_SPEED_MPS
+from alight.service import Every
+from companion.autopilot.connection import Connection
+from companion.autopilot.ned import flip
+from companion.autopilot.tracker import SILENT_S, Tracker
+from companion.config import AutopilotConfig
+
+_VELOCITY_AND_YAW_RATE = 1479  # without the yaw rate, the nose turns along the direction of travel
+_YAW_GAIN, _YAW_RATE_LIMIT, _YAW_TOLERANCE = 1.0, 0.5, math.radians(3)
+_LAND_MODE = 9
+_ORIGIN = (10_000_000, 10_000_000, 100_000)  # anywhere will do, but at altitude 0 the height estimate creeps
+_POSE_PERIOD_S, _LEAST_POSE_GAP_S = 0.03, 0.022  # EKF3 drops a pose stamped within 20 ms of the last
+_STREAMS_HZ = {
+    mavlink.MAVLINK_MSG_ID_HEARTBEAT: 10,
+    mavlink.MAVLINK_MSG_ID_LOCAL_POSITION_NED: 20,
+    mavlink.MAVLINK_MSG_ID_ATTITUDE: 20,
+    mavlink.MAVLINK_MSG_ID_EXTENDED_SYS_STATE: 10,
+    mavlink.MAVLINK_MSG_ID_EKF_STATUS_REPORT: 5,
+    mavlink.MAVLINK_MSG_ID_SYS_STATUS: 5,
+    mavlink.MAVLINK_MSG_ID_RC_CHANNELS: 5,
+}
+
+
+class ArduPilot:
+    def __init__(self, config: AutopilotConfig) -> None:
+        self.connection, self._tracker = Connection(config), Tracker(config)
+        self._mav, self._target = self.connection.mav, (config.system_id, mavlink.MAV_COMP_ID_AUTOPILOT1)
+        self._state: AutopilotState | None = None
+        self._heartbeat, self._set_up, self._ask, self._poses = (
+            Every(0.25),
+            Every(0.5),
+            Every(0.02),
+            Every(_POSE_PERIOD_S),
+        )
+        self._names = itertools.cycle(parameters.NAMES)
+        self._streams_at = self._pose_at = -math.inf
+
+    def update(self, now: float) -> AutopilotState | None:
+        """Read what has come, and keep the autopilot set up, through its reboots too."""
+        for message in self.connection.read():
+            self._tracker.take(message, now)
+        self._state = state = self._tracker.state(now)
+        if self._heartbeat.due(now):
+            kind = mavlink.MAV_TYPE_ONBOARD_CONTROLLER
+            self._mav.heartbeat_send(kind, mavlink.MAV_AUTOPILOT_INVALID, 0, 0, mavlink.MAV_STATE_ACTIVE)
+        if state and self._set_up.due(now):
+            self._restore(state, now)
+        # Round and round while on the ground, so that preflight sees a technician's change within a second or two.
+        if state and not state.armed and self._ask.due(now):
+            self._mav.param_request_read_send(*self._target, next(self._names).encode(), -1)
+        return state
+
+    def _restore(self, state: AutopilotState, now: float) -> None:
+        # A ground station on the same line resets the rates, so they are also renewed now and then.
+        if now - self._tracker.streaming_at > SILENT_S or now - self._streams_at > 5:
+            self._streams_at = now
+            for message_id, rate in _STREAMS_HZ.items():
+                self._command(mavlink.MAV_CMD_SET_MESSAGE_INTERVAL, message_id, 1e6 / rate)
+        if not state.origin_set:
+            self._mav.set_gps_global_origin_send(self._target[0], *_ORIGIN)
+            self._command(mavlink.MAV_CMD_REQUEST_MESSAGE, mavlink.MAVLINK_MSG_ID_GPS_GLOBAL_ORIGIN)
+
+    def offer_pose(self, pose: Pose, pose_time: float, now: float) -> None:
+        """Call often. Poses go out at an even rate, and never before the origin, which would count height twice."""
+        if self._state and self._state.origin_set and now - self._pose_at > _LEAST_POSE_GAP_S and self._poses.due(now):
+            self._pose_at, stamp = now, int(now * 1e6)
+            position = as_vector(np.add(pose.position, np.multiply(pose.velocity, now - pose_time)))
+            angles = flip(euler_from_quaternion(pose.attitude))
+            self._mav.vision_position_estimate_send(stamp, *flip(position), *angles, [math.nan] + [0] * 20)
+            self._mav.vision_speed_estimate_send(stamp, *flip(pose.velocity), [math.nan] + [0] * 8)
+
+    def fly(self, velocity: Vector, face_forward: bool = False) -> None:
+        """ArduPilot does not cap velocity setpoints, and oscillates on invalid ones, so both are seen to here."""
+        safe = np.clip(velocity, -MAX_SPEED_MPS, MAX_SPEED_MPS) if math.isfinite(sum(velocity)) else np.zeros(3)
+        yaw = self._state.yaw if face_forward and self._state else None
+        turn = clamp(-_YAW_GAIN * yaw, -_YAW_RATE_LIMIT, _YAW_RATE_LIMIT) if yaw and abs(yaw) > _YAW_TOLERANCE else 0.0
+        self._mav.set_position_target_local_ned_send(
+            *(0, *self._target, mavlink.MAV_FRAME_LOCAL_NED, _VELOCITY_AND_YAW_RATE),
+            *(0, 0, 0, *flip(as_vector(safe)), 0, 0, 0, 0, flip((0.0, 0.0, turn))[2]),
+        )
+
+    def arm(self) -> None:
+        self._command(mavlink.MAV_CMD_COMPONENT_ARM_DISARM, 1)
+
+    def disarm(self) -> None:
+        """Never forced, so the autopilot refuses it in the air."""
+        self._command(mavlink.MAV_CMD_COMPONENT_ARM_DISARM, 0)
+
+    def take_off(self, climb_m: float) -> None:
+        self._command(mavlink.MAV_CMD_NAV_TAKEOFF, 0, 0, 0, 0, 0, 0, climb_m)
+
+    def land(self) -> None:
+        self._command(mavlink.MAV_CMD_DO_SET_MODE, mavlink.MAV_MODE_FLAG_CUSTOM_MODE_ENABLED, _LAND_MODE)
+
+    def _command(self, command: int, *arguments: float) -> None:
+        self._mav.command_long_send(*self._target, command, 0, *arguments, *[0] * (7 - len(arguments)))

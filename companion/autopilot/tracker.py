@@ -1,0 +1,84 @@
+"""What the autopilot's messages say about it."""
+
+import math
+from typing import Any
+
+from pymavlink import mavutil
+from pymavlink.dialects.v20 import ardupilotmega as mavlink
+
+from alight import parameters
+from alight.geometry import clamp
+from alight.link.messages import AutopilotState, Landed
+from companion.autopilot.ned import flip
+from companion.config import AutopilotConfig
+
+SILENT_S = 1.5
+_WARNING_S = 6.0
+_LANDED = dict(enumerate((Landed.UNKNOWN, Landed.ON_GROUND, Landed.IN_AIR, Landed.TAKING_OFF, Landed.LANDING)))
+_NAVIGATING = mavlink.EKF_ATTITUDE | mavlink.EKF_VELOCITY_HORIZ | mavlink.EKF_POS_HORIZ_REL | mavlink.EKF_POS_VERT_ABS
+_REFUSABLE = {
+    mavlink.MAV_CMD_COMPONENT_ARM_DISARM: "arm or disarm",
+    mavlink.MAV_CMD_NAV_TAKEOFF: "take off",
+    mavlink.MAV_CMD_DO_SET_MODE: "change mode",
+}
+
+
+class Tracker:
+    def __init__(self, config: AutopilotConfig) -> None:
+        self._config = config
+        self._forget()
+
+    def _forget(self) -> None:
+        self._fields: dict[str, Any] = {}
+        self._parameters: dict[str, float] = {}
+        self._heard_at = self._heartbeat_at = self._warned_at = self.streaming_at = -math.inf
+        self._warning, self._text, self._boot_ms = "", "", 0
+
+    def state(self, now: float) -> AutopilotState | None:
+        if now - self._heartbeat_at > SILENT_S:
+            return None
+        warning = self._warning[:500] if now - self._warned_at < _WARNING_S else ""
+        extras = {"system_id": self._config.companion_id, "parameters": self._parameters, "warning": warning}
+        return AutopilotState.model_construct(**self._fields, **extras)
+
+    def take(self, m: Any, now: float) -> None:
+        if (m.get_srcSystem(), m.get_srcComponent()) != (self._config.system_id, mavlink.MAV_COMP_ID_AUTOPILOT1):
+            return
+        boot_ms = m.time_boot_ms if m.get_type() == "ATTITUDE" else self._boot_ms
+        if boot_ms < self._boot_ms - 2000 or now - self._heard_at > 2 * SILENT_S:
+            self._forget()  # it has rebooted, or may have
+        self._heard_at = now
+        self._boot_ms, fields = boot_ms, self._fields
+        match m.get_type():
+            case "HEARTBEAT":
+                self._heartbeat_at = now
+                fields["mode"] = mavutil.mode_mapping_acm.get(m.custom_mode, f"mode {m.custom_mode}")
+                fields["armed"] = bool(m.base_mode & mavlink.MAV_MODE_FLAG_SAFETY_ARMED)
+            case "EXTENDED_SYS_STATE":
+                self.streaming_at = now  # this one comes only on request
+                fields["landed"] = _LANDED.get(m.landed_state, Landed.UNKNOWN)
+            case "GPS_GLOBAL_ORIGIN":
+                fields["origin_set"] = True
+            case "LOCAL_POSITION_NED":
+                fields["position"] = flip((m.x, m.y, m.z)) if math.isfinite(m.x + m.y + m.z) else None
+            case "ATTITUDE":
+                fields["yaw"] = flip((m.roll, m.pitch, m.yaw))[2] if math.isfinite(m.yaw) else None
+            case "EKF_STATUS_REPORT":
+                fields["estimator_healthy"] = m.flags & (_NAVIGATING | mavlink.EKF_CONST_POS_MODE) == _NAVIGATING
+            case "SYS_STATUS":
+                healthy = m.onboard_control_sensors_health & m.onboard_control_sensors_present
+                fields["radio_live"] = bool(healthy & mavlink.MAV_SYS_STATUS_SENSOR_RC_RECEIVER)
+                fields["checks_pass"] = bool(healthy & mavlink.MAV_SYS_STATUS_PREARM_CHECK)
+                fields["battery_percent"] = m.battery_remaining if m.battery_remaining >= 0 else None
+            case "RC_CHANNELS":
+                pulse = getattr(m, f"chan{self._parameters.get('RCMAP_THROTTLE', 3):.0f}_raw", 0)
+                fields["throttle"] = clamp((pulse - 1000) / 1000, 0.0, 1.0) if 800 < pulse < 2200 else None
+            case "PARAM_VALUE" if m.param_id in parameters.NAMES and math.isfinite(m.param_value):
+                self._parameters = self._parameters | {m.param_id: m.param_value}
+            case "STATUSTEXT":
+                self._text = (self._text if m.chunk_seq else "") + m.text
+                if m.severity <= mavlink.MAV_SEVERITY_WARNING:
+                    self._warning, self._warned_at = self._text, now
+            case "COMMAND_ACK" if m.command in _REFUSABLE and m.result != mavlink.MAV_RESULT_ACCEPTED:
+                if now - self._warned_at > 1.0:  # otherwise it has just given its reason
+                    self._warning, self._warned_at = f"refused to {_REFUSABLE[m.command]}", now

@@ -1,0 +1,111 @@
+"""A RealSense D400 through pyrealsense2. No other module imports that library."""
+
+import threading
+import time
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from alight.camera import CameraFrame, Intrinsics, decimation
+from alight.errors import AlightError
+from companion.cameras.camera import CameraError
+
+try:
+    import pyrealsense2 as rs
+except ImportError as error:
+    raise AlightError(
+        f"Cannot load the RealSense library: {error}. Install the `companion` extra and libusb-1.0-0."
+    ) from error
+
+SIZE, RATE_HZ = (424, 240), 30
+_USUAL_LATENCY_S, _MOST_LATENCY_S = 0.03, 0.2
+_ONE_AT_A_TIME = threading.Lock()  # two cameras that start together race each other on one USB hub
+
+
+class RealSense:
+    """The camera with this serial number in `devices` (by default those plugged in), or a recording, in a loop."""
+
+    def __init__(
+        self, serial: str | None = None, recording: Path | None = None, emitter: bool = True, devices: Any = None
+    ) -> None:
+        self.warning = ""
+        self._serial, self._recording, self._emitter, self._devices = serial, recording, emitter, devices
+        self._pipeline: Any = None
+        self._last_number = -1
+
+    def start(self) -> None:
+        try:
+            with _ONE_AT_A_TIME:
+                pipeline, config = rs.pipeline(), rs.config()
+                if self._recording:
+                    config.enable_device_from_file(str(self._recording))
+                else:
+                    pipeline.set_device(self._find())
+                    config.enable_stream(rs.stream.depth, *SIZE, rs.format.z16, RATE_HZ)
+                    config.enable_stream(rs.stream.color, *SIZE, rs.format.rgb8, RATE_HZ)
+                device = pipeline.start(config).get_device()
+                self._pipeline, self._last_number = pipeline, -1
+                if not self._recording:
+                    self._adjust(device)
+        except RuntimeError as error:
+            raise CameraError(
+                f"{self._serial or self._recording} did not start ({error}); check it and its cable"
+            ) from error
+
+    def _find(self) -> Any:
+        """Starting a serial that is absent would block for 15 s."""
+        devices = rs.context().query_devices() if self._devices is None else self._devices
+        present = {device.get_info(rs.camera_info.serial_number): device for device in devices}
+        for serial, device in present.items():
+            if serial.lstrip("0") == str(self._serial).lstrip("0"):
+                return device
+        found = ", ".join(present) or "none"
+        raise CameraError(f"no RealSense has serial {self._serial} (found: {found}); plug it in or correct the serial")
+
+    def _adjust(self, device: Any) -> None:
+        for sensor in device.query_sensors():
+            if sensor.supports(rs.option.emitter_enabled):
+                sensor.set_option(rs.option.emitter_enabled, float(self._emitter))
+            if sensor.supports(rs.option.auto_exposure_priority):  # or the frame rate drops in dim light
+                sensor.set_option(rs.option.auto_exposure_priority, 0.0)
+        usb = rs.camera_info.usb_type_descriptor
+        slow = device.supports(usb) and device.get_info(usb).startswith("2")
+        self.warning = "it is on USB 2; use a USB 3 port and cable" if slow else ""
+
+    def read(self, timeout_s: float) -> CameraFrame | None:
+        try:
+            arrived, frames = self._pipeline.try_wait_for_frames(int(timeout_s * 1000))
+            if not (arrived and (depth := frames.get_depth_frame()) and (color := frames.get_color_frame())):
+                return None
+            if depth.get_frame_number() == self._last_number and not self._recording:
+                return None
+            self._last_number = depth.get_frame_number()
+            units, depth_lens = _decimated(depth)
+            pixels, color_lens = _decimated(color)
+            millimetres = np.clip(units * np.float32(depth.get_units() * 1000) + 0.5, 0, 65535).astype(np.uint16)
+            rgb = pixels[..., ::-1] if color.profile.format() == rs.format.bgr8 else pixels
+            return CameraFrame(_capture_time(depth), millimetres, rgb, depth_lens, color_lens)
+        except (RuntimeError, ValueError) as error:
+            raise CameraError(f"it failed ({error}); check its cable and power") from error
+
+    def stop(self) -> None:
+        pipeline, self._pipeline = self._pipeline, None
+        try:
+            if pipeline:
+                pipeline.stop()
+        except RuntimeError as error:
+            raise CameraError(f"it did not stop ({error}); replug it") from error
+
+
+def _decimated(frame: Any) -> tuple[np.ndarray, Intrinsics]:
+    """A copy, since the library's own buffers come from a small pool."""
+    image, lens = np.asanyarray(frame.get_data()), frame.profile.as_video_stream_profile().get_intrinsics()
+    step = decimation(image)
+    return image[::step, ::step].copy(), Intrinsics(lens.fx, lens.fy, lens.ppx, lens.ppy).decimated(step)
+
+
+def _capture_time(frame: Any) -> float:
+    """The camera's stamp follows the wall clock and can step, so it is believed only when it is plausible."""
+    age = time.time() - frame.get_timestamp() / 1000
+    return time.monotonic() - (age if 0 <= age <= _MOST_LATENCY_S else _USUAL_LATENCY_S)

@@ -1,0 +1,47 @@
+"""companion.toml"""
+
+from pathlib import Path
+from typing import Self
+
+from pydantic import ConfigDict, Field, model_validator
+
+from alight.config import ConfigPath, Settings
+from alight.link.endpoint import CompanionEndpoint, Endpoint
+
+
+class AutopilotConfig(Settings):
+    url: str = Field(pattern=r"^((udpin|udpout|tcp):[\w.-]+:\d{1,5}|/\S+|COM\d+)$")
+    baud: int = Field(921_600, ge=57_600, le=3_000_000)
+    system_id: int = Field(1, ge=1, le=255)
+    companion_id: int = Field(200, ge=1, le=254)  # never a ground station's 255, which would hide the companion's death
+
+
+class CameraConfig(Settings):
+    """One of a RealSense by its serial number, a RealSense recording, or `alight sim`'s camera."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    serial: str | None = Field(None, pattern=r"^\w+$")
+    recording: ConfigPath | None = None
+    simulator: Endpoint | None = None
+    emitter: bool = True
+
+    @model_validator(mode="after")
+    def _has_one_source(self) -> Self:
+        if [self.serial, self.recording, self.simulator].count(None) != 2:
+            raise ValueError("give exactly one of serial, recording and simulator")
+        return self
+
+
+class CompanionConfig(Settings):
+    keys: ConfigPath = Field(Path("keys"), validate_default=True)
+    link: CompanionEndpoint = CompanionEndpoint()
+    autopilot: AutopilotConfig
+    front: CameraConfig
+    back: CameraConfig
+
+    @model_validator(mode="after")
+    def _has_two_cameras(self) -> Self:
+        if self.front.serial and self.front.serial == self.back.serial:
+            raise ValueError(f"front and back have the same serial, {self.front.serial}; give each its own")
+        return self

@@ -1,0 +1,3 @@
+from alight_tools.cli import main
+
+main()

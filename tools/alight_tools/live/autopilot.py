@@ -1,0 +1,173 @@
+"""The simulated autopilot's MAVLink, over UDP on loopback."""
+
+import contextlib
+import math
+import socket
+from collections import deque
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from pymavlink.dialects.v20 import ardupilotmega as mavlink
+
+from alight.service import Every
+from alight_tools.live.flight_controller import FlightController, Radio
+from alight_tools.sim.vehicle import Vehicles
+
+_NED = np.array([1.0, -1.0, -1.0])
+_FORCE = 21196
+_IGNORE_VELOCITY, _IGNORE_YAW_RATE = 0b111000, 1 << 11
+_FLIGHT_TIME_S = 1800.0  # of a full battery
+
+
+class Autopilot:
+    def __init__(self, vehicles: Vehicles, radio: Radio, parameters: dict[str, float], port: int) -> None:
+        self.controller = FlightController(vehicles, radio, parameters, self._say)
+        self.heard: deque[tuple[float, Any]] = deque(maxlen=5000)  # what it was told, on its own clock
+        self.battery = 1.0
+        self._vehicles, self._peers = vehicles, set[Any]()
+        self._socket = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
+        self._socket.setblocking(False)
+        self._socket.bind(("127.0.0.1", port))
+        self._mav = mavlink.MAVLink(self, 1, mavlink.MAV_COMP_ID_AUTOPILOT1)
+        self._mav.robust_parsing = True
+        self._streams = {mavlink.MAVLINK_MSG_ID_HEARTBEAT: Every(1.0)}  # all else must be asked for
+        self._reports: dict[int, Callable[[], None]] = {
+            mavlink.MAVLINK_MSG_ID_HEARTBEAT: self._send_heartbeat,
+            mavlink.MAVLINK_MSG_ID_SYS_STATUS: self._send_status,
+            mavlink.MAVLINK_MSG_ID_LOCAL_POSITION_NED: self._send_position,
+            mavlink.MAVLINK_MSG_ID_ATTITUDE: self._send_attitude,
+            mavlink.MAVLINK_MSG_ID_RC_CHANNELS: self._send_radio,
+            mavlink.MAVLINK_MSG_ID_EKF_STATUS_REPORT: self._send_estimator,
+            mavlink.MAVLINK_MSG_ID_GPS_GLOBAL_ORIGIN: self._send_origin,
+            mavlink.MAVLINK_MSG_ID_EXTENDED_SYS_STATE: lambda: self._mav.extended_sys_state_send(
+                0, self.controller.landed_state
+            ),
+        }
+
+    @property
+    def port(self) -> int:
+        return self._socket.getsockname()[1]
+
+    def close(self) -> None:
+        self._socket.close()
+
+    def write(self, packet: bytes) -> None:
+        for peer in self._peers:
+            with contextlib.suppress(OSError):
+                self._socket.sendto(packet, peer)
+
+    def step(self) -> None:
+        controller = self.controller
+        with contextlib.suppress(BlockingIOError, ConnectionResetError):
+            while True:
+                data, peer = self._socket.recvfrom(4096)
+                self._peers.add(peer)
+                for message in self._mav.parse_buffer(data) or ():
+                    self.heard.append((controller.now, message))
+                    self._take(message)
+        before = controller.now
+        controller.step()
+        self.battery = max(0.0, self.battery - controller.armed * (controller.now - before) / _FLIGHT_TIME_S)
+        for message_id, stream in self._streams.items():
+            if stream.due(controller.now):
+                self._reports[message_id]()
+
+    def _take(self, m: Any) -> None:
+        controller = self.controller
+        if getattr(m, "target_system", 0) not in (0, 1):
+            return
+        match m.get_type():
+            case "HEARTBEAT" if m.get_srcSystem() == controller.parameters["SYSID_MYGCS"]:
+                controller.gcs_heard_at = controller.now
+            case "SET_GPS_GLOBAL_ORIGIN":
+                controller.set_origin(m.altitude / 1000)
+            case "VISION_POSITION_ESTIMATE":
+                controller.take_pose(m.usec, np.array([m.x, m.y, m.z]) * _NED, -m.yaw)
+            case "SET_POSITION_TARGET_LOCAL_NED":
+                velocity = np.array([m.vx, m.vy, m.vz]) * _NED
+                usable = (
+                    m.coordinate_frame in (1, 7) and not m.type_mask & _IGNORE_VELOCITY and np.isfinite(velocity).all()
+                )
+                yaw_rate = None if m.type_mask & _IGNORE_YAW_RATE else -m.yaw_rate
+                controller.take_setpoint(velocity if usable else np.zeros(3), yaw_rate)
+            case "PARAM_SET" | "PARAM_REQUEST_READ" if m.param_id in controller.parameters:
+                value = controller.parameters[m.param_id] = getattr(m, "param_value", controller.parameters[m.param_id])
+                self._mav.param_value_send(
+                    m.param_id.encode(), value, mavlink.MAV_PARAM_TYPE_REAL32, len(controller.parameters), 65535
+                )
+            case "COMMAND_LONG":
+                self._mav.command_ack_send(m.command, self._obey(m))
+
+    def _obey(self, m: Any) -> int:
+        controller = self.controller
+        match m.command:
+            case mavlink.MAV_CMD_COMPONENT_ARM_DISARM:
+                done = controller.arm() if m.param1 else controller.disarm(forced=m.param2 == _FORCE)
+            case mavlink.MAV_CMD_NAV_TAKEOFF:
+                done = controller.take_off(m.param7)
+            case mavlink.MAV_CMD_DO_SET_MODE:
+                done = controller.set_mode(int(m.param2))
+            case mavlink.MAV_CMD_REQUEST_MESSAGE:
+                if done := int(m.param1) in self._reports:
+                    self._reports[int(m.param1)]()
+            case mavlink.MAV_CMD_SET_MESSAGE_INTERVAL:
+                if int(m.param1) not in self._reports or 0 < m.param2 < 3000:
+                    return mavlink.MAV_RESULT_DENIED
+                self._streams[int(m.param1)], done = Every(m.param2 / 1e6 if m.param2 > 0 else math.inf), True
+            case _:
+                return mavlink.MAV_RESULT_UNSUPPORTED
+        return mavlink.MAV_RESULT_ACCEPTED if done else mavlink.MAV_RESULT_FAILED
+
+    @property
+    def _boot_ms(self) -> int:
+        return int(self.controller.now * 1000)
+
+    def _say(self, text: str) -> None:
+        self._mav.statustext_send(mavlink.MAV_SEVERITY_CRITICAL, text.encode())
+
+    def _send_heartbeat(self) -> None:
+        c = self.controller
+        flags = mavlink.MAV_MODE_FLAG_CUSTOM_MODE_ENABLED | mavlink.MAV_MODE_FLAG_SAFETY_ARMED * c.armed
+        status = (
+            mavlink.MAV_STATE_CRITICAL
+            if c.failsafe
+            else mavlink.MAV_STATE_STANDBY
+            if c.landed
+            else mavlink.MAV_STATE_ACTIVE
+        )
+        self._mav.heartbeat_send(mavlink.MAV_TYPE_QUADROTOR, mavlink.MAV_AUTOPILOT_ARDUPILOTMEGA, flags, c.mode, status)
+
+    def _send_status(self) -> None:
+        c = self.controller
+        sensors = {
+            mavlink.MAV_SYS_STATUS_SENSOR_RC_RECEIVER: c.radio.on,
+            mavlink.MAV_SYS_STATUS_SENSOR_VISION_POSITION: c.vision_healthy,
+            mavlink.MAV_SYS_STATUS_PREARM_CHECK: c.armed or not c.arming_obstacle(),
+        }
+        healthy = sum(bit for bit, well in sensors.items() if well)
+        millivolts = int(14000 + 2800 * self.battery)
+        self._mav.sys_status_send(
+            sum(sensors), sum(sensors), healthy, 0, millivolts, -1, int(100 * self.battery), *[0] * 6
+        )
+
+    def _send_position(self) -> None:
+        if self.controller.estimator_healthy:
+            self._mav.local_position_ned_send(
+                self._boot_ms, *self.controller.position * _NED, *self._vehicles.velocity[0] * _NED
+            )
+
+    def _send_attitude(self) -> None:
+        self._mav.attitude_send(self._boot_ms, *self.controller.angles * _NED, 0, 0, 0)
+
+    def _send_radio(self) -> None:
+        radio = self.controller.radio
+        pulses = [1500, 1500, int(1000 + 1000 * radio.throttle), 1500, 1500, 1000, 1000, 1000] * radio.on
+        self._mav.rc_channels_send(self._boot_ms, len(pulses), *pulses, *[0] * (18 - len(pulses)), 255)
+
+    def _send_estimator(self) -> None:
+        self._mav.ekf_status_report_send(831 if self.controller.estimator_healthy else 37, 0, 0, 0, 0, 0)  # as SITL's
+
+    def _send_origin(self) -> None:
+        if self.controller.origin_altitude is not None:
+            self._mav.gps_global_origin_send(0, 0, int(self.controller.origin_altitude * 1000))

@@ -1,0 +1,225 @@
+"""ArduPilot Copter's behaviour as far as Alight can meet it, traps included. autopilot.py gives it MAVLink."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from alight.geometry import Array, clamp, wrap_angle
+from alight_tools.sim.vehicle import STEP_S, Vehicles
+
+ALT_HOLD, GUIDED, LOITER, RTL, LAND = 2, 4, 5, 6, 9
+ON_GROUND, IN_AIR, TAKING_OFF, LANDING = 1, 2, 3, 4
+
+# As a technician would set them up for Alight.
+PARAMETERS: dict[str, float] = {
+    **{"GUID_TIMEOUT": 0.3, "GUID_OPTIONS": 0, "SYSID_MYGCS": 200, "ARMING_CHECK": 1, "DISARM_DELAY": 10},
+    **{"FS_GCS_ENABLE": 5, "FS_GCS_TIMEOUT": 2, "FS_THR_ENABLE": 3, "FS_EKF_ACTION": 1, "FS_OPTIONS": 16},
+    **{"FS_DR_ENABLE": 1, "BATT_FS_LOW_ACT": 1, "BATT_FS_CRT_ACT": 1, "FENCE_ENABLE": 0, "LAND_SPEED": 35},
+    **{"WPNAV_ACCEL": 250, "WPNAV_ACCEL_Z": 250, "PSC_JERK_XY": 20, "PSC_JERK_Z": 20, "VISO_TYPE": 1},
+    **{f"EK3_SRC1_{axis}": 6 for axis in ("POSXY", "POSZ", "VELXY", "VELZ", "YAW")},
+    **{"RCMAP_THROTTLE": 3, "RC7_OPTION": 0, "RC8_OPTION": 31},
+}
+
+# Measured on Copter 4.6.2 SITL.
+_SPOOL_UP_S, _LAND_DETECTION_S = 2.8, 1.5
+_VISION_SILENT_S, _VISION_LEAST_GAP_US, _ALIGNMENT_S = 0.3, 20_000, 1.0
+_EKF_DOUBTS_S, _EKF_FAILSAFE_S, _RADIO_FAILSAFE_S = 7.1, 7.9, 1.0
+_DRIFT_MPS2 = np.array([0.015, -0.012, 0.0])  # 0.6 m by the time of the failsafe
+_TAKE_OFF_MPS, _PILOT_MPS = 1.0, 2.5
+
+
+@dataclass
+class Radio:
+    on: bool = True
+    switch: int = LOITER
+    throttle: float = 0.0
+
+
+class FlightController:
+    """Flies vehicle 0 of `vehicles`. Everything here is in the arena frame, as far as the poses that it gets are."""
+
+    def __init__(
+        self, vehicles: Vehicles, radio: Radio, parameters: dict[str, float], say: Callable[[str], None]
+    ) -> None:
+        self.parameters, self.radio = parameters, radio
+        self.mode, self.armed, self.landed, self.failsafe = radio.switch, False, True, False
+        self.origin_altitude: float | None = None
+        self.now, self.gcs_heard_at = 0.0, math.inf  # the failsafe watches only after first contact
+        self._vehicles, self._say, self._switch = vehicles, say, radio.switch
+        self._position_error, self._yaw_error, self._datum_error = -vehicles.position[0].copy(), 0.0, 0.0
+        self._first_pose_at, self._pose_at, self._pose_stamp = math.inf, -math.inf, -math.inf
+        self._target, self._target_at = np.zeros(3), -math.inf
+        self._yaw_rate: float | None = 0.0
+        self._take_off: tuple[float, float] | None = None  # when it began, and the height to reach
+        self._home_height = self._pressed_s = self._idle_s = self._radio_at = 0.0
+        self._failsafes: set[str] = set()
+
+    @property
+    def position(self) -> Array:
+        """Its own estimate, which the drift escapes."""
+        return self._vehicles.position[0] + self._position_error + (0, 0, self._datum_error)
+
+    @property
+    def angles(self) -> Array:
+        roll, pitch, yaw = self._vehicles.angles[0]
+        return np.array([roll, pitch, wrap_angle(yaw + self._yaw_error)])
+
+    @property
+    def vision_healthy(self) -> bool:
+        return self.now - self._pose_at < _VISION_SILENT_S
+
+    @property
+    def estimator_healthy(self) -> bool:
+        return self.now - self._first_pose_at > _ALIGNMENT_S and self.now - self._pose_at < _EKF_DOUBTS_S
+
+    @property
+    def landed_state(self) -> int:
+        return ON_GROUND if self.landed else TAKING_OFF if self._take_off else LANDING if self.mode == LAND else IN_AIR
+
+    def arming_obstacle(self) -> str | None:
+        obstacles = {
+            "RC not found": not self.radio.on,
+            "VisOdom: not healthy": not self.vision_healthy,
+            "AHRS: waiting for home": self.origin_altitude is None,
+            "Need Position Estimate": not self.estimator_healthy,
+        }
+        return next((text for text, present in obstacles.items() if present), None)
+
+    def set_origin(self, altitude_m: float) -> None:
+        if self.origin_altitude is None:
+            self.origin_altitude = altitude_m
+            if self._pose_at > -math.inf:
+                self._datum_error = float(self.position[2])  # the resting height is now counted twice
+
+    def take_pose(self, stamp_us: int, position: Array, yaw: float) -> None:
+        if 0 <= stamp_us - self._pose_stamp < _VISION_LEAST_GAP_US:
+            return
+        self._pose_stamp, self._pose_at, self._first_pose_at = stamp_us, self.now, min(self._first_pose_at, self.now)
+        self._position_error = position - self._vehicles.position[0]
+        self._yaw_error = wrap_angle(yaw - self._vehicles.angles[0, 2])
+
+    def take_setpoint(self, velocity: Array, yaw_rate: float | None) -> None:
+        """With no yaw rate, the nose follows the direction of travel. Any setpoint ends a take-off."""
+        if self.mode == GUIDED:
+            self._target, self._yaw_rate, self._target_at, self._take_off = velocity, yaw_rate, self.now, None
+
+    def set_mode(self, mode: int) -> bool:
+        if mode not in (ALT_HOLD, GUIDED, LOITER, RTL, LAND) or (
+            self.armed and mode in (GUIDED, LOITER, RTL) and not self.estimator_healthy
+        ):
+            return False
+        if mode != self.mode:
+            self.mode, self._take_off, self._target_at = mode, None, -math.inf
+        return True
+
+    def arm(self) -> bool:
+        obstacle = self.arming_obstacle()
+        obstacle = obstacle or ("Throttle (RC3) is not neutral" if self.radio.throttle > 0.05 else None)
+        obstacle = obstacle or ("Mode not armable" if self.mode in (LAND, RTL) else None)
+        if obstacle and not self.armed:
+            self._say(f"Arm: {obstacle}")
+        elif not self.armed:
+            self.armed, self._home_height, self._idle_s = True, float(self.position[2]), 0.0
+        return self.armed
+
+    def disarm(self, forced: bool = False) -> bool:
+        if self.landed or forced:
+            self.armed, self._take_off = False, None
+        return not self.armed
+
+    def take_off(self, height_m: float) -> bool:
+        accepted = self.armed and self.landed and self.mode == GUIDED and height_m > 0
+        if accepted:
+            self._take_off = self._take_off[0] if self._take_off else self.now, self._home_height + height_m
+        return accepted
+
+    def step(self) -> None:
+        self.now += STEP_S
+        vehicles = self._vehicles
+        self._watch_radio_and_links()
+        command = self._command()
+        if self._take_off and self.now - self._take_off[0] >= _SPOOL_UP_S:
+            self.landed = False
+        if not self.landed and command[2] > 0:
+            vehicles.resting[0] = False
+
+        vehicles.drift[0] = (
+            0 if self.vision_healthy or vehicles.resting[0] else vehicles.drift[0] + _DRIFT_MPS2 * STEP_S
+        )
+        self._position_error = self._position_error - vehicles.drift[0] * STEP_S
+        if self.origin_altitude == 0 and not self.armed:
+            self._datum_error += self.position[2] * 0.1 * STEP_S
+        cos, sin = math.cos(self._yaw_error), math.sin(self._yaw_error)  # a wrong heading turns every command
+        vehicles.step(
+            np.array([[cos * command[0] + sin * command[1], cos * command[1] - sin * command[0], command[2]]])
+        )
+        self._detect_landing(command[2])
+
+    def _command(self) -> Array:
+        if not self.armed:
+            return np.array([0.0, 0.0, 0.0 if self.landed else -5.0])
+        if self.mode == LAND:
+            return np.array([0.0, 0.0, -self.parameters["LAND_SPEED"] / 100])
+        if self.mode == RTL:
+            return np.array([0.0, 0.0, min(15 - self.position[2], _PILOT_MPS)])
+        if self.mode != GUIDED:
+            stick = 2 * self.radio.throttle - 1
+            return np.array([0.0, 0.0, stick * _PILOT_MPS * (abs(stick) > 0.2)])
+        if self._take_off:
+            to_go = self._take_off[1] - self.position[2]
+            if to_go > 0.1 * (self._take_off[1] - self._home_height):
+                return np.array([0.0, 0.0, min(to_go * 1.2, _TAKE_OFF_MPS)])
+            self._take_off = None
+        if self.now - self._target_at > max(self.parameters["GUID_TIMEOUT"], 0.1):
+            return np.zeros(3)
+        self._turn()
+        return self._target
+
+    def _turn(self) -> None:
+        rate, (x, y, _) = self._yaw_rate, self._target
+        if rate is None:
+            rate = clamp(2 * wrap_angle(math.atan2(y, x) - self.angles[2]), -1.0, 1.0) * (math.hypot(x, y) > 0.2)
+        if not self._vehicles.resting[0]:
+            self._vehicles.angles[0, 2] += rate * STEP_S
+
+    def _watch_radio_and_links(self) -> None:
+        values = self.parameters
+        if self.radio.on:
+            self._radio_at = self.now
+            if self.radio.switch != self._switch:  # the switch acts only when moved
+                self._switch = self.radio.switch
+                self.set_mode(self._switch)
+        failsafes = {
+            "Radio Failsafe": (
+                self.now - self._radio_at > _RADIO_FAILSAFE_S,
+                {0: None, 3: LAND}.get(int(values["FS_THR_ENABLE"]), RTL),
+            ),
+            "GCS Failsafe": (
+                self.now - self.gcs_heard_at > values["FS_GCS_TIMEOUT"],
+                {0: None, 5: LAND}.get(int(values["FS_GCS_ENABLE"]), RTL),
+            ),
+            "EKF Failsafe": (
+                self.now - self._pose_at > _EKF_FAILSAFE_S,
+                {0: None, 2: ALT_HOLD}.get(int(values["FS_EKF_ACTION"]), LAND),
+            ),
+        }
+        active = {name: mode for name, (tripped, mode) in failsafes.items() if tripped and mode and self.armed}
+        for name in active.keys() - self._failsafes:
+            self._say(name)
+            self.set_mode(active[name])
+        self._failsafes, self.failsafe = set(active), bool(active)
+
+    def _detect_landing(self, climb: float) -> None:
+        # With nothing asked of it, the throttle takes more than twice as long to wind down.
+        pressing = 1.0 if climb < 0 else 0.4
+        self._pressed_s = (
+            self._pressed_s + pressing * STEP_S if self._vehicles.resting[0] and not self._take_off else 0.0
+        )
+        self.landed |= self._pressed_s > _LAND_DETECTION_S
+        self._idle_s = (
+            self._idle_s + STEP_S if self.landed and self.radio.throttle < 0.05 and not self._take_off else 0.0
+        )
+        if self.landed and (self.mode == LAND or self._idle_s > self.parameters["DISARM_DELAY"]):
+            self.disarm()

@@ -1,0 +1,1 @@
+"""Sets up real machines."""
