@@ -1,4 +1,4 @@
-"""CURVE keys. A folder holds NAME.secret for each program that runs from it, and NAME.public for each that it trusts."""
+"""CURVE keys. A folder holds NAME.secret for each program run from it, and NAME.public for each that it trusts."""
 
 import os
 from pathlib import Path

@@ -55,16 +55,18 @@ class Landed(StrEnum):
 
 
 class AutopilotState(Message):
+    """None is not yet reported, which is no reason to land."""
+
     mode: str
     armed: bool
     landed: Landed = Landed.UNKNOWN
     origin_set: bool = False
     checks_pass: bool = False  # its own, before arming
-    estimator_healthy: bool = False
+    estimator_healthy: bool | None = None
     position: Vector | None = None  # by its own estimate
     yaw: float | None = None
     battery_percent: int | None = None
-    radio_live: bool = False
+    radio_live: bool | None = None
     throttle: float | None = None  # the safety pilot's stick, 0 to 1
     system_id: int  # the companion's own
     parameters: dict[str, float] = Field(default_factory=dict, max_length=200)  # as in alight.parameters

@@ -65,9 +65,8 @@ class Node:
                 socket.curve_server = True
                 socket.bind(address)
         except zmq.ZMQError as error:
-            raise AlightError(
-                f"Cannot open {address}: {zmq.strerror(error.errno)}. Check the host and port, and that no other copy runs."
-            ) from error
+            remedy = "Check the host and port, and that no other copy runs."
+            raise AlightError(f"Cannot open {address}: {error}. {remedy}") from error
         return socket
 
 

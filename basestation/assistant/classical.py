@@ -1,4 +1,4 @@
-"""A policy with no networks: a belief over the platforms on the height map. The baseline, and the choice for odd rigs."""
+"""A policy with no networks: a belief over the platforms on the height map. A baseline that suits any rig."""
 
 import numpy as np
 

@@ -52,5 +52,5 @@ def _unproject(depth: Array, lens: tuple[float, ...], origin: Array, rotation: A
             points[count, 0] = origin[0] + z * (rotation[0, 0] * right + ray_x)
             points[count, 1] = origin[1] + z * (rotation[1, 0] * right + ray_y)
             points[count, 2] = origin[2] + z * (rotation[2, 0] * right + ray_z)
-            count += (agreeing >= 2) & (z > 0) & (z < MAX_RANGE_M)
+            count += int((agreeing >= 2) & (z > 0) & (z < MAX_RANGE_M))
     return points[:count]

@@ -1,15 +1,16 @@
 """A model folder: its manifest and its networks on ONNX Runtime. docs/models.md gives the contract."""
 
 import hashlib
+from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
+import alight_models
 import numpy as np
 import onnxruntime
 from pydantic import Field, ValidationError
 
-import alight_models
 from alight.config import Settings, describe
 from alight.errors import AlightError
 from alight.geometry import Array
@@ -77,7 +78,7 @@ class Models:
         return self._policy.run(POLICY_OUTPUTS, {"state": state, "previous": previous, "memory": memory})
 
     def _open(
-        self, name: str, inputs: dict[str, tuple[int, ...]], outputs: list[str], sizes: list[int]
+        self, name: str, inputs: Mapping[str, tuple[int, ...]], outputs: list[str], sizes: list[int]
     ) -> onnxruntime.InferenceSession:
         """Load a network and run it once, so that a wrong one fails on the ground."""
         try:

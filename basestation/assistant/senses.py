@@ -1,6 +1,7 @@
 """Places each frame where the drone was when it was captured."""
 
 import math
+from bisect import bisect
 from collections import deque
 
 from alight.geometry import Array
@@ -42,13 +43,11 @@ class Senses:
         return new
 
     def _pose_at(self, time: float) -> tuple[Array, Array]:
-        later = None
-        for then, position, velocity, attitude in reversed(self._poses):
-            if then <= time and later:
-                share = (time - then) / (later[0] - then)
-                nearer_twin = later[2] if later[2] @ attitude >= 0 else -later[2]  # q and -q are one rotation
-                return position + (later[1] - position) * share, attitude + (nearer_twin - attitude) * share
-            if then <= time:
-                break
-            later = then, position, attitude
-        return position + velocity * (time - then), attitude
+        after = bisect(self._poses, time, key=lambda pose: pose[0])
+        then, position, velocity, attitude = self._poses[max(after - 1, 0)]
+        if not 0 < after < len(self._poses):
+            return position + velocity * (time - then), attitude
+        next_time, next_position, _, next_attitude = self._poses[after]
+        share = (time - then) / (next_time - then)
+        nearer_twin = next_attitude if next_attitude @ attitude >= 0 else -next_attitude  # q and -q are one rotation
+        return position + (next_position - position) * share, attitude + (nearer_twin - attitude) * share

@@ -11,7 +11,10 @@ from basestation.messages import Pad
 _TOP_MPS, _RAMP_S = 0.5, 0.5  # slow enough that a key press is never a firm push
 _AXES = ((pygame.K_UP, pygame.K_DOWN), (pygame.K_LEFT, pygame.K_RIGHT), (pygame.K_w, pygame.K_s))
 _BUTTONS = {"take_off": pygame.K_t, "hold": pygame.K_SPACE, "land": pygame.K_l, "mode": pygame.K_m}
-HELP = "Move: right stick / arrows     Up, down: left stick / W, S     Take off: hold A / T     Hold, resume: B / Space     Land: X / L     Mode: Y / M"
+HELP = (
+    "Move: right stick / arrows     Up, down: left stick / W, S     Take off: hold A / T     "
+    "Hold, resume: B / Space     Land: X / L     Mode: Y / M"
+)
 
 
 class Keyboard:

@@ -1,6 +1,8 @@
 """Runs the window. The base station flies whether or not it is open."""
 
 import math
+import os
+import sys
 import time
 from pathlib import Path
 
@@ -43,12 +45,18 @@ def show(config_path: Path) -> None:
             pygame.display.flip()
 
 
+def has_display() -> bool:
+    """Without one, SDL would draw off screen in silence."""
+    console = os.environ.get("SDL_VIDEODRIVER", "").lower() == "kmsdrm"
+    return sys.platform != "linux" or console or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY")))
+
+
 def _open_window() -> pygame.Surface:
     remedy = "Run it in a desktop session."
+    if not has_display():
+        raise AlightError(f"The cockpit found no display. {remedy}")
     try:
         pygame.display.init()
-        if pygame.display.get_driver() == "offscreen":
-            raise AlightError(f"The cockpit found no display. {remedy}")
         pygame.font.init()
         pygame.display.set_caption("Alight")
         return pygame.display.set_mode(screen.SIZE, pygame.SCALED | pygame.RESIZABLE)

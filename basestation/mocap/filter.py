@@ -12,11 +12,9 @@ from basestation.messages import Sample
 COAST_S = 0.15  # a gap this short is ridden through
 _WINDOW_S = 0.16
 _LEAST_SAMPLES = 3
-_FROZEN_REPEATS = 2  # a live system's noise never repeats a pose exactly
-_GATE_M, _GATE_MPS = 0.06, 2.5
+_GATE_M, _GATE_MPS, _TIMING_SLACK_S = 0.025, 0.8, 0.04  # around where the last fit expects the drone
 _GATE_RAD, _GATE_RAD_PER_S = 0.3, 6.0
-_MOST_TILT_RAD = math.radians(70)
-_AGREEMENT_M, _AGREEMENT_RAD = 0.4, 0.5
+_AGREEMENT_M, _AGREEMENT_RAD = 0.25, 0.5
 _STIFFNESS = np.diag([0.0, 1e-9, 3e-6])  # keeps the curvature modest when samples are few or bunched
 
 
@@ -27,16 +25,16 @@ class PoseFilter:
     def __init__(self) -> None:
         self._window: deque[Sample] = deque(maxlen=64)
         self._last: Sample | None = None
-        self._repeats = 0
+        self._velocity = np.zeros(3)
 
     def add(self, sample: Sample, autopilot: AutopilotState | None = None) -> bool:
         """Whether the sample was believed. In flight, tracking that was lost must come back where the autopilot is."""
         last, self._last = self._last, sample
-        same = last is not None and (last.position, last.attitude) == (sample.position, sample.attitude)
-        self._repeats = self._repeats + 1 if same else 0
-        if self._repeats >= _FROZEN_REPEATS or not any(sample.position) or not 0.5 < math.hypot(*sample.attitude) < 2:
+        # A live system's noise never repeats a pose exactly.
+        frozen = last is not None and (last.position, last.attitude) == (sample.position, sample.attitude)
+        if frozen or not any(sample.position) or not 0.5 < math.hypot(*sample.attitude) < 2:
             return False
-        if rotation_matrix(sample.attitude)[2, 2] < math.cos(_MOST_TILT_RAD):
+        if rotation_matrix(sample.attitude)[2, 2] < 0:  # upside down
             return False
         if self._window and sample.time - self._window[-1].time > COAST_S:
             self._window.clear()
@@ -52,9 +50,9 @@ class PoseFilter:
             return None
         powers = np.vander([sample.time - newest.time for sample in self._window], 3, increasing=True)
         positions: Array = np.array([sample.position for sample in self._window])
-        position, velocity, _ = np.linalg.solve(powers.T @ powers + _STIFFNESS, powers.T @ positions)
-        ahead = position + velocity * (now - newest.time)
-        return Pose(position=as_vector(ahead), velocity=as_vector(velocity), attitude=newest.attitude)
+        position, self._velocity, _ = np.linalg.solve(powers.T @ powers + _STIFFNESS, powers.T @ positions)
+        ahead = position + self._velocity * (now - newest.time)
+        return Pose(position=as_vector(ahead), velocity=as_vector(self._velocity), attitude=newest.attitude)
 
     def _follows(self, sample: Sample) -> bool:
         newest = self._window[-1]
@@ -62,8 +60,12 @@ class PoseFilter:
         alike = (
             abs(np.dot(sample.attitude, newest.attitude)) / math.hypot(*sample.attitude) / math.hypot(*newest.attitude)
         )
-        turned, moved = 2 * math.acos(min(alike, 1.0)), math.dist(sample.position, newest.position)
-        return gap >= 0 and moved < _GATE_M + _GATE_MPS * gap and turned < _GATE_RAD + _GATE_RAD_PER_S * gap
+        turned, strayed = (
+            2 * math.acos(min(alike, 1.0)),
+            math.dist(sample.position, newest.position + self._velocity * gap),
+        )
+        gate = _GATE_M + _GATE_MPS * gap + _TIMING_SLACK_S * math.hypot(*self._velocity)
+        return gap >= 0 and strayed < gate and turned < _GATE_RAD + _GATE_RAD_PER_S * gap
 
 
 def _agrees(sample: Sample, autopilot: AutopilotState | None) -> bool:

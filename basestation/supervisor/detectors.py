@@ -66,9 +66,9 @@ def _cameras(situation: Situation, problems: dict[str, str]) -> Iterator[Finding
 def _autopilot(situation: Situation, state: AutopilotState) -> Iterator[Finding]:
     if state.warning:
         yield Fault.AUTOPILOT_SAYS, (state.warning,)
-    if not state.estimator_healthy:
+    if state.estimator_healthy is False:
         yield Fault.ESTIMATOR, ()
-    if not state.radio_live:
+    if state.radio_live is False:
         yield Fault.RADIO_OFF, ()
     if state.battery_percent is not None and state.battery_percent <= _BATTERY_LOW:
         empty = state.battery_percent <= _BATTERY_EMPTY
@@ -87,7 +87,8 @@ def _autopilot(situation: Situation, state: AutopilotState) -> Iterator[Finding]
 
 def _preflight(situation: Situation, state: AutopilotState, fence: Fence) -> Iterator[Finding]:
     yield from ((Fault.UNSAFE_SETTING, (text,)) for text in unsafe_settings(state.parameters, state.system_id))
-    if not (state.checks_pass and state.origin_set and state.position and state.landed is Landed.ON_GROUND):
+    reports = state.checks_pass, state.origin_set, state.position, state.estimator_healthy is not None
+    if not (all(reports) and state.landed is Landed.ON_GROUND):
         yield Fault.AUTOPILOT_NOT_READY, ()
     if state.mode != GUIDED:
         yield Fault.NOT_GUIDED, (state.mode,)

@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 from pydantic import Field, model_validator
+from scipy.spatial import ConvexHull, HalfspaceIntersection
 
 from alight.config import Settings
 from alight.errors import AlightError
@@ -57,6 +58,9 @@ class Fence:
         self.highest_m = self._ceiling - 2 * _MARGIN_M
         if self.room(np.append(self._middle, 0.0)) < 2 * _MARGIN_M:
             raise AlightError("The fence leaves this drone no room to fly. Enlarge it; its sizes are in metres.")
+        inner = HalfspaceIntersection(np.c_[self._normals, _MARGIN_M - self._limits], self._middle).intersections
+        self._inner = inner[ConvexHull(inner).vertices]
+        self._sides = np.roll(self._inner, -1, axis=0) - self._inner
 
     def room(self, position: Array) -> float:
         """From the propeller tips to the nearest wall or the ceiling; negative outside."""
@@ -65,17 +69,18 @@ class Fence:
     def limit(self, wanted: Array, position: Array, velocity: Array) -> Array:
         """The nearest velocity to `wanted` that keeps the place where the drone would stop inside. It may slide."""
         stop = position + velocity * _COASTING_S
-        allowed = _APPROACH_GAIN * (self._limits - _MARGIN_M - self._normals @ stop[:2])
-        horizontal = wanted[:2].copy()
-        for _ in range(12):
-            excess = self._normals @ horizontal - allowed
-            if excess[worst := excess.argmax()] <= 1e-4:
-                break
-            horizontal -= excess[worst] * self._normals[worst]
+        horizontal = wanted[:2]
+        if (self._normals @ (heading_for := stop[:2] + horizontal / _APPROACH_GAIN) > self._limits - _MARGIN_M).any():
+            horizontal = _APPROACH_GAIN * (self._nearest_inside(heading_for) - stop[:2])
         climb = min(wanted[2], _APPROACH_GAIN * (self._ceiling - _MARGIN_M - stop[2]))
         # It may brake, but never moves a drone that is at rest.
         horizontal = limit_norm(horizontal, max(planar_norm(wanted), planar_norm(velocity)))
         return np.append(horizontal, max(climb, min(wanted[2], -velocity[2], 0.0)))
+
+    def _nearest_inside(self, point: Array) -> Array:
+        along = ((point - self._inner) * self._sides).sum(axis=1) / np.square(self._sides).sum(axis=1)
+        candidates = self._inner + self._sides * np.clip(along, 0, 1)[:, None]
+        return candidates[np.square(candidates - point).sum(axis=1).argmin()]
 
     def way_back(self, position: Array) -> Array:
         """A slow velocity toward the inside; zero once well in."""

@@ -45,7 +45,8 @@ class Supervisor:
         self._findings = list(detect(situation, self._fence))
         self._reaction = max((fault.reaction for fault, _ in self._findings), default=Reaction.NONE)
         self._entered = now if self._entered is None else self._entered
-        rested = self.phase is not Phase.GROUND or now - self._entered >= _RESTED_S
+        launching = self.phase in (Phase.COUNTDOWN, Phase.TAKE_OFF)
+        rested = launching or (self.phase is Phase.GROUND and now - self._entered >= _RESTED_S)
         self.ready = rested and not situation.armed and not any(fault.refuses_take_off for fault, _ in self._findings)
 
         pad, before = situation.pad or _NO_PAD, self._pad
@@ -63,6 +64,7 @@ class Supervisor:
             touching=self._touching(situation),
             inside=not (pose and self._fence.way_back(np.array(pose.position)).any()),
             centred=situation.centred,
+            lifting=situation.stick[2] > _LIFT_MPS,
             take_off_held_s=now - self._held_since,
             hold_pressed=pad.hold and not before.hold,
             land_pressed=pad.land and not before.land,

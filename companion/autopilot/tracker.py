@@ -38,8 +38,8 @@ class Tracker:
         if now - self._heartbeat_at > SILENT_S:
             return None
         warning = self._warning[:500] if now - self._warned_at < _WARNING_S else ""
-        extras = {"system_id": self._config.companion_id, "parameters": self._parameters, "warning": warning}
-        return AutopilotState.model_construct(**self._fields, **extras)
+        system_id = self._config.companion_id
+        return AutopilotState(**self._fields, system_id=system_id, parameters=self._parameters, warning=warning)
 
     def take(self, m: Any, now: float) -> None:
         if (m.get_srcSystem(), m.get_srcComponent()) != (self._config.system_id, mavlink.MAV_COMP_ID_AUTOPILOT1):

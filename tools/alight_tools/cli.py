@@ -1,8 +1,6 @@
 """The `alight` command. Each subcommand imports what it needs, so that the drone never loads the ground's libraries."""
 
 import json
-import os
-import sys
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -56,8 +54,9 @@ def demo(
     from alight_tools.live.demo import DemoPlan, run_demo
     from alight_tools.live.faults import PlannedFault
     from alight_tools.sim.outcome import SAFE_DOWN_MPS
+    from basestation.cockpit.window import has_display
 
-    window = not headless and (sys.platform != "linux" or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY"))))
+    window = not headless and has_display()
     human = pilot == "human" or (pilot is None and window)
     faults = [PlannedFault.parse(text) for text in fault or ()]
     if human and any(planned.name == "gamepad" for planned in faults):

@@ -41,12 +41,10 @@ class Camera:
 
         color_lens, rights, downs, shifts = _rays(self.color)
         origin = origin + _COLOR_OFFSET_M * rotation[:, 0]
-        color = _shade(
-            *cast(arena.solids, origin, rotation, rights, downs, shifts),
-            *(origin, rotation, rights, downs),
-            *(arena.solids, arena.floor_material, *materials()),
-            *(arena.light * self.exposure, arena.light_slope, int(rng.integers(1 << 31))),
-        )
+        ranges, hit = cast(arena.solids, origin, rotation, rights, downs, shifts)
+        surfaces = arena.solids, arena.floor_material, *materials()
+        lighting = arena.light * self.exposure, arena.light_slope, int(rng.integers(1 << 31))
+        color = _shade(ranges, hit, origin, rotation, rights, downs, *surfaces, *lighting)
         return CameraFrame(time, depth, color, depth_lens, color_lens)
 
 

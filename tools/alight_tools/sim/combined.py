@@ -44,7 +44,7 @@ def combined_view(arena: Arena, rig: Rig, position: Array) -> tuple[Array, Array
 def _safe(solids: Array, hit: Array, xs: Array, ys: Array, foot_offset: float, reach: float, clearance: float) -> Array:
     safe = np.zeros(hit.shape, np.float32)
     for v, u in np.ndindex(hit.shape):
-        index, x, y = hit[v, u], xs[v, u], ys[v, u]
+        index, x, y = int(hit[v, u]), float(xs[v, u]), float(ys[v, u])
         if index != FLOOR and support(solids[index : index + 1], x, y, 0.0, foot_offset)[1:] == (0, 4):
             safe[v, u] = highest_near(solids, x, y, reach)[0] < solids[index, HEIGHT] + clearance
     return safe

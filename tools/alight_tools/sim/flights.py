@@ -64,7 +64,7 @@ class Flights:
 
     def observe(self) -> dict[int, Observation]:
         """What each flight that is still in the air senses now."""
-        return {int(index): self._sense(int(index)) for index in np.flatnonzero(~self.vehicles.resting)}
+        return {index: self._sense(index) for index in np.flatnonzero(~self.vehicles.resting).tolist()}
 
     def advance(self, commands: dict[int, Array]) -> None:
         vehicles = self.vehicles
@@ -84,7 +84,7 @@ class Flights:
 
     def _move_sticks(self) -> None:
         vehicles = self.vehicles
-        for i in np.flatnonzero(~vehicles.resting):
+        for i in np.flatnonzero(~vehicles.resting).tolist():
             self.sticks[i] = self.episodes[i].pilot.stick(vehicles.position[i], vehicles.velocity[i], self.commands[i])
 
     def _sense(self, index: int) -> Observation:

@@ -107,12 +107,10 @@ class Vehicles:
         """Advance by STEP_S under these (batch, 3) velocity commands."""
         self._queue[:, self._steps % _QUEUE] = commands
         noise = np.zeros_like(self.position)
-        for index in np.flatnonzero(~self.resting):
+        for index in np.flatnonzero(~self.resting).tolist():
             self._rngs[index].standard_normal(out=noise[index])
-        touches = _step(
-            *(self.position, self.velocity, self.angles, self.drift, self.resting, self._control),
-            *(self._queue, self._steps, self.responses, self._air, noise, self._solids, self._shape),
-        )
+        state = self.position, self.velocity, self.angles, self.drift, self.resting, self._control
+        touches = _step(*state, self._queue, self._steps, self.responses, self._air, noise, self._solids, self._shape)
         self._steps += 1
         for index, surface, feet in touches:
             self.contacts[index] = Contact(self.position[index].copy(), self.velocity[index].copy(), surface, feet)
@@ -163,7 +161,9 @@ def _step(
 ) -> list[tuple[int, int, int]]:
     foot_offset, propeller_reach, propeller_height = shape
     touches = []
-    for b in np.flatnonzero(~resting):
+    for b in range(len(position)):
+        if resting[b]:
+            continue
         for group, axes in enumerate((slice(0, 2), slice(2, 3))):
             late = min(round(responses[b, group, 2] / STEP_S), _QUEUE - 1)
             _track(control[b], queue[b, (now - late) % _QUEUE], responses[b, group], axes)

@@ -1,5 +1,7 @@
 """The cross-modal variational auto-encoder (section II, figure 3)."""
 
+from itertools import pairwise
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -15,7 +17,7 @@ _WIDTHS = (16, 24, 32, 32)
 def dense(*widths: int) -> nn.Sequential:
     """Fully connected layers, with nothing after the last."""
     layers: list[nn.Module] = []
-    for inputs, outputs in zip(widths, widths[1:], strict=False):
+    for inputs, outputs in pairwise(widths):
         layers += [nn.Linear(inputs, outputs), nn.SiLU()]
     return nn.Sequential(*layers[:-1])
 

@@ -3,6 +3,7 @@
 import hashlib
 import io
 import warnings
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
@@ -44,7 +45,7 @@ class _Decoders(nn.Module):
         return self.height(latent), self.safe(latent).sigmoid()
 
 
-def to_onnx(module: nn.Module, inputs: dict[str, tuple[int, ...]], outputs: list[str]) -> bytes:
+def to_onnx(module: nn.Module, inputs: Mapping[str, tuple[int, ...]], outputs: list[str]) -> bytes:
     content = io.BytesIO()
     with warnings.catch_warnings(action="ignore"):
         # The tracing exporter keeps the LSTM as one operator, and writes no source paths into the file.
@@ -114,7 +115,7 @@ def largest_difference(folder: Path) -> float:
 
     flown = ReplayBuffer(4)
     episodes = [training_episode(rng, rig) for _ in range(4)]
-    flights = roll_out(episodes, rig, models.files[folder_format.ENCODER], policy, lambda _, __, own, ___: own)
+    flights = roll_out(episodes, rig, models.files[folder_format.ENCODER], policy)
     flown.add(trace for trace, _ in flights)
     batch = flown.sample(rng, 4)
     out = batch.through(policy)

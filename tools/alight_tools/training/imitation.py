@@ -38,22 +38,23 @@ def imitate(policy: Policy, encoder_onnx: bytes, recipe: Recipe, folder: Path, w
             stage.anneal(optimizer, settings.learning_rate, update / settings.updates)
             batch = kept.sample(rng, settings.batch)
             outputs = batch.through(policy)
-            steering = _mean(
-                functional.smooth_l1_loss(outputs.velocity, batch["taught"], beta=0.04, reduction="none"),
-                batch["valid"],
-            )
-            belief = belief_loss(outputs, batch)
+            steering, belief = steering_loss(outputs, batch), belief_loss(outputs, batch)
             descend(optimizer, steering + belief)
             losses.append((steering.item(), belief.item()))
         traces, outcomes = zip(*flying.result(), strict=True)
         kept.add(traces)
-        steering_loss, mean_belief_loss = np.mean(losses, axis=0).tolist()
+        mean_steering, mean_belief = np.mean(losses, axis=0).tolist()
         stage.log(
-            steering_loss=steering_loss,
-            belief_loss=mean_belief_loss,
+            steering_loss=mean_steering,
+            belief_loss=mean_belief,
             safe=float(np.mean([outcome.safe for outcome in outcomes])),
             median_error_m=float(np.median([outcome.error_m for outcome in outcomes])),
         )
+
+
+def steering_loss(outputs: Outputs, batch: Batch) -> Tensor:
+    errors = functional.smooth_l1_loss(outputs.velocity, batch["taught"], beta=0.04, reduction="none")
+    return weighted_mean(errors, batch["valid"])
 
 
 def belief_loss(outputs: Outputs, batch: Batch) -> Tensor:
@@ -65,10 +66,14 @@ def belief_loss(outputs: Outputs, batch: Batch) -> Tensor:
     doubt = functional.binary_cross_entropy_with_logits(outputs.confidence, right[..., None], reduction="none")
     aim = functional.smooth_l1_loss(outputs.aim, batch["aim"], beta=0.03, reduction="none")
     aim_weight = batch["valid"] * (1 - 0.7 * captured) / (1 + batch["aim"].square().sum(dim=-1))
-    return _mean(miss, captured + 0.2 * near) + 0.3 * _mean(doubt, batch["valid"]) + 0.5 * _mean(aim, aim_weight)
+    return (
+        weighted_mean(miss, captured + 0.2 * near)
+        + 0.3 * weighted_mean(doubt, batch["valid"])
+        + 0.5 * weighted_mean(aim, aim_weight)
+    )
 
 
-def _mean(losses: Tensor, weights: Tensor) -> Tensor:
+def weighted_mean(losses: Tensor, weights: Tensor) -> Tensor:
     return (losses.sum(dim=-1) * weights).sum() / weights.sum().clamp(min=1)
 
 
@@ -79,6 +84,4 @@ def _fly(
     episodes = [training_episode(rng, recipe.rig) for _ in range(recipe.imitation.flights)]
     share = max(0.1, ramp(turn, 5, 1)) if teacher_share is None else teacher_share
     taught = rng.random((len(episodes), 1)) < share
-    return roll_out(
-        episodes, recipe.rig, encoder_onnx, policy, lambda rows, _, own, its: np.where(taught[rows], its, own)
-    )
+    return roll_out(episodes, recipe.rig, encoder_onnx, policy, lambda rows, own, its: np.where(taught[rows], its, own))

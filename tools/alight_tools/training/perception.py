@@ -1,5 +1,6 @@
 """Trains the CM-VAE."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -36,22 +37,16 @@ def train_perception(model: CmVae, recipe: Recipe, folder: Path) -> None:
     for step in stage.steps():
         noise = torch.Generator().manual_seed(recipe.seed << 32 | step)
         stage.anneal(optimizer, settings.learning_rate)
-        loss, metrics = _loss(model, settings, *next(batches), noise)
+        loss, metrics = _loss(model, settings, next(batches), noise)
         descend(optimizer, loss, max_norm=1000.0)
         stage.log(**metrics)
     model.eval()
 
 
 def _loss(
-    model: CmVae,
-    weights: PerceptionRecipe,
-    views: Tensor,
-    altitude: Tensor,
-    height: Tensor,
-    safe: Tensor,
-    platforms: Tensor,
-    noise: torch.Generator,
+    model: CmVae, weights: PerceptionRecipe, scenes: Sequence[Tensor], noise: torch.Generator
 ) -> tuple[Tensor, dict[str, float]]:
+    views, altitude, height, safe, platforms = scenes
     mean, log_variance = model.encoder.distribution(views, altitude)
     latent = mean + torch.randn(mean.shape, generator=noise) * (log_variance / 2).exp()
     divergence = (mean.square() + log_variance.exp() - log_variance - 1).sum(dim=1).mean() / 2

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from alight.config import Settings
+from alight.config import ConfigPath, Settings
 from alight.rig import Rig
 
 
@@ -26,8 +26,41 @@ class ImitationRecipe(Settings):
     kept_flights: int = Field(8000, ge=1)
 
 
+class Costs(Settings):
+    """The paper's k0 to k4. It omits the threshold height."""
+
+    action_difference: float = 0.375
+    landing_error: float = 12.0
+    safe_position: float = 5.0
+    horizontal_speed: float = 40.0
+    vertical_speed: float = 3.5
+    threshold_height_m: float = Field(0.3, gt=0)
+
+
+class Td3Recipe(Settings):
+    rounds: int = Field(0, ge=0)
+    flights: int = Field(96, ge=1)  # a round
+    updates: int = Field(200, ge=1)  # a round
+    batch: int = Field(16, ge=1)  # whole flights
+    actor_learning_rate: float = Field(4e-4, gt=0)
+    critic_learning_rate: float = Field(1.5e-3, gt=0)
+    discount: float = Field(0.995, gt=0, lt=1)  # the paper's 0.99, at half its period
+    lookahead: int = Field(3, ge=1)  # ticks of real cost in each target
+    target_rate: float = Field(0.05, gt=0, le=1)
+    exploration_mps: float = Field(0.3, ge=0)  # at first; it decays
+    warm_up_share: float = Field(0.08, ge=0, le=1)  # of the rounds, in which only the critics learn
+    imitation_weight: float = Field(0.0, ge=0)  # keeps a fine-tuned policy near the teacher
+    paper_share: float = Field(1.0, ge=0, le=1)  # of the pilots; the rest have people's habits
+    kept_flights: int = Field(3000, ge=1)
+    validation_flights: int = Field(400, ge=1)
+    costs: Costs = Costs()
+
+
 class Recipe(Settings):
     seed: int = Field(0, ge=0)
+    perception_from: ConfigPath | None = None  # a model folder to go on from, in place of random weights
+    policy_from: ConfigPath | None = None
     rig: Rig = Rig()
     perception: PerceptionRecipe = PerceptionRecipe()
     imitation: ImitationRecipe = ImitationRecipe()
+    td3: Td3Recipe = Td3Recipe()

@@ -31,13 +31,13 @@ class Trace(NamedTuple):
     flags: Array  # whether the pilot wants a platform, and whether the teacher has captured it
 
 
-# From the flights' indices, their sticks, the policy's actions and the teacher's, the actions to fly.
-Chooser = Callable[[Array, Array, Array, Array], Array]
+# From the flights' indices, the policy's actions and the teacher's, the actions to fly.
+Chooser = Callable[[Array, Array, Array], Array]
 
 
 @torch.no_grad()
 def roll_out(
-    episodes: Sequence[Episode], rig: Rig, encoder_onnx: bytes, policy: Policy, choose: Chooser
+    episodes: Sequence[Episode], rig: Rig, encoder_onnx: bytes, policy: Policy, choose: Chooser | None = None
 ) -> list[tuple[Trace, Outcome]]:
     flights, encoder = Flights(episodes, rig=rig), open_network(encoder_onnx)
     senses, teachers = [Senses(rig) for _ in episodes], [Teacher(episode) for episode in episodes]
@@ -58,7 +58,8 @@ def roll_out(
 
         truth = zip(rows, flights.vehicles.position[rows], flights.vehicles.velocity[rows], stick, strict=True)
         taught = action_for(stick, np.array([teachers[row].velocity(*facts) for row, *facts in truth]))
-        action = choose(rows, stick, outputs.action[:, 0].numpy(), taught)
+        own = outputs.action[:, 0].numpy()
+        action = choose(rows, own, taught) if choose else own
         for n, row in enumerate(rows):
             pilot, teacher = episodes[row].pilot, teachers[row]
             goal, aim = pilot.goal - position[n] * (1, 1, 0), pilot.aim - position[n, :2]

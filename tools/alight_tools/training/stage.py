@@ -21,6 +21,7 @@ class Stage:
     def __init__(self, folder: Path, name: str, total: int, parts: Mapping[str, Any]) -> None:
         self._path, self._name, self._parts = folder / f"{name}.pt", name, parts
         self.total, self.done, self.seconds = total, 0, 0.0
+        self._console = Console(stderr=True)
         self._history: list[dict[str, float]] = []
         if self._path.exists():
             saved = torch.load(self._path, map_location="cpu")
@@ -29,7 +30,7 @@ class Stage:
                 part.load_state_dict(saved["parts"][key])
 
     def steps(self) -> Iterator[int]:
-        console = Console(stderr=True)
+        console = self._console
         saved_at = time.monotonic()
         with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
             task = progress.add_task(self._name, total=self.total, completed=self.done)
@@ -41,7 +42,10 @@ class Stage:
                     self.seconds += time.monotonic() - saved_at
                     saved_at = time.monotonic()
                     self._save()
-                    console.print(self._summary(), soft_wrap=True)
+                    self.say(self._summary())
+
+    def say(self, text: str) -> None:
+        self._console.print(text, soft_wrap=True)
 
     def log(self, **metrics: float) -> None:
         self._history.append(metrics)

@@ -1,0 +1,110 @@
+"""The core, the watchdog and the autopilot adapter flying the simulated drone over real MAVLink, in simulated time."""
+
+from contextlib import closing
+
+import numpy as np
+
+from alight.geometry import as_vector
+from alight.link.frames import pack
+from alight.link.messages import Telemetry
+from alight.rig import DEFAULT_RIG
+from alight_tools.live.autopilot import Autopilot
+from alight_tools.live.flight_controller import PARAMETERS, Radio
+from alight_tools.live.safety_pilot import SafetyPilot
+from alight_tools.sim.arena import paper_arena
+from alight_tools.sim.cameras import Camera
+from alight_tools.sim.vehicle import STEP_S, TUNED_RESPONSE, Airframe, Vehicles
+from basestation.assistant.models import Models
+from basestation.config import CoreConfig
+from basestation.core import Core
+from basestation.messages import Pad, Phase, Sample, Tick
+from basestation.supervisor.fence import Fence
+from companion.autopilot.ardupilot import ArduPilot
+from companion.config import AutopilotConfig
+from companion.watchdog import Watchdog
+
+
+class Bench:
+    def __init__(self, stack, parameters=None, response=TUNED_RESPONSE, yaw=0.0):
+        self.rng = np.random.default_rng(0)
+        self.arena, self.config = paper_arena(self.rng), CoreConfig()
+        self.vehicles = Vehicles([Airframe(response)], [self.arena.solids], DEFAULT_RIG, [self.rng])
+        self.vehicles.position[0], self.vehicles.resting[0], self.vehicles.angles[0, 2] = (0, 0, 0.12), True, yaw
+        self.autopilot = stack.enter_context(
+            closing(Autopilot(self.vehicles, Radio(), PARAMETERS | (parameters or {}), 0))
+        )
+        self.controller, self.safety_pilot = self.autopilot.controller, SafetyPilot(self.autopilot.controller)
+        self.pad, self.lost, self.distort = Pad(source="test"), set(), lambda sample: sample
+        self.least_room, self._fence, self._stack = np.inf, Fence(self.config.fence, DEFAULT_RIG), stack
+        self.restart_companion()
+        self.restart_base_station()
+
+    def restart_companion(self):
+        self.adapter = ArduPilot(AutopilotConfig(url=f"udpout:127.0.0.1:{self.autopilot.port}"))
+        self._stack.callback(self.adapter.connection.close)
+        self.watchdog = Watchdog(self.adapter, self.controller.now)
+
+    def restart_base_station(self):
+        self.core, self.output = Core(self.config, Models()), None
+
+    @property
+    def position(self):
+        return self.vehicles.position[0]
+
+    @property
+    def speed(self):
+        return np.linalg.norm(self.vehicles.velocity[0])
+
+    @property
+    def alerts(self):
+        return {alert.name: alert.text for alert in self.output.alerts}
+
+    def step(self):
+        if self.safety_pilot:
+            self.safety_pilot.step()
+        self.autopilot.step()
+        now, attitude, telemetry = self.controller.now, self.vehicles.attitude(0), None
+        self.least_room = min(self.least_room, self._fence.room(self.position))
+        if "companion" not in self.lost:
+            state = self.adapter.update(now)
+            self.watchdog.step(state, now)
+            telemetry = Telemetry(time=now, autopilot=state, stopped=self.watchdog.stopped)
+        linked = not self.lost & {"link", "companion"}
+        frames = {
+            side: pack(Camera(getattr(DEFAULT_RIG, side)).capture(self.arena, now, self.position, attitude, self.rng))
+            for side in ("front", "back")
+            if linked and side not in self.lost and round(now / STEP_S) % 5 == 0
+        }
+        sample = Sample(time=now, position=as_vector(self.rng.normal(self.position, 3e-4)), attitude=tuple(attitude))
+        samples = [] if "pose" in self.lost else [self.distort(sample)]
+        self.output = self.core.step(
+            Tick(time=now, pad=self.pad, samples=samples, telemetry=telemetry if linked else None, **frames)
+        )
+        if linked:
+            self.watchdog.accept(self.output.command, now, now)
+
+    def run(self, seconds, **controls):
+        self.hold(**controls)
+        for _ in range(round(seconds / STEP_S)):
+            self.step()
+
+    def until(self, condition, limit_s=20, **controls):
+        """Returns the seconds that it took."""
+        self.hold(**controls)
+        began = self.controller.now
+        while self.step() or not condition():
+            assert self.controller.now - began < limit_s, (self.output.phase, self.alerts, self.position)
+        return self.controller.now - began
+
+    def hold(self, **controls):
+        self.pad = self.pad and Pad(source="test", **controls)
+
+    def take_off(self):
+        self.until(lambda: self.output.ready)
+        self.until(lambda: self.output.phase is Phase.COUNTDOWN, take_off=True)
+        self.until(lambda: self.output.phase is Phase.FLYING)
+        self.run(1)
+        return self
+
+    def heard(self, kind):
+        return [(when, message) for when, message in self.autopilot.heard if message.get_type() == kind]

@@ -1,0 +1,219 @@
+"""Whole flights and their faults, through real MAVLink in simulated time."""
+
+import math
+
+import numpy as np
+import pytest
+
+from alight.geometry import quaternion_from_euler
+from alight.link.messages import STILL
+from alight_tools.live.flight_controller import ALT_HOLD, GUIDED, LAND, LOITER
+from alight_tools.sim.vehicle import DEFAULT_RESPONSE
+from basestation.messages import Pad, Phase
+from bench import Bench
+
+
+@pytest.fixture
+def flying(stack):
+    return Bench(stack).take_off()
+
+
+def landed_softly(bench):
+    bench.until(
+        lambda: not bench.controller.armed, limit_s=30, **bench.pad.model_dump(exclude={"source"}) if bench.pad else {}
+    )
+    return bench.vehicles.resting[0] and bench.vehicles.contacts[0].down_mps < 0.6
+
+
+def test_takes_off_lands_disarms_and_goes_again(flying):
+    assert flying.position[2] == pytest.approx(1.4, abs=0.2)
+    flying.until(lambda: flying.output.phase is Phase.SETTLE, stick=(0, 0, -1.2))
+    assert flying.vehicles.resting[0]
+    assert flying.until(lambda: not flying.controller.armed) < 2.5
+    contact = flying.vehicles.contacts[0]
+    assert (contact.surface, contact.feet) == (4, 4) and contact.down_mps < 0.3
+    assert flying.take_off().position[2] > 1.2
+
+
+def test_avoids_the_autopilots_traps(flying):
+    flying.run(1, stick=(0, 1.0, 0))
+    poses, commands = flying.heard("VISION_POSITION_ESTIMATE"), flying.heard("COMMAND_LONG")
+    origin_at, origin = flying.heard("SET_GPS_GLOBAL_ORIGIN")[0]
+    assert origin_at < poses[0][0] and origin.altitude > 0
+    assert flying.controller.position == pytest.approx(flying.position, abs=0.03)
+    assert np.diff([pose.usec for _, pose in poses]).min() > 20_000
+    assert {m.type_mask for _, m in flying.heard("SET_POSITION_TARGET_LOCAL_NED")} == {1479}
+    assert abs(flying.vehicles.angles[0, 2]) < 0.01
+    assert not any(m.command == 176 or (m.command == 400 and m.param2) for _, m in commands)  # no mode, nothing forced
+    assert flying.position[1] > 0.3
+
+
+def test_turns_the_nose_forward_and_keeps_the_arenas_axes(stack):
+    bench = Bench(stack, yaw=2.0).take_off()
+    bench.run(6, stick=(0.2, 0, 0))
+    assert abs(bench.vehicles.angles[0, 2]) < math.radians(10)
+    assert bench.position[:2] == pytest.approx((1.15, 0), abs=0.15)
+
+
+@pytest.mark.parametrize(
+    "name, value",
+    [("GUID_TIMEOUT", 3), ("FS_THR_ENABLE", 1), ("FS_GCS_ENABLE", 1), ("BATT_FS_LOW_ACT", 2), ("RC8_OPTION", 0)],
+)
+def test_preflight_refuses_unsafe_settings_until_they_are_fixed(stack, name, value):
+    bench = Bench(stack)
+    good, bench.controller.parameters[name] = bench.controller.parameters[name], value
+    bench.run(5)
+    bench.run(6, take_off=True)
+    assert not bench.controller.armed and name.replace("RC8", "RCn") in bench.alerts["UNSAFE_SETTING"]
+    bench.controller.parameters[name] = good
+    bench.take_off()
+
+
+def test_take_off_needs_consent_a_held_button_and_centred_sticks(stack):
+    bench = Bench(stack)
+    pilot, bench.safety_pilot = bench.safety_pilot, None
+    bench.run(5)
+    bench.run(6, take_off=True)
+    assert "LOITER" in bench.alerts["NOT_GUIDED"]
+    bench.safety_pilot = pilot
+    bench.run(8, take_off=True)  # pressed before it was ready
+    bench.run(0.1)
+    bench.run(0.6, take_off=True)  # too briefly
+    bench.run(5)
+    assert bench.output.ready
+    bench.until(lambda: bench.output.phase is Phase.COUNTDOWN, take_off=True)
+    bench.run(5, stick=(0.5, 0, 0))
+    assert not any(m.command == 400 for _, m in bench.heard("COMMAND_LONG"))
+
+
+def test_a_refusal_to_arm_is_shown_in_the_autopilots_words(stack):
+    bench = Bench(stack)
+    bench.until(lambda: bench.output.ready)
+    bench.safety_pilot, bench.controller.radio.throttle = None, 0.5
+    bench.until(lambda: "AUTOPILOT_SAYS" in bench.alerts, take_off=True)
+    assert "Throttle" in bench.alerts["AUTOPILOT_SAYS"]
+    bench.until(lambda: bench.output.phase is Phase.GROUND)
+
+
+def test_hold_during_spool_up_disarms(stack):
+    bench = Bench(stack)
+    bench.until(lambda: bench.output.ready)
+    bench.until(lambda: bench.controller.armed, take_off=True)
+    bench.run(1)
+    bench.until(lambda: not bench.controller.armed, limit_s=2, hold=True)
+    assert bench.position[2] == 0.12
+
+
+@pytest.mark.parametrize("stick", [(1.2, 0, 0), (-1.2, 1.2, 1.2)])
+def test_full_stick_stays_inside_the_fence(stack, stick):
+    bench = Bench(stack, response=DEFAULT_RESPONSE.delayed(0.1)).take_off()
+    bench.run(12, stick=stick)
+    assert 0 < bench.least_room < 0.25 and "AT_FENCE" in bench.alerts
+
+
+def test_a_drone_outside_the_fence_returns_and_waits(flying):
+    while flying.position[0] < 3.3:  # a wind that the autopilot cannot hold against
+        flying.vehicles.position[0, 0] += 0.015
+        flying.step()
+    flying.until(lambda: flying.output.phase is Phase.RETURN, stick=(1.2, 0, 0))
+    flying.until(lambda: flying.output.phase is Phase.HOLD, stick=(1.2, 0, 0))
+    flying.run(1, stick=(1.2, 0, 0), hold=True)
+    assert flying.output.phase is Phase.HOLD and flying.position[0] < 3.05
+
+
+@pytest.mark.parametrize("part", ["link", "pose"])
+def test_the_companion_stops_and_then_lands_by_itself(flying, part):
+    flying.run(1, stick=(0.6, 0, 0))
+    flying.lost, began = {part}, flying.controller.now
+    assert flying.until(lambda: flying.controller.mode == LAND, stick=(0.6, 0, 0)) < 1.25
+    moving = [when for when, m in flying.heard("SET_POSITION_TARGET_LOCAL_NED") if m.vx]
+    assert moving[-1] - began < 0.3 and landed_softly(flying)
+
+
+def test_the_autopilot_lands_if_the_companion_dies(flying):
+    flying.lost = {"companion"}
+    assert flying.until(lambda: flying.controller.mode == LAND) < 2.1
+    assert "Safety pilot" in flying.alerts["LINK_LOST"] and landed_softly(flying)
+
+
+def test_a_short_gap_in_tracking_is_ridden_through(flying):
+    flying.lost = {"pose"}
+    flying.run(0.1, stick=(0.4, 0, 0))
+    flying.lost = set()
+    flying.run(1, stick=(0.4, 0, 0))
+    assert flying.output.phase is Phase.FLYING
+
+
+@pytest.mark.parametrize("interruption", ["stall", "companion", "basestation"])
+def test_motion_resumes_only_when_the_pilot_says_so(flying, interruption):
+    flying.run(0.6, stick=(0.5, 0, 0))
+    flying.lost = {"link"}
+    flying.run(0.32, stick=(0.5, 0, 0))
+    flying.lost = set()
+    {"stall": list, "companion": flying.restart_companion, "basestation": flying.restart_base_station}[interruption]()
+    flying.run(3, stick=(0.5, 0, 0))
+    assert flying.output.phase is Phase.HOLD and flying.speed < 0.06 and flying.controller.mode == GUIDED
+    flying.run(0.1, hold=True)
+    flying.run(1.5, stick=(0.5, 0, 0))
+    assert flying.speed > 0.4
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"position": (0, 0, 0)},
+        {"position": (0.001, 0.002, 1.35), "attitude": (0, 0, 0, 1)},
+        {"attitude": tuple(quaternion_from_euler(0, 0, math.pi))},
+        {"attitude": tuple(quaternion_from_euler(math.pi, 0, 0))},
+        "jump",
+    ],
+)
+def test_false_poses_never_reach_the_autopilot(flying, change):
+    def distort(sample):
+        x, y, z = sample.position
+        return sample.model_copy(update={"position": (x + 1, y, z)} if change == "jump" else change)
+
+    flying.distort = distort
+    flying.until(lambda: flying.controller.mode == LAND, limit_s=1.4)
+    assert math.dist(flying.controller.position, flying.position) < 0.2 and abs(flying.controller.angles[2]) < 0.1
+
+
+def test_lost_controls_hold_and_then_land(flying):
+    flying.run(0.5, stick=(0.3, 0, 0))
+    flying.pad = None
+    flying.run(0.04)
+    assert flying.output.phase is Phase.HOLD and flying.output.command.velocity == STILL
+    assert landed_softly(flying) and flying.vehicles.contacts[0].feet == 4
+
+
+def test_the_safety_pilot_takes_over_and_hands_back(flying):
+    flying.controller.radio.switch = ALT_HOLD
+    flying.run(0.3, stick=(1, 0, 0))
+    flying.autopilot.heard.clear()
+    flying.run(2, stick=(1, 0, 0))
+    assert flying.output.phase is Phase.RADIO and flying.controller.mode == ALT_HOLD
+    assert flying.heard("VISION_POSITION_ESTIMATE") and not flying.heard("SET_POSITION_TARGET_LOCAL_NED")
+    flying.controller.radio.switch = GUIDED
+    flying.run(1, stick=(1, 0, 0))
+    assert flying.output.phase is Phase.HOLD
+
+
+def test_the_watchdog_leaves_the_safety_pilot_in_control(flying):
+    flying.controller.radio.switch = LOITER
+    flying.run(0.3)
+    flying.lost = {"link"}
+    flying.run(3)
+    assert flying.controller.mode == LOITER
+
+
+def test_warns_of_an_uncentred_throttle_and_a_lost_camera(flying):
+    flying.safety_pilot, flying.controller.radio.throttle, flying.lost = None, 0.0, {"back"}
+    flying.run(1)
+    assert "back" in flying.alerts["CAMERA"] and "THROTTLE" in flying.alerts and flying.output.phase is Phase.FLYING
+
+
+def test_an_empty_battery_lands_and_refuses_take_off(flying):
+    flying.autopilot.battery, flying.pad = 0.1, Pad(source="test", stick=(0, 0, 1.2))
+    assert landed_softly(flying)
+    flying.run(5)
+    assert not flying.output.ready and "BATTERY_EMPTY" in flying.alerts

@@ -1,0 +1,218 @@
+"""The assistant's seven manners and its modes, through the public API."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from alight.geometry import limit_norm
+from alight.rig import DEFAULT_RIG
+from alight_tools.sim.arena import furnish
+from alight_tools.sim.cameras import Camera
+from alight_tools.sim.flights import Episode, Flights
+from alight_tools.sim.solids import FLOOR, solid
+from basestation import Assistant, Observation, Reason
+
+PLATFORM, NEIGHBOUR = solid(0, 0, (0.5, 0.5, 0.12)), solid(1.4, 0, (0.5, 0.5, 0.12))
+DOWN = (0, 0, -0.6)
+
+
+@dataclass
+class Thumbs:
+    held: tuple = (0, 0, 0)
+    goal = np.zeros(3)
+
+    def stick(self, position, velocity, flown):
+        return np.array(self.held(position) if callable(self.held) else self.held, float)
+
+
+class Flight:
+    def __init__(self, policy, start, solids=(PLATFORM, NEIGHBOUR), rate_hz=10, **options):
+        self.thumbs, self.assistant, self.blind = Thumbs(), Assistant(policy=policy, **options), set()
+        cameras = Camera(DEFAULT_RIG.front), Camera(DEFAULT_RIG.back)
+        arena = furnish(np.random.default_rng(0), list(solids), [])
+        self.world = Flights(
+            [Episode(arena, np.array(start, float), self.thumbs, cameras, 0, time_limit_s=99)], 1 / rate_hz
+        )
+
+    @property
+    def position(self):
+        return self.world.vehicles.position[0]
+
+    @property
+    def contact(self):
+        return self.world.vehicles.contacts[0]
+
+    def fly(self, stick, seconds=20, until=lambda: False):
+        """Each step's stick and decision, until the time is up or the drone is down."""
+        self.thumbs.held, end, steps = stick, self.world.time + seconds, []
+        self.world.sticks[0] = self.thumbs.stick(self.position, None, None)
+        while self.world.time < end and not until() and (observed := self.world.observe()):
+            now = Observation(**(vars(observed[0]) | dict.fromkeys(self.blind)))
+            steps.append((now.stick.copy(), self.assistant.step(now)))
+            self.world.advance({0: steps[-1][1].velocity})
+        return steps
+
+    def landed_on(self, surface, at, within=0.06):
+        contact = self.contact
+        assert contact and (contact.surface, contact.feet) == (surface, 4), self.position
+        assert contact.sideways_mps < 0.2 and contact.down_mps < 0.33
+        return math.dist(contact.position[:2], at) < within
+
+
+def toward(x, y, most=0.6, down=0.0):
+    return lambda position: (*limit_norm(np.array([x, y]) - position[:2], most), -down)
+
+
+def flies_the_stick(steps):
+    return all(np.array_equal(decision.velocity, stick) for stick, decision in steps)
+
+
+@pytest.fixture(params=["learned", "classical"])
+def policy(request):
+    return request.param
+
+
+def test_1_centred_sticks_hover_and_letting_go_stops_a_descent(policy):
+    flight = Flight(policy, (0.45, 0, 1.3))
+    assert flies_the_stick(flight.fly((0, 0, 0), 3))
+    flight.fly(DOWN, until=lambda: flight.position[2] < 0.4)
+    assert flies_the_stick(flight.fly((0, 0, 0), 3)) and not flight.contact
+
+
+def test_2_stick_up_climbs_at_once(policy):
+    flight = Flight(policy, (0.3, 0, 1.2))
+    flight.fly(DOWN, until=lambda: flight.position[2] < 0.3)
+    assert flies_the_stick(flight.fly((0, 0, 0.7), 1.5)) and flight.position[2] > 0.6
+
+
+def test_3_a_low_pass_is_not_captured(policy):
+    assert flies_the_stick(Flight(policy, (-1, 0.1, 0.3)).fly((0.3, 0, 0), 10))
+
+
+def test_3_a_pilot_who_pauses_and_moves_on_gets_a_fresh_choice(policy):
+    flight = Flight(policy, (0.3, 0, 1.4))
+    flight.fly(DOWN, 1.2)
+    flight.fly((0, 0, 0), 1)
+    assert flies_the_stick(flight.fly(toward(0.95, 0), 4))
+    flight.fly(DOWN)
+    assert flight.landed_on(1, (1.4, 0))
+
+
+@pytest.mark.parametrize("degrees", range(0, 360, 45))
+@pytest.mark.parametrize("correction", [0.0, 0.3])
+def test_4_reaches_a_platform_from_0_65_m_against_gentle_corrections(policy, degrees, correction):
+    aim = 0.65 * np.array([math.cos(math.radians(degrees)), math.sin(math.radians(degrees))])
+    flight = Flight(policy, (*aim, 1.4), [PLATFORM])
+    flight.fly((0, 0, 0), 0.5)
+    flight.fly(toward(*aim, most=correction, down=0.6))
+    assert flight.landed_on(0, (0, 0))
+
+
+def test_4_a_firm_push_wins_and_the_drone_is_not_dragged_back(policy):
+    flight = Flight(policy, (0.3, 0, 1.5))
+    flight.fly(DOWN, 1)
+    pushed = flight.fly((0.8, 0, -0.6), until=lambda: flight.position[0] > 0.6)
+    assert all(np.array_equal(decision.velocity[:2], stick[:2]) for stick, decision in pushed)
+    flight.fly(DOWN)
+    assert flight.landed_on(1, (1.4, 0))
+
+
+def test_4_authority_fades_between_gentle_and_firm(policy):
+    def flown(push):
+        flight = Flight(policy, (0.1, 0, 1.4))
+        flight.fly(DOWN, 1.5)
+        return flight.fly((push, 0, -0.6), 0.05)[0][1].velocity[0]
+
+    gentle, between, firm = map(flown, (0.3, 0.65, 0.8))
+    assert gentle < 0.1 < between < 0.5 and firm == 0.8
+
+
+@pytest.mark.parametrize(
+    "solids, start, surface",
+    [([solid(0, 0, (1.5, 1.5, 0.3))], (0.35, -0.3, 1.5), 0), ([PLATFORM], (-1.1, 0.2, 1.4), FLOOR)],
+)
+def test_5_lands_where_the_pilot_is_on_a_large_surface_or_the_floor(policy, solids, start, surface):
+    flight = Flight(policy, start, solids)
+    reasons = [decision.reason for _, decision in flight.fly((0, 0, -1.2))]
+    assert flight.landed_on(surface, start[:2], within=0.12)
+    assert (reasons.count(Reason.FLOOR) > 20) == (surface == FLOOR)  # announced for two seconds and more
+
+
+def test_5_moves_only_to_clear_an_edge(policy):
+    flight = Flight(policy, (0.72, 0.1, 1.5), [solid(0, 0, (1.5, 1.5, 0.3))])
+    flight.fly(DOWN)
+    assert flight.landed_on(0, (0.72, 0.1), within=0.27)
+
+
+@pytest.mark.parametrize("size", [(0.12, 0.12, 0.4), (0.18, 0.18, 0.15), (1.2, 0.15, 0.2)])
+def test_6_holds_over_what_is_too_small_and_says_why(policy, size):
+    flight = Flight(policy, (0.02, 0.01, 1.4), [solid(0, 0, size)])
+    steps = flight.fly((0, 0, -1.2), 10)
+    assert not flight.contact and steps[-1][1].reason is Reason.TOO_SMALL
+
+
+def test_6_never_steers_sideways_into_anything(policy):
+    flight = Flight(policy, (-0.62, 0, 0.55), [PLATFORM, solid(-0.29, 0, (0.04, 1.0, 0.7))])
+    flight.fly(DOWN, 8)
+    assert not flight.contact or flight.contact.feet == 4
+
+
+@pytest.mark.parametrize("dead", ["front", "back"])
+def test_7_carries_on_with_one_camera(policy, dead):
+    flight = Flight(policy, (0.5, 0.1, 1.4))
+    flight.blind = {dead}
+    flight.fly(DOWN)
+    assert flight.landed_on(0, (0, 0))
+
+
+def test_7_blind_it_does_not_steer_and_descends_slowly(policy):
+    flight = Flight(policy, (-0.6, 0, 1.4))
+    flight.blind = {"front", "back"}
+    steps = flight.fly((0, 0, -1.2))
+    assert not any(decision.velocity[:2].any() for _, decision in steps) and steps[-1][1].reason is Reason.BLIND
+    assert flight.landed_on(FLOOR, (-0.6, 0), within=0.15)
+
+
+def test_7_blind_it_remembers_an_edge(policy):
+    flight = Flight(policy, (0.25, 0, 1.0))
+    flight.fly((0, 0, 0), 1)
+    flight.blind = {"front", "back"}
+    flight.fly((0, 0, 0), 1)
+    assert flight.fly(DOWN, 6)[-1][1].reason is Reason.EDGE and not flight.contact
+
+
+def test_horizontal_mode_leaves_the_throttle_to_the_pilot(policy):
+    flight = Flight(policy, (0.45, 0, 1.4), mode="horizontal")
+    assert all(decision.velocity[2] == -0.25 for _, decision in flight.fly((0, 0, -0.25)))
+    assert flight.landed_on(0, (0, 0))
+
+
+def test_manual_mode_gives_cues_only(policy):
+    steps = Flight(policy, (0.45, 0, 1.4), mode="manual").fly((0, 0, -0.4))
+    assert flies_the_stick(steps) and steps[12][1].target == pytest.approx((0, 0, 0.12), abs=0.03)
+
+
+def test_without_the_guard_it_is_the_mean_of_stick_and_action():
+    flight = Flight("learned", (0.45, 0, 1.4), guard=False)
+    assert all(np.array_equal(d.velocity, (stick + d.proposal.action) / 2) for stick, d in flight.fly(DOWN))
+    assert flight.landed_on(0, (0, 0), within=0.1)
+
+
+@pytest.mark.parametrize("rate_hz", [10, 25, 50])
+def test_the_policy_ticks_ten_times_a_second_at_any_call_rate(rate_hz):
+    flight = Flight("learned", (0.45, 0, 1.4), rate_hz=rate_hz)
+    steps = flight.fly(DOWN)
+    assert len({id(d.proposal) for _, d in steps}) == pytest.approx(10 * flight.world.time, abs=2)
+    assert flight.landed_on(0, (0, 0))
+
+
+@given(st.lists(st.tuples(*[st.floats()] * 14), min_size=1, max_size=4))
+def test_any_numbers_give_a_finite_bounded_velocity(rows):
+    assistant = Assistant()
+    for row in rows:
+        velocity = assistant.step(Observation(row[0], row[1:4], row[4:7], row[7:11], row[11:])).velocity
+        assert np.abs(velocity).max() <= 1.2

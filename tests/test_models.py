@@ -1,0 +1,64 @@
+import json
+import runpy
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from conftest import alight
+
+from alight_tools.evaluation.landings import fly
+from alight_tools.evaluation.sweep import sweep_episode
+from basestation import AlightError, Assistant, Observation, Reason
+from basestation.assistant.models import SHIPPED, Models
+
+onnx = pytest.importorskip("onnx")
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return Path(shutil.copytree(SHIPPED, tmp_path / "models", ignore=shutil.ignore_patterns("*.py*", "__pycache__")))
+
+
+def safe_landings(models, count=20, **options):
+    episodes = [replace(sweep_episode(77, index), time_limit_s=25) for index in range(count)]
+    return sum(landing.outcome.safe for landing in fly(episodes, [Assistant(models, **options) for _ in episodes]))
+
+
+def test_the_shipped_models_fit_in_15_mb():
+    assert sum(path.stat().st_size for path in SHIPPED.iterdir() if path.is_file()) < 15e6
+
+
+def test_scrambled_policy_weights_spoil_the_landings(folder):
+    assert safe_landings(Models(folder)) == 20
+    network, rng = onnx.load(folder / "policy.onnx"), np.random.default_rng(0)
+    for weights in network.graph.initializer:
+        values = onnx.numpy_helper.to_array(weights)
+        weights.CopyFrom(onnx.numpy_helper.from_array(rng.permuted(values), weights.name))
+    onnx.save(network, folder / "policy.onnx")
+    with pytest.raises(AlightError, match="policy.onnx is damaged"):
+        Models(folder)
+    manifest = json.loads((folder / "manifest.json").read_text())
+    (folder / "manifest.json").write_text(json.dumps(manifest | {"sha256": {}}))
+    assert safe_landings(Models(folder)) < 12
+
+
+def test_evaluate_repeats_for_a_seed_and_reports_the_unassisted_figure():
+    first, again, other = (
+        json.loads(alight("evaluate", "--landings", 12, "--seed", seed, "--json").stdout) for seed in (5, 5, 6)
+    )
+    assert first == again and first["landings"] != other["landings"] and len(first["landings"]) == 12
+    assert first["policy"]["safe_share"] > 0.9 and first["unassisted"]["mean_error_m"] > 0.25
+
+
+def test_a_late_model_stops_the_steering_but_not_the_guard():
+    now = Observation(0.0, (0, 0, 1), (0, 0, 0), (0, 0, 0, 1), (0.05, 0, -1.2))
+    decision = Assistant().step(now, model_late=True)
+    assert decision.reason is Reason.MODEL_FAULT and decision.velocity == pytest.approx((0.05, 0, -0.22))
+
+
+def test_the_documented_example_policy_flies(tmp_path):
+    pytest.importorskip("torch")
+    runpy.run_path(Path(__file__).parents[1] / "docs/examples/own_policy.py")["write_models"](tmp_path)
+    assert safe_landings(Models(tmp_path), count=10) >= 7
