@@ -8,12 +8,12 @@ import sys
 from contextlib import closing
 
 import pytest
-from conftest import alight, eventually
 
 from alight.link.endpoint import DISPLAY
 from alight.link.sockets import Node, Receiver
 from alight_tools.live.services import Services
 from basestation.messages import Display, Phase
+from conftest import alight, eventually
 
 
 def demo(folder, *arguments):
@@ -45,7 +45,9 @@ def test_without_the_base_station_the_companion_stops_and_lands(tmp_path, fault)
     assert (again["differing_ticks"], again["truncated"]) == (0, fault.startswith("basestation"))
 
 
-@pytest.mark.parametrize("fault", ["companion@descent", "pose@descent", "gamepad@cruise", "cameras@descent"])
+@pytest.mark.parametrize(
+    "fault", ["companion@descent", "pose@descent", "gamepad@cruise", "cameras@descent", "takeover@descent"]
+)
 def test_any_other_lost_part_ends_in_a_soft_landing(tmp_path, fault):
     result = demo(tmp_path, "--fault", fault)
     assert len(result["faults"]) == len(result["landings"]) == 1
@@ -81,3 +83,9 @@ def test_a_pilot_flies_by_keyboard_in_a_real_window(room, tmp_path, stack, monke
     holding("Up", lambda output: output.command.pose and output.command.pose.position[0] > 0.8)
     holding("s", lambda output: output.phase is Phase.SETTLE)
     assert eventually(displays.newest).output.command.pose.position == pytest.approx((1.4, 0, 0.12), abs=0.08)
+
+
+@pytest.mark.skipif("ALIGHT_SITL" not in os.environ, reason="set ALIGHT_SITL to a running SITL's tcp:HOST:PORT")
+def test_real_ardupilot_takes_off_lands_and_disarms(tmp_path):
+    result = demo(tmp_path, "--landings", 1, "--autopilot", os.environ["ALIGHT_SITL"])
+    assert [landing["safe"] for landing in result["landings"]] == [True]

@@ -6,13 +6,13 @@ import subprocess
 import sys
 
 import pytest
-from conftest import alight
 
 from alight.errors import AlightError
 from alight_tools.setup.init import init
 from basestation.assistant.models import SHIPPED
 from basestation.config import BaseStationConfig
 from companion.config import CompanionConfig
+from conftest import alight
 
 
 def complaint(*arguments, cwd=None):

@@ -6,12 +6,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import alight
 
 from alight_tools.evaluation.landings import fly
+from alight_tools.evaluation.perception import measure_perception
 from alight_tools.evaluation.sweep import sweep_episode
 from basestation import AlightError, Assistant, Observation, Reason
 from basestation.assistant.models import SHIPPED, Models
+from conftest import alight
 
 onnx = pytest.importorskip("onnx")
 
@@ -62,3 +63,14 @@ def test_the_documented_example_policy_flies(tmp_path):
     pytest.importorskip("torch")
     runpy.run_path(Path(__file__).parents[1] / "docs/examples/own_policy.py")["write_models"](tmp_path)
     assert safe_landings(Models(tmp_path), count=10) >= 7
+
+
+def test_combined_depth_is_within_2_cm_on_unseen_noisy_scenes():
+    figures = measure_perception(Models(), seed=9, count=400)
+    assert figures["depth_error_m"] < 0.02 < figures["bare_floor_error_m"] and figures["safe_iou"] > 0.6
+
+
+def test_the_published_table_is_made_by_one_command(tmp_path):
+    result = json.loads(alight("evaluate", "--table", tmp_path, "--landings", 2, "--json").stdout)
+    assert {"unassisted", "classical", "policy", "shipped", "paired"} == set(result["rows"]["One camera dead"])
+    assert {"results.md", "trajectories.png", "reconstructions.png"} < {path.name for path in tmp_path.iterdir()}

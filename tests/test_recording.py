@@ -2,7 +2,6 @@ import shutil
 from pathlib import Path
 
 import pytest
-from conftest import eventually
 
 from alight.errors import AlightError
 from alight_tools.replay import replay
@@ -14,6 +13,7 @@ from basestation.recording.format import VERSION, Header, Traffic
 from basestation.recording.reader import Recording
 from basestation.recording.recorder import Recorder
 from basestation.recording.writer import FlightWriter
+from conftest import eventually
 
 FORMAT_1 = Path(__file__).with_name("format-1.mcap")
 HEADER = Header(format=VERSION, software="test", models=None, config={"policy": "classical"})

@@ -1,9 +1,9 @@
 import json
 
 import pytest
-from conftest import alight
 
 from basestation.assistant.models import SHIPPED, Models
+from conftest import alight
 
 torch = pytest.importorskip("torch")
 from alight_tools.training import export, stage  # noqa: E402

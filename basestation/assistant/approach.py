@@ -7,9 +7,9 @@ from alight.geometry import Array, limit_norm, planar_norm, ramp
 
 DESCENDING_MPS = 0.05  # a stick further down than this asks to descend
 LOOK_CLEARANCE_M = 0.6  # from this far over a platform, the cameras still see those beside it
-TOUCHDOWN_MPS = 0.17
+TOUCHDOWN_MPS = 0.225  # slower would be softer, but would linger in ground effect and land less true
 
-_CENTRING_GAIN, _CENTRING_DAMPING, _CENTRING_LIMIT_MPS = 1.7, 0.55, 0.6
+_CENTRING_GAIN, _CENTRING_DAMPING, _CENTRING_LIMIT_MPS = 2.0, 0.62, 0.6
 _SINK_GAIN, _SINK_LOOKAHEAD_S = 1.5, 0.45
 _FUNNEL_M = (0.045, 0.30)  # the funnel's radius at the surface, and at LOOK_CLEARANCE_M
 _DRIFT_LOOKAHEAD_S = 0.35

@@ -15,7 +15,8 @@ from basestation.assistant.terrain import RAISED_M, Footing, Surface, Terrain
 GENTLE_MPS, FIRM_MPS = 0.3, 0.8  # the assistant's authority fades between these sideways sticks
 _TAKE_CONFIDENCE, _KEEP_CONFIDENCE = 0.5, 0.15
 _SNAP_M = 0.35  # from the policy's goal to the platform that it must have meant
-_REACH_M = 0.95  # from the drone to a platform that it may be taken to
+_REACH_M = 0.8  # from the drone, or from where its stick is taking it, to a platform that it may be taken to
+_STICK_LEAD_S = 1.0
 _LAST_STRETCH_M = (0.45, 0.25)  # the guard's centring takes over from the policy's steering between these
 _COMMITTED_M = 0.3  # this near and this low, the target holds even though the cameras no longer see around it
 _CLEARING_REACH_M = 0.4
@@ -79,7 +80,11 @@ class Guard:
             return None
         points = [platform.landing_point(position) for platform in terrain.platforms()]
         point = min(points, key=lambda p: planar_norm(p - goal), default=None)
-        if point is None or planar_norm(point - goal) > _SNAP_M or planar_norm(point - position) > _REACH_M:
+        if point is None or planar_norm(point - goal) > _SNAP_M:
+            return None
+        rest = position + now.stick * _STICK_LEAD_S + now.velocity * _COASTING_S / 2
+        out_of_reach = min(planar_norm(point - rest), planar_norm(point - position)) > _REACH_M
+        if out_of_reach and (held is None or planar_norm(point - held) > _SNAP_M):
             return None
         return point if position[2] > point[2] - _TOUCHING_M else None  # from below its top, only its side is in reach
 

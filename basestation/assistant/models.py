@@ -20,6 +20,7 @@ from basestation.assistant.views import VIEW_SHAPE
 
 SHIPPED = Path(alight_models.__file__).parent
 MANIFEST, ENCODER, POLICY = "manifest.json", "encoder.onnx", "policy.onnx"
+DECODERS = "decoders.onnx"  # optional: flight does not use it
 ENCODER_OUTPUTS, POLICY_OUTPUTS = ["latent"], ["action", "goal", "confidence", "next_memory"]
 MAX_FILE_BYTES = 500_000_000
 _REMEDY = "Copy the model folder again, or name another."

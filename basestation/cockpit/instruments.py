@@ -5,7 +5,8 @@ import pygame
 
 from alight.camera import CameraFrame
 from alight.geometry import Array, Vector
-from alight.rig import MAX_SPEED_MPS
+from alight.link.messages import Pose
+from alight.rig import MAX_SPEED_MPS, CameraMount
 from basestation.assistant.height_map import CELL_M
 from basestation.cockpit import canvas as c
 from basestation.cockpit.scene import Scene
@@ -14,14 +15,22 @@ from basestation.messages import Output
 _SIDE_HALF_M = 1.3
 
 
-def draw_camera(surface: pygame.Surface, frame: CameraFrame | None) -> None:
+def draw_camera(surface: pygame.Surface, frame: CameraFrame | None, mount: CameraMount, pose: Pose | None) -> None:
     width, height = surface.get_size()
     if frame is None:
         c.write(surface, "NO PICTURE", 36, c.CAUTION, center=(width / 2, height / 2))
         return
-    depth = np.where(frame.depth > 0, frame.depth / 1000, np.nan)
-    above_farthest = np.percentile(depth[frame.depth > 0], 75) - depth if frame.depth.any() else depth
-    for column, pixels in enumerate((frame.color, c.shade_heights(above_farthest))):
+    heights = np.full(frame.depth.shape, np.nan)
+    if pose:
+        origin, rotation = mount.in_arena(np.array(pose.position), np.array(pose.attitude))
+        (rows, columns), lens = np.indices(frame.depth.shape, sparse=True), frame.depth_intrinsics
+        rise = (
+            rotation[2, 0] * (columns - lens.cx) / lens.fx
+            + rotation[2, 1] * (rows - lens.cy) / lens.fy
+            + rotation[2, 2]
+        )
+        heights = np.where(frame.depth > 0, origin[2] + rise * frame.depth / 1000, np.nan)
+    for column, pixels in enumerate((frame.color, c.shade_heights(heights))):
         surface.blit(c.picture(np.rot90(pixels), (width // 2 - 3, height)), (column * (width // 2 + 3), 0))
 
 

@@ -22,9 +22,11 @@ def draw(surface: pygame.Surface, scene: Scene, connected: bool) -> None:
         c.write(surface, advice if scene.output else "Waiting for it to start.", 36, center=(SIZE[0] / 2, 375))
         return
     _draw_header(surface, output)
-    for row, (side, frame) in enumerate(zip(SIDES, scene.frames, strict=True)):
+    for row, (side, frame, mount) in enumerate(zip(SIDES, scene.frames, scene.config.rig.mounts, strict=True)):
         area = pygame.Rect(12, 100 + 250 * row, 290, 240)
-        instruments.draw_camera(c.panel(surface, area, f"{side.upper()} CAMERA AND DEPTH"), frame)
+        instruments.draw_camera(
+            c.panel(surface, area, f"{side.upper()} CAMERA AND HEIGHT"), frame, mount, output.command.pose
+        )
     instruments.draw_map(
         c.panel(surface, pygame.Rect(312, 100, 520, 490), "FROM ABOVE (YOU STAND BELOW)"), scene, output
     )

@@ -47,6 +47,7 @@ def demo(
     headless: Annotated[bool, typer.Option("--headless", help="Open no window.")] = False,
     record: Annotated[Path, typer.Option(help="The folder for recordings.")] = Path("recordings"),
     fault: Annotated[list[str] | None, typer.Option(metavar="NAME@WHEN", help="Lose a part: link@cruise, say.")] = None,
+    autopilot: Annotated[str | None, typer.Option(metavar="URL", help="Fly your own ArduCopter SITL.")] = None,
     models: ModelFolder = None,
     as_json: Json = False,
 ) -> None:
@@ -63,7 +64,8 @@ def demo(
         raise AlightError("To rehearse a lost gamepad while you fly, unplug it. Or add --pilot simulated.")
     log_to_stderr("demo")
     result = run_demo(
-        DemoPlan(record, human, window, landings or (None if human else 3), seed, faults, models), stop_on_signal()
+        DemoPlan(record, human, window, landings or (None if human else 3), seed, faults, models, autopilot),
+        stop_on_signal(),
     )
     safe, flown = sum(landing["safe"] for landing in result["landings"]), len(result["landings"])
     unharmed = not (result["left_fence"] or result["problem"]) and result["hardest_contact_mps"] < SAFE_DOWN_MPS
@@ -156,19 +158,25 @@ def replay(flights: list[Path], models: ModelFolder = None, as_json: Json = Fals
 
 @app.command()
 def evaluate(
-    landings: Annotated[int, typer.Option(min=1, max=100_000)] = 510,
+    landings: Annotated[int | None, typer.Option(min=1, max=100_000, help="By default the sweep's 510.")] = None,
     seed: Seed = 0,
     system: Literal["policy", "shipped", "classical"] = "policy",
     condition: Annotated[str, typer.Option(help="The paper's sweep, or another in docs/results.md.")] = "sweep",
     rate: Annotated[Literal["10", "25", "50"], typer.Option(help="Calls a second.")] = "10",
+    table: Annotated[Path | None, typer.Option(help="Fly every system and condition, and write them here.")] = None,
     models: ModelFolder = None,
     as_json: Json = False,
 ) -> None:
     """Fly simulated landings through the public API, beside the same pilots unassisted."""
     from alight_tools.evaluation.landings import Trial
     from alight_tools.evaluation.summary import compare_with_unassisted
+    from alight_tools.evaluation.sweep import SWEEP_SIZE
+    from alight_tools.evaluation.table import publish
 
-    _finish(*compare_with_unassisted(Trial(system, condition, seed, int(rate), models), landings), as_json)
+    if table:
+        _finish(*publish(table, seed, models, landings), as_json)
+    trial = Trial(system, condition, seed, int(rate), models)
+    _finish(*compare_with_unassisted(trial, landings or SWEEP_SIZE), as_json)
 
 
 @app.command()

@@ -37,6 +37,7 @@ class DemoPlan:
     seed: int = 0
     faults: Sequence[PlannedFault] = ()
     models: Path | None = None
+    sitl: str | None = None
 
 
 def run_demo(plan: DemoPlan, stop: threading.Event) -> dict[str, Any]:
@@ -73,7 +74,7 @@ class _Demo:
         if plan.window:
             self.services.start("cockpit", room.basestation_path)
         log.info("starting; the first time, compiling takes about half a minute")
-        self._world = World(room, plan.seed, stack)
+        self._world = World(room, plan.seed, stack, plan.sitl)
         self.referee = Referee(self._world, room.basestation)
         near, far = room.basestation.link.port, room.companion.link.port
         self._relay = (
@@ -124,12 +125,14 @@ class _Demo:
                 flown_s, z - highest_near(world.arena.solids, x, y, 0.0)[0], velocity
             ):
                 continue
-            log.info("fault: %s lost", fault.name)
+            log.info("fault: %s", fault.name)
             self.injected[fault] = now
             if fault.name in ("basestation", "companion"):
                 self.services.kill(fault.name)
             elif fault.name == "link" and self._relay:
                 self._relay.stalled = True
+            elif fault.name == "takeover":
+                world.safety_pilot.take_over()
             elif fault.name == "gamepad" and self._pilot:
                 self._pilot.connected = False
             else:

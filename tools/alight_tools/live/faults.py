@@ -7,7 +7,7 @@ from typing import Self
 from alight.errors import AlightError
 from alight.geometry import Array, planar_norm
 
-NAMES = ("gamepad", "cameras", "pose", "link", "basestation", "companion")
+NAMES = ("gamepad", "cameras", "pose", "link", "basestation", "companion", "takeover")
 _CRUISE_MPS, _LAST_STRETCH_M = 0.3, 0.5
 
 

@@ -13,7 +13,8 @@ from alight.service import Every
 from alight_tools.live.autopilot import Autopilot
 from alight_tools.live.flight_controller import PARAMETERS, Radio
 from alight_tools.live.room import Room
-from alight_tools.live.safety_pilot import SafetyPilot
+from alight_tools.live.safety_pilot import Aircraft, SafetyPilot
+from alight_tools.live.sitl import Sitl
 from alight_tools.live.tracker import Tracker
 from alight_tools.sim.arena import paper_arena
 from alight_tools.sim.cameras import Camera
@@ -24,7 +25,7 @@ _FRAME_PERIOD_S = 1 / 30
 
 
 class World:
-    def __init__(self, room: Room, seed: int, stack: ExitStack) -> None:
+    def __init__(self, room: Room, seed: int, stack: ExitStack, sitl: str | None = None) -> None:
         self._rng, air, tracking = np.random.default_rng(seed).spawn(3)
         rig = room.basestation.rig
         self.arena = paper_arena(self._rng)
@@ -35,10 +36,13 @@ class World:
         self.vehicles.position[0], self.vehicles.resting[0] = self.arena.platforms[HOME_PLATFORM], True
         self.vehicles.angles[0, 2], self.vehicles.contacts[0] = self._rng.normal(0, 0.05), None
 
-        self.autopilot = stack.enter_context(
-            closing(Autopilot(self.vehicles, Radio(), dict(PARAMETERS), room.autopilot_port))
-        )
-        self.controller = self.autopilot.controller
+        self.autopilot: Autopilot | Sitl
+        if sitl:
+            self.autopilot = Sitl(sitl, self.vehicles, self.arena, rig, room.autopilot_port)
+        else:
+            self.autopilot = Autopilot(self.vehicles, Radio(), dict(PARAMETERS), room.autopilot_port)
+        stack.callback(self.autopilot.close)
+        self.controller: Aircraft = self.autopilot if isinstance(self.autopilot, Sitl) else self.autopilot.controller
         self.safety_pilot = SafetyPilot(self.controller)
         self._tracker = stack.enter_context(closing(Tracker(room.basestation.mocap, tracking)))
         node = stack.enter_context(Node(room.companion.keys, "simulator", trusted=["companion"]))
@@ -53,10 +57,10 @@ class World:
         """Run on in step with the clock, yielding the simulated time after each step."""
         began, shutter = time.monotonic() - self.controller.now, Every(_FRAME_PERIOD_S)
         while True:
+            time.sleep(max(0.0, began + self.controller.now + STEP_S - time.monotonic()))
             self.safety_pilot.step()
             self.autopilot.step()
             now = self.controller.now
-            time.sleep(max(0.0, began + now - time.monotonic()))
             pose = self.vehicles.position[0], self.vehicles.attitude(0)
             if "pose" not in self.lost:
                 self._tracker.report(round(now / STEP_S), *pose)

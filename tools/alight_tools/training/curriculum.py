@@ -21,7 +21,7 @@ _MOST_ERROR_M = 0.66
 _OUT_OF_REACH_M = 0.85  # a pilot who aims this far from every platform does not want one
 
 
-def training_episode(rng: Generator, rig: Rig, paper_share: float = 0.27) -> Episode:
+def training_episode(rng: Generator, rig: Rig, paper_share: float = 0.22) -> Episode:
     arena = random_arena(rng)
     goal = arena.platforms[rng.integers(arena.platform_count)]
     seed = int(rng.integers(1 << 62))
@@ -40,7 +40,7 @@ def training_episode(rng: Generator, rig: Rig, paper_share: float = 0.27) -> Epi
         yaw=rng.normal(0, 0.12),
         frame_delay_s=rng.uniform(0.02, 0.24),
         frame_loss=rng.uniform(0, 0.35) * (rng.random() < 0.4),
-        time_limit_s=24.0,
+        time_limit_s=26.0,
     )
 
 

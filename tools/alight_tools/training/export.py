@@ -19,10 +19,10 @@ from alight_tools.training.replay_buffer import ReplayBuffer
 from alight_tools.training.rollout import roll_out
 from alight_tools.training.scenes import render_scenes
 from basestation.assistant import models as folder_format
-from basestation.assistant.models import Manifest, Models, open_network
+from basestation.assistant.models import DECODERS, Manifest, Models, open_network
 from basestation.assistant.views import VIEW_SHAPE
 
-WEIGHTS, DECODERS = "weights.pt", "decoders.onnx"
+WEIGHTS = "weights.pt"
 TOLERANCE = 1e-3
 
 

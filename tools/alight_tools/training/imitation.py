@@ -12,14 +12,13 @@ from torch.nn import functional
 from alight.geometry import ramp
 from alight_tools.sim.outcome import Outcome
 from alight_tools.training.curriculum import training_episode
-from alight_tools.training.policy import Outputs, Policy
+from alight_tools.training.policy import SAME_PLATFORM_M, Outputs, Policy
 from alight_tools.training.recipe import Recipe
 from alight_tools.training.replay_buffer import Batch, ReplayBuffer
 from alight_tools.training.rollout import Trace, roll_out
 from alight_tools.training.stage import Stage, descend
 
 _FLYING, _SAMPLING = 2, 3  # random streams
-_RIGHT_GOAL_M = 0.25
 _GOAL_MATTERS_M = 1.0
 
 
@@ -62,12 +61,15 @@ def belief_loss(outputs: Outputs, batch: Batch) -> Tensor:
     wants_platform, captured = batch["flags"].unbind(-1)
     near = (batch["goal"][..., :2].norm(dim=-1) < _GOAL_MATTERS_M) * wants_platform
     miss = functional.smooth_l1_loss(outputs.goal, batch["goal"], beta=0.01, reduction="none")
-    right = captured * ((outputs.goal - batch["goal"])[..., :2].norm(dim=-1) < _RIGHT_GOAL_M)
+    right = captured * ((outputs.goal - batch["goal"])[..., :2].norm(dim=-1) < SAME_PLATFORM_M)
     doubt = functional.binary_cross_entropy_with_logits(outputs.confidence, right[..., None], reduction="none")
+    matches = (outputs.candidates - batch["goal"][..., None, :2]).norm(dim=-1) < SAME_PLATFORM_M
+    choice = -(outputs.choice - 1e4 * ~matches).logsumexp(dim=-1, keepdim=True).clamp(min=-30)
     aim = functional.smooth_l1_loss(outputs.aim, batch["aim"], beta=0.03, reduction="none")
     aim_weight = batch["valid"] * (1 - 0.7 * captured) / (1 + batch["aim"].square().sum(dim=-1))
     return (
-        weighted_mean(miss, captured + 0.2 * near)
+        0.3 * weighted_mean(miss, captured + 0.2 * near)
+        + 0.5 * weighted_mean(choice, (captured + 0.3 * near) * matches.any(dim=-1))
         + 0.3 * weighted_mean(doubt, batch["valid"])
         + 0.5 * weighted_mean(aim, aim_weight)
     )

@@ -13,9 +13,10 @@ from alight_tools.training.scenes import ANCHORS_M
 from basestation.assistant.policy_inputs import ALTITUDE, DISPLACEMENT, LATENT, STICK, VELOCITY
 
 WIDTH = 128
+SAME_PLATFORM_M = 0.25
 STATE_SIZE = LATENT.start + LATENT_SIZE
 MEMORY_SIZE = 2 * WIDTH + 3  # the LSTM's hidden and cell states, then the goal
-_MOTION, _SCENE, _CANDIDATES = 15, 16, len(ANCHORS_M)
+_MOTION, _SCENE, _CANDIDATES = 15, 8, len(ANCHORS_M)
 _FEATURES = _MOTION + _SCENE + 4 * _CANDIDATES
 
 
@@ -25,6 +26,8 @@ class Outputs(NamedTuple):
     goal: Tensor  # x and y from the drone, and height above the floor
     confidence: Tensor  # a logit
     aim: Tensor  # where it thinks the pilot is flying to; trained, but not exported
+    candidates: Tensor  # the platforms that it chose among; likewise
+    choice: Tensor  # and the log-probability of each
     memory: Tensor  # after the last step
 
 
@@ -50,8 +53,9 @@ class Policy(nn.Module):
         self.previous_branch = dense(_FEATURES + 3, WIDTH, WIDTH)
         self.lstm = nn.LSTM(WIDTH, WIDTH, batch_first=True)
         self.trunk = nn.Sequential(nn.SiLU(), nn.Linear(2 * WIDTH, WIDTH), nn.SiLU())
-        self.intent = nn.Linear(WIDTH, 2 + 2 + _CANDIDATES + 3 + 1)
-        self.steering = dense(WIDTH + _MOTION + 8, WIDTH, WIDTH // 2, 3 + 2 + 1)
+        self.intent = nn.Linear(WIDTH, 2 + 2 + _CANDIDATES)
+        self.filter = nn.Linear(WIDTH + 2, 1)
+        self.steering = dense(WIDTH + 3 + _MOTION + 8, WIDTH, WIDTH // 2, 3 + 2 + 1)
 
     def forward(self, state: Tensor, previous: Tensor, memory: Tensor) -> Outputs:
         hidden, cell, goal = memory.split([WIDTH, WIDTH, 3], dim=1)
@@ -62,10 +66,13 @@ class Policy(nn.Module):
             self.previous_branch(past), (hidden[None].contiguous(), cell[None].contiguous())
         )
         trunk = self.trunk(torch.cat([self.current_branch(features), 2 * recalled], dim=-1))
-        aim, goals = self._believe(trunk, candidates, state[..., DISPLACEMENT], goal)
-        velocity, confidence = self._steer(trunk, state, goals.detach())
+        aim, choice, picked = self._choose(trunk, candidates)
+        goals = self._follow(trunk, picked, state[..., DISPLACEMENT], goal)
+        evidence = torch.cat([2 * picked[..., 3:] - 1, 2 * _length(goals - functional.pad(aim, (0, 1)))], dim=-1)
+        velocity, confidence = self._steer(torch.cat([trunk, evidence.detach()], dim=-1), state, goals.detach())
         action = (2 * velocity - state[..., STICK]).clamp(-MAX_SPEED_MPS, MAX_SPEED_MPS)
-        return Outputs(velocity, action, goals, confidence, aim, torch.cat([hidden[0], cell[0], goals[:, -1]], dim=1))
+        memory = torch.cat([hidden[0], cell[0], goals[:, -1]], dim=1)
+        return Outputs(velocity, action, goals, confidence, aim, candidates[..., :2], choice, memory)
 
     def _features(self, state: Tensor) -> tuple[Tensor, Tensor]:
         candidates = self.reader(state[..., LATENT])
@@ -73,19 +80,38 @@ class Policy(nn.Module):
         seen = torch.cat([2 * candidates[..., :3] * present, present], dim=-1).flatten(-2)
         return torch.cat([_motion(state), self.scene(state[..., LATENT]) / 2, seen], dim=-1), candidates
 
-    def _believe(self, trunk: Tensor, candidates: Tensor, displacement: Tensor, goal: Tensor) -> tuple[Tensor, Tensor]:
-        """Pick among the platforms in view, and filter that pick, carrying it along by dead reckoning."""
-        aim, bias, scores, nudge, trust = self.intent(trunk).split([2, 2, _CANDIDATES, 3, 1], dim=-1)
-        miss = (candidates[..., :2] - (aim + bias).unsqueeze(-2)).square().sum(dim=-1)
-        weights = (2 * scores - 6 * miss + functional.logsigmoid(candidates[..., 3])).softmax(dim=-1)
-        picked = (weights.unsqueeze(-1) * candidates[..., :3]).sum(dim=-2) + 0.1 * nudge
-        trust = (2 * trust).sigmoid()
-        added = trust * picked - (1 - trust) * displacement * displacement.new_tensor([1.0, 1.0, 0.0])
+    def _choose(self, trunk: Tensor, candidates: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """The pilot's aim, the log-odds of each platform in view, and the likeliest with the belief in it."""
+        aim, bias, scores = self.intent(trunk).split([2, 2, _CANDIDATES], dim=-1)
+        places, present = candidates[..., :3], functional.logsigmoid(candidates[..., 3])
+        miss = (places[..., :2] - (aim + bias).unsqueeze(-2)).square().sum(dim=-1)
+        choice = (scores.tanh() - 8 * miss + present).log_softmax(dim=-1)
+        # Several anchors may see the winner, and are averaged. Rivals never are: no platform stands between two.
+        best = functional.one_hot(choice.argmax(dim=-1), _CANDIDATES).unsqueeze(-1).float()
+        same = (_length(places - (best * places).sum(dim=-2, keepdim=True))[..., 0] < SAME_PLATFORM_M).float()
+        weights = (
+            3 * present - 6 * (places[..., :2] - self.reader.anchors[:, :2]).square().sum(dim=-1) + 1e4 * (same - 1)
+        ).softmax(dim=-1)
+        belief = (choice.exp() * same).sum(dim=-1, keepdim=True)
+        picked = (weights.unsqueeze(-1) * torch.cat([places, present.exp().unsqueeze(-1)], dim=-1)).sum(dim=-2)
+        return aim, choice, torch.cat([picked, belief], dim=-1).detach()
+
+    def _follow(self, trunk: Tensor, picked: Tensor, displacement: Tensor, goal: Tensor) -> Tensor:
+        """Smooth the pick and carry it by dead reckoning where the cameras lose it, but jump when it changes."""
+        trust, seen = (
+            self.filter(torch.cat([trunk, picked[..., 3:]], dim=-1)).sigmoid(),
+            (picked[..., 3:4] > 0.8).float(),
+        )
+        moves = displacement * displacement.new_tensor([1.0, 1.0, 0.0])
         goals = []
-        for addition, kept in zip(added.unbind(1), (1 - trust).unbind(1), strict=True):
-            goal = addition + kept * goal
+        for place, gain, visible, move in zip(
+            *(x.unbind(1) for x in (picked[..., :3], trust, seen, moves)), strict=True
+        ):
+            carried = goal - move
+            jump = visible * (_length(place - carried.detach()) > SAME_PLATFORM_M).float()
+            goal = carried + torch.maximum(gain, jump) * (place - carried)
             goals.append(goal)
-        return aim, torch.stack(goals, dim=1)
+        return torch.stack(goals, dim=1)
 
     def _steer(self, trunk: Tensor, state: Tensor, goal: Tensor) -> tuple[Tensor, Tensor]:
         """A learned gate mixes the stick with a proposed velocity, so that doing nothing is easy to learn."""

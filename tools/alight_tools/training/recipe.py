@@ -18,12 +18,12 @@ class PerceptionRecipe(Settings):
 
 
 class ImitationRecipe(Settings):
-    rounds: int = Field(60, ge=0)
+    rounds: int = Field(70, ge=0)
     flights: int = Field(192, ge=1)  # a round
-    updates: int = Field(220, ge=1)  # a round
+    updates: int = Field(200, ge=1)  # a round
     batch: int = Field(32, ge=1)  # whole flights
     learning_rate: float = Field(2e-3, gt=0)
-    kept_flights: int = Field(8000, ge=1)
+    kept_flights: int = Field(14_000, ge=1)
 
 
 class Costs(Settings):

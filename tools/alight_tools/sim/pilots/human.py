@@ -29,12 +29,16 @@ class Habits:
     correction_mps: float = 0.0  # the most that they push against the assistant on the way down
     push_back_m: float = math.inf  # taken this far from their aim, they push hard
     taps: tuple[int, int] | None = None  # periods pressed, and released
+    dead_band_m: float = 0.0  # nearer than this on an axis, they leave it alone
+    least_mps: float = 0.0  # their smallest stick; keys have only one
+    doubt_m: float = 0.0  # how far their sense of depth wavers
+    dwell: int = 0  # periods that they hover at their aim before starting down
     pause_chance: float = 0.0  # each period
     dips: bool = False  # whether they lose height on the way, with no thought of landing
 
 
 def random_habits(rng: Generator) -> Habits:
-    hasty = rng.random() < 0.3
+    hasty, coarse = rng.random() < 0.3, rng.random() < 0.45
     return Habits(
         reaction_s=rng.uniform(0.15, 0.45),
         gain=rng.uniform(0.6, 1.5),
@@ -48,6 +52,10 @@ def random_habits(rng: Generator) -> Habits:
         correction_mps=rng.uniform(0.1, 0.4) * (rng.random() < 0.6),
         push_back_m=rng.uniform(0.72, 0.9) if hasty or rng.random() < 0.5 else math.inf,
         taps=(int(rng.integers(2, 8)), int(rng.integers(2, 6))) if rng.random() < 0.25 else None,
+        dead_band_m=rng.uniform(0.04, 0.14) * coarse,
+        least_mps=rng.uniform(0.1, 0.5) * (coarse and rng.random() < 0.6),
+        doubt_m=rng.uniform(0, 0.05) * (rng.random() < 0.5),
+        dwell=int(rng.integers(0, 22)) * (not hasty and rng.random() < 0.6),
         pause_chance=0.015 * (rng.random() < 0.35),
         dips=rng.random() < 0.15,
     )
@@ -69,6 +77,7 @@ class HumanPilot:
         self._seen: deque[tuple[Array, Array]] = deque(maxlen=1 + round(habits.reaction_s / PERIOD_S))
         self._thumbs = np.zeros(3)
         self._periods = self._pause = 0
+        self._doubt = 0.0
         self._dither = int(self._rng.integers(3, 16))  # periods spent on the decoy once there
         self._starts_down_at_decoy = self._rng.random() < 0.7  # or else only hovers over it
         self._leaves_stick_down = self._rng.random() < 0.35
@@ -77,7 +86,7 @@ class HumanPilot:
     def _choose(self, goal: Array) -> None:
         self.goal, self.aim, self.landing = goal, goal[:2] + self._error, False
         self._altitude: float = goal[2] + self._habits.clearance_m
-        self._near = 0
+        self._near = self._waited = 0
         self._on_the_way, self._pushing = True, False
 
     def stick(self, position: Array, velocity: Array, flown: Array) -> Array:
@@ -97,12 +106,18 @@ class HumanPilot:
 
     def _intend(self, position: Array, velocity: Array) -> Array:
         habits = self._habits
-        offset = self.aim - position[:2]
+        self._doubt = 0.95 * self._doubt + 0.31 * self._rng.normal(0, habits.doubt_m)
+        offset = self.aim - position[:2] + (self._doubt, 0)
         distance = planar_norm(offset)
-        steer = limit_norm((offset - velocity[:2] * habits.anticipation_s) * habits.gain, habits.speed_mps)
+        to_go = offset - velocity[:2] * habits.anticipation_s
+        size = np.maximum(np.abs(to_go) * habits.gain, habits.least_mps) * (np.abs(to_go) > habits.dead_band_m)
+        steer = limit_norm(np.copysign(size, to_go), habits.speed_mps)
         self._near += distance < 0.3
         slow = planar_norm(velocity) < 0.3 or habits.start_down_m > 0.25
-        ready = (distance < habits.start_down_m and slow) or self._near > _STALLED_PERIODS
+        arrived = slow and distance < max(habits.start_down_m, habits.dead_band_m)
+        self._waited += arrived
+        stalled = self._near > _STALLED_PERIODS + habits.dwell and distance < 0.15
+        ready = (arrived and self._waited > habits.dwell) or stalled or self._near > 3 * _STALLED_PERIODS
 
         if self.goal is not self._final_goal and (ready or self.landing):
             self._dither -= 1
@@ -123,7 +138,7 @@ class HumanPilot:
     def _correct(self, steer: Array, offset: Array, distance: float) -> Array:
         """The horizontal stick on the way down."""
         habits = self._habits
-        self._on_the_way &= distance > 0.12 and self._near < _STALLED_PERIODS
+        self._on_the_way &= distance > max(0.12, habits.dead_band_m) and self._near < _STALLED_PERIODS
         self._pushing = distance > (0.3 if self._pushing else habits.push_back_m)
         if self._pushing:
             return offset * (1.1 / distance)

@@ -1,0 +1,33 @@
+"""Draws flights over the paper's arena, after its figure 13."""
+
+from pathlib import Path
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.patches import Rectangle
+
+from alight_tools.evaluation.conditions import CONDITIONS
+from alight_tools.evaluation.landings import Landing
+
+_DRAWN = 280  # as many as the paper's people flew each way
+_TITLES = {"policy": "policy alone"}
+
+
+def plot_trajectories(flown: dict[str, list[Landing]], seed: int, path: Path) -> None:
+    figure = Figure(figsize=(3.7 * len(flown), 4.3), layout="constrained")
+    platforms = CONDITIONS["arena"](seed, 0).arena.platforms
+    panels = figure.subplots(1, len(flown), sharex=True, sharey=True)
+    for axes, (system, landings) in zip(panels, flown.items(), strict=True):
+        drawn = landings[:_DRAWN]
+        for x, y, _ in platforms:
+            axes.add_patch(Rectangle((y - 0.25, x - 0.25), 0.5, 0.5, facecolor="0.85", edgecolor="0.3"))
+        for landing in drawn:
+            axes.plot(landing.path[:, 1], landing.path[:, 0], color="tab:blue", alpha=0.13, linewidth=0.7)
+        ends, safe = np.array([each.path[-1] for each in drawn]), np.array([each.outcome.safe for each in drawn])
+        axes.plot(ends[safe, 1], ends[safe, 0], ".", color="darkgreen", markersize=3, label="safe")
+        axes.plot(ends[~safe, 1], ends[~safe, 0], "x", color="tab:red", markersize=4, label="failed")
+        title = f"{_TITLES.get(system, system)}: {safe.sum()} of {len(drawn)} safe"
+        axes.set(title=title, xlabel="to the pilot's left (m)", xlim=(2.3, -2.3), ylim=(-2.3, 2.3), aspect="equal")
+    panels[0].set(ylabel="away from the pilot (m)")
+    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=2, markerscale=2)
+    figure.savefig(path, dpi=90)
