@@ -2,13 +2,16 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint
+.PHONY: demo test long-test lint
 
 demo: $(VENV)/.plain
 	@$(BIN)/alight demo $(ARGS)
 
 test: $(VENV)/.development
 	$(BIN)/pytest $(ARGS)
+
+long-test: $(VENV)/.development
+	$(BIN)/pytest -m long -s $(ARGS)
 
 lint: $(VENV)/.development
 	$(BIN)/ruff check .
@@ -24,5 +27,5 @@ $(VENV)/.plain: pyproject.toml
 	@touch $@
 
 $(VENV)/.development: $(VENV)/.plain
-	$(BIN)/pip install --quiet --editable ".[companion,train,test,lint]" "torch==2.13.0"
+	$(BIN)/pip install --quiet --editable ".[companion,vicon,train,test,lint]" "torch==2.13.0"
 	@touch $@

@@ -9,13 +9,8 @@ from alight.link.endpoint import CompanionEndpoint, Endpoint
 from alight.rig import Rig
 from basestation.assistant.assistant import PolicyName
 from basestation.assistant.decision import Mode
+from basestation.mocap.config import MocapConfig
 from basestation.supervisor.fence import FenceConfig
-
-
-class MocapConfig(Settings):
-    host: str = "127.0.0.1"  # the local address that Tracker sends to
-    port: int = Field(51001, ge=1024, le=65535)
-    object: str = Field("drone", min_length=1, max_length=24)
 
 
 class CockpitEndpoint(Endpoint):

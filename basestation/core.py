@@ -20,7 +20,7 @@ from basestation.supervisor.supervisor import LANDING_STICK, Supervisor
 
 class Core:
     def __init__(self, config: CoreConfig, models: Models | None) -> None:
-        self._assistant = Assistant(models, rig=config.rig, policy=config.policy)
+        self.assistant = Assistant(models, rig=config.rig, policy=config.policy)
         self._situation, self._supervisor = Situation(), Supervisor(config)
 
     def step(self, tick: Tick) -> Output:
@@ -28,7 +28,7 @@ class Core:
         was_armed = situation.armed
         situation.update(tick)
         if situation.armed and not was_armed:
-            self._assistant.reset()
+            self.assistant.reset()
         supervisor.assess(situation)
         decision = self._assist(tick)
         return Output(
@@ -41,7 +41,7 @@ class Core:
             mode=tick.mode,
             stick=as_vector(situation.stick),
             battery_percent=situation.autopilot.battery_percent if situation.autopilot else None,
-            alerts=supervisor.alerts(),
+            alerts=supervisor.alerts(situation.armed),
             assistance=_describe(decision) if decision else None,
         )
 
@@ -50,11 +50,11 @@ class Core:
         pose, phase = self._situation.pose, self._supervisor.phase
         if not (pose and self._situation.armed):
             return None
-        self._assistant.mode = Mode.ASSIST if phase is Phase.LAND else tick.mode
+        self.assistant.mode = Mode.ASSIST if phase is Phase.LAND else tick.mode
         stick = {Phase.FLYING: self._situation.stick, Phase.LAND: LANDING_STICK}.get(phase, np.zeros(3))
         front, back = (unpack(frame) if frame else None for frame in (tick.front, tick.back))
         position, velocity, attitude = map(np.array, (pose.position, pose.velocity, pose.attitude))
-        return self._assistant.step(
+        return self.assistant.step(
             Observation(tick.time, position, velocity, attitude, stick, front, back), tick.model_late
         )
 

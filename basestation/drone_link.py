@@ -17,7 +17,11 @@ class DroneLink:
         self._clock, self._session, self._began = ClockOffset(), 0, time.monotonic()
         self._newest: Telemetry | None = None
         self._mavlink: list[tuple[float, bytes]] = []
-        self._echoed = 0.0
+        self._echoed, self._stale = 0.0, 0
+
+    @property
+    def dropped(self) -> int:
+        return self._stale + self.telemetry.dropped + sum(frames.dropped for frames in self._frames.values())
 
     def listen(self) -> None:
         """Call as soon as telemetry arrives, since its arrival time sets the clock offset."""
@@ -30,7 +34,7 @@ class DroneLink:
                 self._clock.add(*message.echo, message.time, now)
             if (offset := self._clock.seconds) is not None:
                 self._mavlink += [(then - offset, packet) for then, packet in message.mavlink]
-                if now - (message.time - offset) < LINK_LIMIT_S:
+                if self._fresh(message.time - offset):
                     self._newest = message.model_copy(update={"time": message.time - offset, "mavlink": []})
 
     def take_telemetry(self) -> tuple[Telemetry | None, list[tuple[float, bytes]]]:
@@ -41,9 +45,14 @@ class DroneLink:
 
     def take_frame(self, side: str) -> PackedFrame | None:
         frame, offset = self._frames[side].newest(), self._clock.seconds
-        if frame is None or offset is None or time.monotonic() - (frame.time - offset) > LINK_LIMIT_S:
+        if frame is None or offset is None or not self._fresh(frame.time - offset):
             return None
         return frame.model_copy(update={"time": frame.time - offset})
+
+    def _fresh(self, made_at: float) -> bool:
+        fresh = time.monotonic() - made_at < LINK_LIMIT_S
+        self._stale += not fresh
+        return fresh
 
     def send(self, command: Command, made_at: float) -> None:
         now, offset = time.monotonic(), self._clock.seconds

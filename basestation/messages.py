@@ -44,6 +44,8 @@ class Tick(Message):
     back: PackedFrame | None = None
     model_late: bool = False
     recording_problem: str = ""
+    cockpit_stalled: bool = False
+    dropped: int = 0  # messages from the drone refused so far: stale, malformed or out of order
 
 
 class Phase(StrEnum):

@@ -20,7 +20,7 @@ from basestation.config import BaseStationConfig
 from basestation.core import Core
 from basestation.drone_link import DroneLink
 from basestation.messages import Display, Output, Pad, Sample, Tick
-from basestation.mocap.vicon import Vicon
+from basestation.mocap.receiver import MocapReceiver
 from basestation.recording.format import VERSION, Header, Traffic
 from basestation.recording.recorder import Recorder
 from basestation.sticks.gamepad import Gamepad
@@ -48,7 +48,7 @@ def serve(config_path: Path, models_folder: Path | None = None) -> None:
 class Station:
     def __init__(self, config: BaseStationConfig, models: Models | None, stack: ExitStack) -> None:
         self._core = Core(config.core, models)
-        self._vicon = stack.enter_context(closing(Vicon(config.mocap)))
+        self._mocap = stack.enter_context(closing(MocapReceiver(config.mocap)))
         node = stack.enter_context(Node(config.keys, "basestation", trusted=["companion", "cockpit"]))
         self._drone = DroneLink(node, config.link)
         self._remote_pads = Receiver(node, Pad, config.cockpit.address(STICKS), newest_only=False)
@@ -65,13 +65,13 @@ class Station:
 
     def run(self, stop: threading.Event) -> None:
         poller = zmq.Poller()
-        for socket in (self._vicon.socket, self._drone.telemetry.socket):
+        for socket in (self._mocap.socket, self._drone.telemetry.socket):
             poller.register(socket, zmq.POLLIN)
         tick, show, alive = Every(PERIOD_S), Every(_DISPLAY_PERIOD_S), Every(0.2)
         while not stop.is_set():
             # Between ticks, poses and telemetry are taken as they come, because their arrival times matter.
             poller.poll(math.ceil(max(0.0, tick.next - time.monotonic()) * 1000))
-            self._samples += self._vicon.receive()
+            self._samples += self._mocap.receive()
             self._drone.listen()
             if tick.due(now := time.monotonic()):
                 output = self._step(now)
@@ -91,6 +91,8 @@ class Station:
             samples=self._samples,
             telemetry=telemetry,
             model_late=self._late,
+            cockpit_stalled=self._selector.fell_silent("keyboard", now),
+            dropped=self._drone.dropped,
             recording_problem=self._recorder.problem,
             **frames,
         )

@@ -80,6 +80,7 @@ def _control(
                         echo=echo,
                         autopilot=state,
                         stopped=watchdog.stopped,
+                        dropped=uplink.dropped + watchdog.stale,
                         camera_problems=problems,
                         mavlink=list(traffic),
                     )

@@ -29,6 +29,7 @@ class Autopilot(Protocol):
 class Watchdog:
     def __init__(self, autopilot: Autopilot, now: float) -> None:
         self.stopped = True  # after a start or a stop, nothing moves until the base station has asked for stillness
+        self.stale = 0  # commands dropped
         self._autopilot = autopilot
         self._command = Command()
         self._pose: Pose | None = None
@@ -40,6 +41,7 @@ class Watchdog:
     def accept(self, command: Command, made_at: float, now: float) -> None:
         """`made_at` is on this machine's clock. A command that waited in a queue is dropped."""
         if not (max(self._command_time, now - STOP_AFTER_S) < made_at < now + STOP_AFTER_S):
+            self.stale += 1
             return
         self._command, self._command_time, self._setpoint_time = command, min(made_at, now), -math.inf
         if command.pose:

@@ -33,14 +33,14 @@ class Bench:
         self.autopilot = stack.enter_context(
             closing(Autopilot(self.vehicles, Radio(), PARAMETERS | (parameters or {}), 0))
         )
-        self.controller, self.safety_pilot = self.autopilot.controller, SafetyPilot(self.autopilot.controller)
+        self.controller, self.safety_pilot = self.autopilot.controller, SafetyPilot()
         self.pad, self.lost, self.distort = Pad(source="test"), set(), lambda sample: sample
         self.least_room, self._fence, self._stack = np.inf, Fence(self.config.fence, DEFAULT_RIG), stack
         self.restart_companion()
         self.restart_base_station()
 
-    def restart_companion(self):
-        self.adapter = ArduPilot(AutopilotConfig(url=f"udpout:127.0.0.1:{self.autopilot.port}"))
+    def restart_companion(self, port=None):
+        self.adapter = ArduPilot(AutopilotConfig(url=f"udpout:127.0.0.1:{port or self.autopilot.port}"))
         self._stack.callback(self.adapter.connection.close)
         self.watchdog = Watchdog(self.adapter, self.controller.now)
 
@@ -61,7 +61,7 @@ class Bench:
 
     def step(self):
         if self.safety_pilot:
-            self.safety_pilot.step()
+            self.safety_pilot.step(self.controller)
         self.autopilot.step()
         now, attitude, telemetry = self.controller.now, self.vehicles.attitude(0), None
         self.least_room = min(self.least_room, self._fence.room(self.position))

@@ -1,3 +1,5 @@
+import json
+import shutil
 import subprocess
 import sys
 import time
@@ -34,9 +36,26 @@ def room(tmp_path):
     return Room(tmp_path, gamepad=False)
 
 
+@pytest.fixture
+def display(stack, monkeypatch):
+    if not (shutil.which("Xvfb") and shutil.which("xdotool")):
+        pytest.skip("needs Xvfb and xdotool")
+    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1280x720x24"]
+    server = stack.enter_context(subprocess.Popen(command, stdout=subprocess.PIPE, text=True))
+    stack.callback(server.terminate)
+    monkeypatch.setenv("DISPLAY", ":" + server.stdout.readline().strip())
+    monkeypatch.delenv("SDL_VIDEODRIVER", raising=False)
+
+
 def alight(*arguments, cwd=None):
     command = [sys.executable, "-m", "alight_tools", *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, text=True, timeout=400, cwd=cwd)
+    return subprocess.run(command, capture_output=True, text=True, timeout=900, cwd=cwd)
+
+
+def demo(folder, *arguments, window=False):
+    finished = alight("demo", "--pilot=simulated" if window else "--headless", "--json", "--record", folder, *arguments)
+    assert finished.returncode == 0, finished.stdout + finished.stderr
+    return json.loads(finished.stdout)
 
 
 def eventually(probe, timeout_s=15):

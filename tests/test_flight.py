@@ -161,7 +161,7 @@ def test_motion_resumes_only_when_the_pilot_says_so(flying, interruption):
 @pytest.mark.parametrize(
     "change",
     [
-        {"position": (0, 0, 0)},
+        {"position": (0, 0, 0), "attitude": (0, 0, 0, 1)},
         {"position": (0.001, 0.002, 1.35), "attitude": (0, 0, 0, 1)},
         {"attitude": tuple(quaternion_from_euler(0, 0, math.pi))},
         {"attitude": tuple(quaternion_from_euler(math.pi, 0, 0))},

@@ -80,10 +80,15 @@ def test_bad_messages_are_dropped_and_counted(room, nodes):
         (VERSION, 7, 8, {"climb_m": np.nan}),
         3,
     ]
-    for raw in [msgpack.packb(good), *map(msgpack.packb, bad), b"\xc1junk"]:
+    for raw in [
+        msgpack.packb(good),
+        *map(msgpack.packb, bad),
+        b"\xc1junk",
+        msgpack.packb((VERSION, 7, 9, {"x": bytes(2**21)})),
+    ]:
         sender.socket.send(raw)
     got = []
-    eventually(lambda: got.extend(receiver.receive()) or receiver.dropped == 6)
+    eventually(lambda: got.extend(receiver.receive()) or receiver.dropped == 7)
     assert [command for command in got if command != FORWARD] == [Command(climb_m=1)]
 
 

@@ -1,4 +1,7 @@
+import select
 import socket
+import struct
+import time
 from contextlib import closing
 
 import numpy as np
@@ -9,10 +12,11 @@ from scipy.signal import savgol_filter
 from scipy.spatial.transform import Rotation
 
 from alight.geometry import euler_from_quaternion, quaternion_from_euler, rotation_matrix
-from alight_tools.live.tracker import datagram
 from basestation.messages import Sample
+from basestation.mocap.config import MocapConfig, Placement
+from basestation.mocap.datagram import pack, parse
 from basestation.mocap.filter import PoseFilter
-from basestation.mocap.vicon import FrameClock, Vicon, parse
+from basestation.mocap.receiver import FrameClock, MocapReceiver
 from conftest import eventually
 
 angles = st.tuples(st.floats(-3, 3), st.floats(-1.2, 1.2), st.floats(-3, 3))
@@ -28,7 +32,10 @@ def test_rotations_agree_with_scipy(euler):
 @given(angles)
 def test_trackers_angles_are_intrinsic_xyz(euler):
     attitude = Rotation.from_euler("XYZ", euler)
-    ((number, name, position, quaternion),) = parse(datagram(7, "drone", (1000, -2000, 500), attitude.as_quat()))
+    datagram = struct.pack("<IBBH24s6d", 7, 1, 0, 72, b"drone", 1000, -2000, 500, *euler)
+    ((number, name, position, quaternion),) = parse(datagram)
+    ((*_, repacked),) = parse(pack(7, "drone", position, quaternion))
+    assert repacked == pytest.approx(quaternion, abs=1e-9)
     assert (number, name, position) == (7, "drone", (1, -2, 0.5))
     assert rotation_matrix(quaternion) == pytest.approx(attitude.as_matrix(), abs=1e-9)
 
@@ -39,10 +46,10 @@ def test_any_datagram_gives_finite_poses_or_none(junk):
 
 
 def test_only_the_named_object_is_taken(room, stack):
-    vicon = stack.enter_context(closing(Vicon(room.basestation.mocap)))
+    vicon = stack.enter_context(closing(MocapReceiver(room.basestation.mocap)))
     sender = stack.enter_context(socket.socket(socket.AF_INET, socket.SOCK_DGRAM))
-    for name, x in (("drone2", 5000), ("drone", 1000)):
-        sender.sendto(datagram(1, name, (x, 0, 0), (0, 0, 0, 1)), vicon.socket.getsockname())
+    for name, x in (("drone2", 5), ("drone", 0), ("drone", 1)):
+        sender.sendto(pack(1, name, (x, 0, 0), (0, 0, 0, 1)), vicon.socket.getsockname())
     assert [sample.position for sample in eventually(vicon.receive)] == [(1, 0, 0)]
 
 
@@ -74,3 +81,56 @@ def test_a_real_trace_with_gaps_and_bursts(data):
     poses, believed = filtered(np.loadtxt(data / "mocap/crazyflie_20240616_17_03_22.csv", delimiter=",", skiprows=1))
     assert believed > 0.98 and all(poses[3:])
     assert max(np.linalg.norm(pose.velocity) for pose in poses[3:]) < 1.5
+
+
+def test_axes_origin_marker_offset_and_delay_are_applied():
+    # A Y-up system whose -Z points away from the pilot. The drone stands turned 90 degrees left, markers 0.1 m ahead.
+    config = MocapConfig(axes=("-z", "-x", "y"), origin_m=(1, 0, 0), marker_offset_m=(0.1, 0, 0.25), delay_s=0.01)
+    sample = Placement(config).sample(5.0, (1 - 0.6, 0.37, -2.0), tuple(Rotation.from_euler("y", np.pi / 2).as_quat()))
+    assert sample.time == 4.99 and sample.position == pytest.approx((2, 0.5, 0.12))
+    assert euler_from_quaternion(sample.attitude) == pytest.approx((0, 0, np.pi / 2))
+    with pytest.raises(ValueError, match="mirror"):
+        MocapConfig(axes=("y", "x", "z"))
+
+
+def test_a_late_pose_is_carried_forward_to_now():
+    pose_filter = PoseFilter()
+    for t in np.arange(0, 0.2, 0.01):
+        pose_filter.add(Sample(time=t, position=(0.8 * t, 0, 1), attitude=(0, 0, 0, 1)))
+        pose = pose_filter.pose(t + 0.04)
+    assert pose.position == pytest.approx((0.8 * 0.23, 0, 1), abs=1e-4)
+
+
+def block(kind, payload):
+    return struct.pack("<II", kind, len(payload)) + payload
+
+
+def datastream_frame(number, x_mm):
+    name = struct.pack("<I", 5) + b"drone"
+    subject = struct.pack("<I", 1) + name + struct.pack("<III6f", 1, 0, 1, *[0] * 6) + name + bytes(8)
+    turned_left = (0, -1, 0, 1, 0, 0, 0, 0, 1)
+    pose = struct.pack("<III12d", 1, 1, 1, x_mm, 200, 300, *turned_left)
+    blocks = {1: struct.pack("<q", 1350000), 2: subject, 5: struct.pack("<I", number), 9: pose}
+    return block(0x1A2B0001, b"".join(block(kind, payload) for kind, payload in blocks.items()))
+
+
+def test_vicons_own_datastream_client_is_read_and_redialled(stack):
+    pytest.importorskip("motioncapture")
+    server = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
+    server.setblocking(False)
+    receiver = stack.enter_context(closing(MocapReceiver(MocapConfig(system="vicon", port=server.getsockname()[1]))))
+
+    def dialled():
+        receiver.receive()
+        return select.select([server], [], [], 0)[0] and server.accept()[0]
+
+    for x_mm in (1000, 2000):
+        with eventually(dialled, 30) as client:
+            client.sendall(block(0x1A2B0001, block(100001, struct.pack("<6I", 5, 1, 2, 5, 9, 100004))))
+            samples = []
+            for number in range(1, 100):
+                client.sendall(datastream_frame(number, x_mm + number / 100))
+                time.sleep(0.01)
+                samples += receiver.receive()
+        assert samples[-1].position == pytest.approx((x_mm / 1000, 0.2, 0.3), abs=0.002)
+        assert euler_from_quaternion(samples[-1].attitude)[2] == pytest.approx(np.pi / 2, abs=1e-3)

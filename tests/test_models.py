@@ -38,7 +38,7 @@ def test_scrambled_policy_weights_spoil_the_landings(folder):
         values = onnx.numpy_helper.to_array(weights)
         weights.CopyFrom(onnx.numpy_helper.from_array(rng.permuted(values), weights.name))
     onnx.save(network, folder / "policy.onnx")
-    with pytest.raises(AlightError, match="policy.onnx is damaged"):
+    with pytest.raises(AlightError, match=r"policy\.onnx is damaged"):
         Models(folder)
     manifest = json.loads((folder / "manifest.json").read_text())
     (folder / "manifest.json").write_text(json.dumps(manifest | {"sha256": {}}))

@@ -78,6 +78,7 @@ class Telemetry(Message):
     echo: tuple[float, float] | None = None  # the newest uplink's `base_time`, and when it arrived
     autopilot: AutopilotState | None = None  # None while it is silent
     stopped: bool = False  # whether the watchdog holds the drone until the base station stops asking for motion
+    dropped: int = 0  # commands refused so far: stale, malformed or out of order
     camera_problems: dict[str, str] = Field(default_factory=dict, max_length=2)
     mavlink: list[tuple[float, bytes]] = Field(default_factory=list)  # packets both ways since the last message
 

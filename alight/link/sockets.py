@@ -15,6 +15,7 @@ from alight.link.messages import Message
 
 VERSION = 1
 MAX_MESSAGE_BYTES = 1 << 20
+_DISCONNECT_BYTES = 4 << 20  # ZeroMQ hangs up on a peer that announces more, without reading it
 _REDIAL_S = 2.0
 _QUEUED = 100
 _KERNEL_BUFFER_BYTES = 1 << 16  # a larger one would hold seconds of stale frames through a stall
@@ -52,7 +53,7 @@ class Node:
         socket = self._context.socket(kind)
         self._sockets.append(socket)
         socket.linger, socket.conflate, socket.hwm = 0, newest_only, _QUEUED
-        socket.maxmsgsize, socket.sndbuf = MAX_MESSAGE_BYTES, _KERNEL_BUFFER_BYTES
+        socket.maxmsgsize, socket.sndbuf = _DISCONNECT_BYTES, _KERNEL_BUFFER_BYTES
         socket.tcp_keepalive, socket.tcp_keepalive_idle = 1, 10
         socket.curve_secretkey, socket.curve_publickey = self._secret, zmq.curve_public(self._secret)
         if kind == zmq.SUB:
@@ -104,7 +105,7 @@ class Receiver(_Stream, Generic[M]):
         self, node: Node, kind: type[M], address: str, server: str | None = None, newest_only: bool = True
     ) -> None:
         super().__init__(node, zmq.SUB, address, server, newest_only)
-        self.dropped = 0  # malformed, of another version, or out of order
+        self.dropped = 0  # oversized, malformed, of another version, or out of order
         self.session, self._number = 0, 0  # the session changes when the sender restarts
         self._kind = kind
 
@@ -125,6 +126,8 @@ class Receiver(_Stream, Generic[M]):
         return next(reversed(self.receive()), None)
 
     def _parse(self, raw: bytes) -> M:
+        if len(raw) > MAX_MESSAGE_BYTES:
+            raise ValueError("oversized")
         version, session, number, body = msgpack.unpackb(raw)
         if version != VERSION or not isinstance(number, int) or (session == self.session and number <= self._number):
             raise ValueError("another version, or out of order")

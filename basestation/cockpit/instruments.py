@@ -20,10 +20,10 @@ def draw_camera(surface: pygame.Surface, frame: CameraFrame | None, mount: Camer
     if frame is None:
         c.write(surface, "NO PICTURE", 36, c.CAUTION, center=(width / 2, height / 2))
         return
-    heights = np.full(frame.depth.shape, np.nan)
+    heights: Array = np.full(frame.depth.shape, np.nan)
     if pose:
         origin, rotation = mount.in_arena(np.array(pose.position), np.array(pose.attitude))
-        (rows, columns), lens = np.indices(frame.depth.shape, sparse=True), frame.depth_intrinsics
+        rows, columns, lens = np.arange(heights.shape[0])[:, None], np.arange(heights.shape[1]), frame.depth_intrinsics
         rise = (
             rotation[2, 0] * (columns - lens.cx) / lens.fx
             + rotation[2, 1] * (rows - lens.cy) / lens.fy

@@ -13,7 +13,7 @@ SIZE = (1280, 720)
 _ALERTS_SHOWN = 3
 
 
-def draw(surface: pygame.Surface, scene: Scene, connected: bool) -> None:
+def draw(surface: pygame.Surface, scene: Scene, connected: bool, notes: list[str]) -> None:
     surface.fill(c.BACKGROUND)
     c.write(surface, HELP, 22, c.QUIET, midbottom=(SIZE[0] / 2, SIZE[1] - 8))
     if not (connected and (output := scene.output)):
@@ -22,6 +22,8 @@ def draw(surface: pygame.Surface, scene: Scene, connected: bool) -> None:
         c.write(surface, advice if scene.output else "Waiting for it to start.", 36, center=(SIZE[0] / 2, 375))
         return
     _draw_header(surface, output)
+    for row, note in enumerate(filter(None, notes)):
+        c.write(surface, note, 22, c.CAUTION, topright=(SIZE[0] - 16, 660 + 18 * row))
     for row, (side, frame, mount) in enumerate(zip(SIDES, scene.frames, scene.config.rig.mounts, strict=True)):
         area = pygame.Rect(12, 100 + 250 * row, 290, 240)
         instruments.draw_camera(

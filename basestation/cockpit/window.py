@@ -16,6 +16,7 @@ from basestation.assistant.warm_up import warm_up
 from basestation.cockpit import screen
 from basestation.cockpit.keyboard import Keyboard
 from basestation.cockpit.scene import Scene
+from basestation.cockpit.sounds import Sounds
 from basestation.config import BaseStationConfig
 from basestation.messages import Display
 
@@ -28,6 +29,7 @@ def show(config_path: Path) -> None:
     stop = stop_on_signal()
     with Node(config.keys, "cockpit", trusted=["basestation"]) as node:
         surface = _open_window()
+        sounds = Sounds()
         warm_up()
         displays = Receiver(node, Display, config.cockpit.address(DISPLAY), "basestation")
         sticks = Sender(node, config.cockpit.address(STICKS), "basestation")
@@ -41,7 +43,11 @@ def show(config_path: Path) -> None:
             if display := displays.newest():
                 scene.update(display)
                 heard_at = time.monotonic()
-            screen.draw(surface, scene, connected=time.monotonic() - heard_at < _SILENT_S)
+            connected = time.monotonic() - heard_at < _SILENT_S
+            if scene.output:
+                sounds.update(scene.output, connected)
+            unfocused = "" if pygame.key.get_focused() else "Keyboard off: click this window"
+            screen.draw(surface, scene, connected, notes=[sounds.problem, unfocused])
             pygame.display.flip()
 
 

@@ -32,7 +32,7 @@ class PoseFilter:
         last, self._last = self._last, sample
         # A live system's noise never repeats a pose exactly.
         frozen = last is not None and (last.position, last.attitude) == (sample.position, sample.attitude)
-        if frozen or not any(sample.position) or not 0.5 < math.hypot(*sample.attitude) < 2:
+        if frozen or not 0.5 < math.hypot(*sample.attitude) < 2:
             return False
         if rotation_matrix(sample.attitude)[2, 2] < 0:  # upside down
             return False

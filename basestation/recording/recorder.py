@@ -3,6 +3,7 @@
 import contextlib
 import logging
 import queue
+import shutil
 import threading
 from collections import deque
 from pathlib import Path
@@ -16,6 +17,7 @@ from basestation.recording.writer import FlightWriter
 
 log = logging.getLogger(__name__)
 BEFORE_S, AFTER_S = 10.5, 1.0
+_LEAST_FREE_BYTES = 10**9
 _QUEUED_TICKS = 1500  # half a minute of a stalled disk
 
 Step = tuple[Tick, Output, Traffic]
@@ -72,6 +74,8 @@ class Recorder:
             self.problem, self._writer = "", FlightWriter(self._folder, self._header)
             log.info("recording %s", self._writer.path)
             self._archive_models()
+            if (free := shutil.disk_usage(self._folder).free) < _LEAST_FREE_BYTES:
+                self.problem = f"only {free // 10**6} MB is free (least {_LEAST_FREE_BYTES // 10**6} MB)"
         for tick, output, traffic in [*lead_in, step]:
             if self._writer:
                 messages: list[Message] = [tick, output]

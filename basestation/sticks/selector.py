@@ -1,11 +1,13 @@
 """Picks whose controls fly: the gamepad's, or those offered over the socket by the cockpit or a simulated pilot."""
 
+import math
 from collections.abc import Iterable
 
 from basestation.assistant.decision import Mode
 from basestation.messages import Pad
 
 SILENT_S = 0.25
+_STALLED_S = (1.0, 10.0)
 
 
 class Selector:
@@ -14,6 +16,7 @@ class Selector:
     def __init__(self, mode: Mode) -> None:
         self.mode = mode
         self._latest: dict[str, tuple[float, Pad]] = {}
+        self._heard_at: dict[str, float] = {}
         self._source, self._mode_held = "", True
 
     def offer(self, pads: Iterable[Pad], now: float) -> None:
@@ -22,7 +25,13 @@ class Selector:
     def withdraw(self, source: str) -> None:
         self._latest.pop(source, None)
 
+    def fell_silent(self, source: str, now: float) -> bool:
+        """Whether it stopped sending a little while ago."""
+        return _STALLED_S[0] < now - self._heard_at.get(source, -math.inf) < _STALLED_S[1]
+
     def select(self, now: float, armed: bool) -> Pad | None:
+        self._heard_at = {source: then for source, then in self._heard_at.items() if now - then < _STALLED_S[1]}
+        self._heard_at |= {source: then for source, (then, _) in self._latest.items()}
         self._latest = {source: entry for source, entry in self._latest.items() if now - entry[0] < SILENT_S}
         live = {source: pad for source, (_, pad) in self._latest.items()}
         if not armed and self._source not in live:

@@ -27,14 +27,20 @@ def detect(situation: Situation, fence: Fence) -> Iterator[Finding]:
     yield from _tracking(situation, fence)
     if situation.recording_problem:
         yield Fault.RECORDING, (situation.recording_problem,)
+    if situation.cockpit_stalled:
+        yield Fault.COCKPIT, ()
     if not situation.telemetry or situation.silent("telemetry", LINK_LIMIT_S):
-        yield Fault.LINK_LOST, (situation.silence_s("telemetry"), LINK_LIMIT_S)
+        yield (
+            (Fault.LINK_LOST, (situation.silence_s("telemetry"), LINK_LIMIT_S))
+            if situation.armed
+            else (Fault.DRONE_OFF, ())
+        )
         return
     yield from _cameras(situation, situation.telemetry.camera_problems)
     if situation.telemetry.stopped and situation.armed and situation.pose:
         yield Fault.WATCHDOG, ()
     if not (state := situation.telemetry.autopilot):
-        yield Fault.AUTOPILOT_SILENT, ()
+        yield Fault.AUTOPILOT_SILENT if situation.armed else Fault.AUTOPILOT_OFF, ()
         return
     yield from _autopilot(situation, state)
     if not situation.armed:
@@ -66,7 +72,7 @@ def _cameras(situation: Situation, problems: dict[str, str]) -> Iterator[Finding
 def _autopilot(situation: Situation, state: AutopilotState) -> Iterator[Finding]:
     if state.warning:
         yield Fault.AUTOPILOT_SAYS, (state.warning,)
-    if state.estimator_healthy is False:
+    if state.armed and state.estimator_healthy is False:
         yield Fault.ESTIMATOR, ()
     if state.radio_live is False:
         yield Fault.RADIO_OFF, ()
@@ -87,7 +93,7 @@ def _autopilot(situation: Situation, state: AutopilotState) -> Iterator[Finding]
 
 def _preflight(situation: Situation, state: AutopilotState, fence: Fence) -> Iterator[Finding]:
     yield from ((Fault.UNSAFE_SETTING, (text,)) for text in unsafe_settings(state.parameters, state.system_id))
-    reports = state.checks_pass, state.origin_set, state.position, state.estimator_healthy is not None
+    reports = state.checks_pass, state.origin_set, state.position, state.estimator_healthy
     if not (all(reports) and state.landed is Landed.ON_GROUND):
         yield Fault.AUTOPILOT_NOT_READY, ()
     if state.mode != GUIDED:

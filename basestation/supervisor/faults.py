@@ -69,8 +69,11 @@ class Fault(Enum):
         "Safety pilot: your throttle is at {:.0%}. Centre it, or a takeover will drop or climb.",
     )
     AUTOPILOT_SAYS = Reaction.WARN, False, "Autopilot: {}"
-    RECORDING = Reaction.WARN, False, "The flight is not being recorded: {}. Check the disk."
+    RECORDING = Reaction.WARN, False, "Recording: {}. Check the disk."
     AT_FENCE = Reaction.WARN, False, "The fence is braking you, {:.1f} m away. Turn back."
+    COCKPIT = Reaction.WARN, False, "The cockpit stalled or was closed. Flight goes on; open it again."
+    DRONE_OFF = Reaction.NONE, True, "Waiting for the drone. If its battery is in, check the network and the keys."
+    AUTOPILOT_OFF = Reaction.NONE, True, "Waiting for the autopilot. If it has started, check its cable and system id."
     UNSAFE_SETTING = Reaction.NONE, True, "Autopilot setting: {}."
     AUTOPILOT_NOT_READY = (
         Reaction.NONE,
@@ -84,8 +87,8 @@ class Fault(Enum):
     def __init__(self, reaction: Reaction, refuses_take_off: bool, text: str) -> None:
         self.reaction, self.refuses_take_off, self.text = reaction, refuses_take_off, text
 
-    def alert(self, *values: object) -> Alert:
-        return Alert(name=self.name, text=self.text.format(*values), urgent=self.reaction > Reaction.WARN)
+    def alert(self, armed: bool, *values: object) -> Alert:
+        return Alert(name=self.name, text=self.text.format(*values), urgent=armed and self.reaction > Reaction.WARN)
 
 
 Finding = tuple[Fault, tuple[object, ...]]  # a fault, and the values for its text

@@ -23,13 +23,14 @@ class Situation:
     telemetry: Telemetry | None = None  # the latest, however old
     autopilot: AutopilotState | None = None  # likewise
     recording_problem: str = ""
+    cockpit_stalled: bool = False
     _seen_at: dict[str, float] = field(default_factory=dict)
     _began: float = math.inf
     _filter: PoseFilter = field(default_factory=PoseFilter)
 
     def update(self, tick: Tick) -> None:
         self.now, self._began = tick.time, min(self._began, tick.time)
-        self.pad, self.recording_problem = tick.pad, tick.recording_problem
+        self.pad, self.recording_problem, self.cockpit_stalled = tick.pad, tick.recording_problem, tick.cockpit_stalled
         if tick.telemetry:
             self.telemetry, self.autopilot = tick.telemetry, tick.telemetry.autopilot or self.autopilot
         elif self.silence_s("telemetry") > _FORGET_S:

@@ -94,9 +94,11 @@ class Supervisor:
         )
         return self._command
 
-    def alerts(self) -> list[Alert]:
+    def alerts(self, armed: bool) -> list[Alert]:
         order = list(Fault)
-        return [fault.alert(*values) for fault, values in sorted(self._findings, key=lambda f: order.index(f[0]))]
+        return [
+            fault.alert(armed, *values) for fault, values in sorted(self._findings, key=lambda f: order.index(f[0]))
+        ]
 
     def prompt(self, now: float) -> str:
         if self.phase is Phase.COUNTDOWN:

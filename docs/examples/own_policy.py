@@ -1,4 +1,4 @@
-"""A model folder of your own: the shipped encoder, and a policy that picks the nearest platform once the pilot descends.
+"""A model folder of your own: the shipped encoder, and a policy that picks the platform nearest the drone.
 
 python docs/examples/own_policy.py my-models
 alight evaluate --system shipped --models my-models

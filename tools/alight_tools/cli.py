@@ -15,6 +15,7 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 Config = Annotated[Path, typer.Option("--config", help="The TOML configuration file.")]
 ModelFolder = Annotated[Path | None, typer.Option("--models", help="A model folder, in place of the shipped one.")]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")]
+Faults = Annotated[list[str] | None, typer.Option(metavar="NAME@WHEN", help="Rehearse one: pose@descent, say.")]
 Seed = Annotated[int, typer.Option(min=0, max=2**31 - 1)]
 
 
@@ -46,26 +47,25 @@ def demo(
     seed: Seed = 0,
     headless: Annotated[bool, typer.Option("--headless", help="Open no window.")] = False,
     record: Annotated[Path, typer.Option(help="The folder for recordings.")] = Path("recordings"),
-    fault: Annotated[list[str] | None, typer.Option(metavar="NAME@WHEN", help="Lose a part: link@cruise, say.")] = None,
+    fault: Faults = None,
+    swap_every: Annotated[int | None, typer.Option(min=1, help="Swap the battery after this many landings.")] = None,
     autopilot: Annotated[str | None, typer.Option(metavar="URL", help="Fly your own ArduCopter SITL.")] = None,
     models: ModelFolder = None,
     as_json: Json = False,
 ) -> None:
     """Fly a simulated drone through the real companion and base station."""
     from alight_tools.live.demo import DemoPlan, run_demo
-    from alight_tools.live.faults import PlannedFault
+    from alight_tools.live.faults import PlannedFault, possible_faults
     from alight_tools.sim.outcome import SAFE_DOWN_MPS
     from basestation.cockpit.window import has_display
 
     window = not headless and has_display()
     human = pilot == "human" or (pilot is None and window)
-    faults = [PlannedFault.parse(text) for text in fault or ()]
-    if human and any(planned.name == "gamepad" for planned in faults):
-        raise AlightError("To rehearse a lost gamepad while you fly, unplug it. Or add --pilot simulated.")
+    faults = [PlannedFault.parse(text, possible_faults(human, window, bool(autopilot))) for text in fault or ()]
+    landings = landings or (None if human else 3)
     log_to_stderr("demo")
     result = run_demo(
-        DemoPlan(record, human, window, landings or (None if human else 3), seed, faults, models, autopilot),
-        stop_on_signal(),
+        DemoPlan(record, human, window, landings, seed, faults, models, autopilot, swap_every), stop_on_signal()
     )
     safe, flown = sum(landing["safe"] for landing in result["landings"]), len(result["landings"])
     unharmed = not (result["left_fence"] or result["problem"]) and result["hardest_contact_mps"] < SAFE_DOWN_MPS
@@ -82,25 +82,29 @@ def sim(
         "alight-sim"
     ),
     seed: Seed = 0,
+    fault: Faults = None,
 ) -> None:
     """Run the simulated drone, cameras and Vicon alone, for the services to connect to."""
-    from contextlib import ExitStack
+    from alight_tools.live.faults import WORLD_FAULTS, PlannedFault
+    from alight_tools.live.world import run_alone
 
-    from alight_tools.live.room import Room
-    from alight_tools.live.world import World
+    log_to_stderr("sim")
+    run_alone(folder, seed, [PlannedFault.parse(text, WORLD_FAULTS) for text in fault or ()], stop_on_signal())
 
-    room, stop = Room(folder), stop_on_signal()
-    with ExitStack() as stack:
-        world = World(room, seed, stack)
-        print(f"Running until Ctrl-C. Start these:\n  alight companion --config {room.companion_path}")
-        print(
-            *(f"  alight {name} --config {room.basestation_path}" for name in ("basestation", "cockpit")),
-            sep="\n",
-            flush=True,
-        )
-        for _ in world.steps():
-            if stop.is_set():
-                break
+
+@app.command()
+def soak(
+    minutes: Annotated[float, typer.Option(min=0.1, max=1440)] = 60,
+    seed: Seed = 0,
+    models: ModelFolder = None,
+    as_json: Json = False,
+) -> None:
+    """Fly the demo on and on with random faults. Fails on a crash, an escape, a hard landing or a leak."""
+    from alight_tools.live.soak import soak as run
+
+    log_to_stderr("soak")
+    findings, passed = run(minutes, seed, models, stop_on_signal())
+    _finish(findings, "\n".join(f"{name}: {value}" for name, value in findings.items()), as_json, passed)
 
 
 @app.command()

@@ -21,7 +21,7 @@ _SCENES = 4000
 class Row(NamedTuple):
     title: str
     condition: str
-    count: int = 300
+    landings: int = 300
     rate_hz: int = 10
     systems: tuple[str, ...] = tuple(SYSTEMS)
 
@@ -49,7 +49,9 @@ def publish(folder: Path, seed: int, models: Path | None, most: int | None) -> t
     with worker_pool() as executor:
         for row in ROWS:
             trials = [Trial(system, row.condition, seed, row.rate_hz, models) for system in row.systems]
-            flown = {trial.system: collect(trial, min(row.count, most or row.count), executor) for trial in trials}
+            flown = {
+                trial.system: collect(trial, min(row.landings, most or row.landings), executor) for trial in trials
+            }
             results[row.title] = {system: summarise(landings) for system, landings in flown.items()}
             if "classical" in flown:
                 results[row.title]["paired"] = _paired(flown["shipped"], flown["classical"])

@@ -4,7 +4,7 @@ import contextlib
 import math
 import socket
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Set
 from typing import Any
 
 import numpy as np
@@ -21,16 +21,19 @@ _FLIGHT_TIME_S = 1800.0  # of a full battery
 
 
 class Autopilot:
-    def __init__(self, vehicles: Vehicles, radio: Radio, parameters: dict[str, float], port: int) -> None:
+    def __init__(
+        self, vehicles: Vehicles, radio: Radio, parameters: dict[str, float], port: int, faults: Set[str] = frozenset()
+    ) -> None:
         self.controller = FlightController(vehicles, radio, parameters, self._say)
         self.heard: deque[tuple[float, Any]] = deque(maxlen=5000)  # what it was told, on its own clock
-        self.battery = 1.0
+        self.battery, self._faults, self._powered, self._booted_at = 1.0, faults, True, 0.0
         self._vehicles, self._peers = vehicles, set[Any]()
         self._socket = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
         self._socket.setblocking(False)
         self._socket.bind(("127.0.0.1", port))
         self._mav = mavlink.MAVLink(self, 1, mavlink.MAV_COMP_ID_AUTOPILOT1)
         self._mav.robust_parsing = True
+        self._neighbours = [mavlink.MAVLink(self, *ids) for ids in ((2, 1), (1, 154), (255, 190))]
         self._streams = {mavlink.MAVLINK_MSG_ID_HEARTBEAT: Every(1.0)}  # all else must be asked for
         self._reports: dict[int, Callable[[], None]] = {
             mavlink.MAVLINK_MSG_ID_HEARTBEAT: self._send_heartbeat,
@@ -52,6 +55,14 @@ class Autopilot:
     def close(self) -> None:
         self._socket.close()
 
+    def power(self, on: bool) -> None:
+        """A full battery, and nothing remembered but the parameters."""
+        before = self.controller
+        self.controller = FlightController(self._vehicles, before.radio, before.parameters, self._say, before.now)
+        self.battery, self._powered, self._booted_at = 1.0, on, before.now
+        self._streams = {mavlink.MAVLINK_MSG_ID_HEARTBEAT: Every(1.0)}
+        self._peers.clear()
+
     def write(self, packet: bytes) -> None:
         for peer in self._peers:
             with contextlib.suppress(OSError):
@@ -62,16 +73,27 @@ class Autopilot:
         with contextlib.suppress(BlockingIOError, ConnectionResetError):
             while True:
                 data, peer = self._socket.recvfrom(4096)
+                if not self._powered:
+                    continue
                 self._peers.add(peer)
                 for message in self._mav.parse_buffer(data) or ():
                     self.heard.append((controller.now, message))
                     self._take(message)
+        self._suffer_faults()
         before = controller.now
         controller.step()
         self.battery = max(0.0, self.battery - controller.armed * (controller.now - before) / _FLIGHT_TIME_S)
         for message_id, stream in self._streams.items():
             if stream.due(controller.now):
                 self._reports[message_id]()
+
+    def _suffer_faults(self) -> None:
+        self.controller.estimator_failed = "ekf" in self._faults
+        if "battery" in self._faults:
+            self.battery = min(self.battery, 0.1)
+        for neighbour in self._neighbours if "chatter" in self._faults else ():  # disarmed, in STABILIZE, on the ground
+            neighbour.heartbeat_send(mavlink.MAV_TYPE_QUADROTOR, mavlink.MAV_AUTOPILOT_ARDUPILOTMEGA, 1, 0, 3)
+            neighbour.extended_sys_state_send(0, mavlink.MAV_LANDED_STATE_ON_GROUND)
 
     def _take(self, m: Any) -> None:
         controller = self.controller
@@ -90,7 +112,7 @@ class Autopilot:
                     m.coordinate_frame in (1, 7) and not m.type_mask & _IGNORE_VELOCITY and np.isfinite(velocity).all()
                 )
                 yaw_rate = None if m.type_mask & _IGNORE_YAW_RATE else -m.yaw_rate
-                controller.take_setpoint(velocity if usable else np.zeros(3), yaw_rate)
+                controller.take_setpoint(velocity if usable else None, yaw_rate)
             case "PARAM_SET" | "PARAM_REQUEST_READ" if m.param_id in controller.parameters:
                 value = controller.parameters[m.param_id] = getattr(m, "param_value", controller.parameters[m.param_id])
                 self._mav.param_value_send(
@@ -121,7 +143,7 @@ class Autopilot:
 
     @property
     def _boot_ms(self) -> int:
-        return int(self.controller.now * 1000)
+        return int((self.controller.now - self._booted_at) * 1000)
 
     def _say(self, text: str) -> None:
         self._mav.statustext_send(mavlink.MAV_SEVERITY_CRITICAL, text.encode())

@@ -37,18 +37,19 @@ class DemoPilot:
         if display := self._displays.newest():
             self.output = display.output
         phase = self.output.phase if self.output else Phase.GROUND
-        if self._world.controller.armed and not self.flying:
+        if self._world.aircraft.armed and not self.flying:
             self.flying = self._plan(self._world.vehicles.position[0])
         if self._look.due(now):
             truth = self._world.vehicles.position[0], self._world.vehicles.velocity[0], np.zeros(3)
             self._stick = as_vector(self.flying.stick(*truth)) if self.flying and phase is Phase.FLYING else STILL
 
         ready = bool(self.output and self.output.ready and self.wants_another)
-        if (ready or phase is Phase.HOLD) and now - self._pressed_at > _PRESS_S + 0.2:
+        resuming = phase is Phase.HOLD
+        if (ready or resuming) and now - self._pressed_at > _PRESS_S + 0.2:
             self._pressed_at = now
         since = now - self._pressed_at
         if self.connected:
-            hold = phase is Phase.HOLD and 0.3 < since < 0.5
+            hold = resuming and 0.3 < since < 0.5
             self._sticks.send(
                 Pad(source="simulated pilot", stick=self._stick, take_off=ready and since < _PRESS_S, hold=hold)
             )

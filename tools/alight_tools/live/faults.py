@@ -1,30 +1,44 @@
-"""The faults that a demo can rehearse."""
+"""The faults that a crew can rehearse, and when each strikes."""
 
 import math
+import re
+import sys
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Self
 
 from alight.errors import AlightError
 from alight.geometry import Array, planar_norm
 
-NAMES = ("gamepad", "cameras", "pose", "link", "basestation", "companion", "takeover")
+POSE_FAULTS = ("pose", "pose-zero", "pose-frozen", "pose-jump", "pose-flip", "pose-other")
+WORLD_FAULTS = (*POSE_FAULTS, "cameras", "camera", "camera-frozen", "takeover", "radio", "battery", "ekf", "chatter")
+DEMO_FAULTS = ("gamepad", "link", "basestation", "companion", "cockpit", "disk")  # these need the demo's processes
 _CRUISE_MPS, _LAST_STRETCH_M = 0.3, 0.5
+_SECONDS = r"\d{1,6}(?:\.\d+)?"
+
+
+def possible_faults(human: bool, window: bool, sitl: bool) -> tuple[str, ...]:
+    """A person unplugs their own gamepad, and a SITL's insides are its own."""
+    impossible = ["gamepad"] * human + ["cockpit"] * (not window) + ["radio", "battery", "ekf", "chatter"] * sitl
+    impossible += ["disk"] * (sys.platform != "linux")
+    return tuple(name for name in WORLD_FAULTS + DEMO_FAULTS if name not in impossible)
 
 
 @dataclass(frozen=True)
 class PlannedFault:
     name: str
-    when: str | float  # "cruise", "descent", or seconds after the first lift-off
+    when: str | float  # "cruise", "descent", or seconds after lift-off
+    lasts_s: float = math.inf
 
     @classmethod
-    def parse(cls, text: str) -> Self:
-        name, _, when = text.partition("@")
-        try:
-            if name in NAMES and (when in ("cruise", "descent") or 0 <= float(when) < math.inf):
-                return cls(name, when if when.isalpha() else float(when))
-        except ValueError:
-            pass
-        raise AlightError(f"{text!r} is no fault. Give NAME@WHEN: {', '.join(NAMES)}, at cruise, descent or seconds.")
+    def parse(cls, text: str, names: tuple[str, ...]) -> Self:
+        match = re.fullmatch(rf"([\w-]+)@(cruise|descent|{_SECONDS})(?:\+({_SECONDS}))?", text)
+        if not match or match[1] not in names:
+            raise AlightError(
+                f"{text!r} is no fault here. Give NAME@WHEN or NAME@WHEN+SECONDS, where WHEN is cruise, descent or "
+                f"seconds, and NAME is one of {', '.join(names)}."
+            )
+        return cls(match[1], match[2] if match[2].isalpha() else float(match[2]), float(match[3] or math.inf))
 
     def due(self, flown_s: float, clearance_m: float, velocity: Array) -> bool:
         if isinstance(self.when, float):
@@ -32,3 +46,40 @@ class PlannedFault:
         if self.when == "cruise":
             return planar_norm(velocity) > _CRUISE_MPS
         return bool(velocity[2] < -0.1 and clearance_m < _LAST_STRETCH_M)
+
+
+class Injector:
+    """Calls `switch` with a fault's name and whether it is now present."""
+
+    def __init__(self, switch: Callable[[str, bool], None]) -> None:
+        self.began: list[tuple[PlannedFault, float]] = []
+        self._switch = switch
+        self._waiting: list[PlannedFault] = []
+        self._ends: dict[str, float] = {}
+        self._lifted_at: float | None = None
+
+    @property
+    def lasting(self) -> bool:
+        """Whether something has been lost for good."""
+        return math.inf in self._ends.values()
+
+    def plan(self, faults: Iterable[PlannedFault]) -> None:
+        """Seconds count from the next lift-off."""
+        self._waiting, self._lifted_at = list(faults), None
+
+    def step(self, now: float, airborne: bool, clearance_m: float, velocity: Array) -> None:
+        if airborne and self._lifted_at is None:
+            self._lifted_at = now
+        for name in [name for name, end in self._ends.items() if now >= end]:
+            del self._ends[name]
+            self._switch(name, False)
+        for fault in list(self._waiting):
+            if (
+                self._lifted_at is not None
+                and fault.name not in self._ends
+                and fault.due(now - self._lifted_at, clearance_m, velocity)
+            ):
+                self._waiting.remove(fault)
+                self.began.append((fault, now))
+                self._ends[fault.name] = now + fault.lasts_s
+                self._switch(fault.name, True)

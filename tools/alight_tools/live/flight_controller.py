@@ -23,10 +23,16 @@ PARAMETERS: dict[str, float] = {
 }
 
 # Measured on Copter 4.6.2 SITL.
-_SPOOL_UP_S, _LAND_DETECTION_S = 2.8, 1.5
+_SPOOL_UP_S = 2.8
+_LAND_DETECTION = (
+    (0.0, 0.15, 0.3, 0.6, 1.2),
+    (4.0, 2.9, 2.1, 1.5, 1.4),
+)  # descent asked for, and seconds until "landed"
 _VISION_SILENT_S, _VISION_LEAST_GAP_US, _ALIGNMENT_S = 0.3, 20_000, 1.0
 _EKF_DOUBTS_S, _EKF_FAILSAFE_S, _RADIO_FAILSAFE_S = 7.1, 7.9, 1.0
 _DRIFT_MPS2 = np.array([0.015, -0.012, 0.0])  # 0.6 m by the time of the failsafe
+_SWING_MPS, _SWING_RAD_PER_S = 0.4, 1.5  # the size is measured; the rate is a guess
+_PILOT_YAW_RAD_PER_S = 3.5
 _TAKE_OFF_MPS, _PILOT_MPS = 1.0, 2.5
 
 
@@ -35,25 +41,32 @@ class Radio:
     on: bool = True
     switch: int = LOITER
     throttle: float = 0.0
+    yaw: float = 0.0  # -1 to 1, leftward; it stays live in GUIDED
 
 
 class FlightController:
     """Flies vehicle 0 of `vehicles`. Everything here is in the arena frame, as far as the poses that it gets are."""
 
     def __init__(
-        self, vehicles: Vehicles, radio: Radio, parameters: dict[str, float], say: Callable[[str], None]
+        self,
+        vehicles: Vehicles,
+        radio: Radio,
+        parameters: dict[str, float],
+        say: Callable[[str], None],
+        now: float = 0.0,
     ) -> None:
         self.parameters, self.radio = parameters, radio
         self.mode, self.armed, self.landed, self.failsafe = radio.switch, False, True, False
         self.origin_altitude: float | None = None
-        self.now, self.gcs_heard_at = 0.0, math.inf  # the failsafe watches only after first contact
+        self.estimator_failed = False
+        self.now, self.gcs_heard_at = now, math.inf  # the failsafe watches only after first contact
         self._vehicles, self._say, self._switch = vehicles, say, radio.switch
         self._position_error, self._yaw_error, self._datum_error = -vehicles.position[0].copy(), 0.0, 0.0
         self._first_pose_at, self._pose_at, self._pose_stamp = math.inf, -math.inf, -math.inf
         self._target, self._target_at = np.zeros(3), -math.inf
         self._yaw_rate: float | None = 0.0
         self._take_off: tuple[float, float] | None = None  # when it began, and the height to reach
-        self._home_height = self._pressed_s = self._idle_s = self._radio_at = 0.0
+        self._home_height = self._wound_down = self._idle_s = self._radio_at = 0.0
         self._failsafes: set[str] = set()
 
     @property
@@ -72,7 +85,11 @@ class FlightController:
 
     @property
     def estimator_healthy(self) -> bool:
-        return self.now - self._first_pose_at > _ALIGNMENT_S and self.now - self._pose_at < _EKF_DOUBTS_S
+        return (
+            not self.estimator_failed
+            and self.now - self._first_pose_at > _ALIGNMENT_S
+            and self.now - self._pose_at < _EKF_DOUBTS_S
+        )
 
     @property
     def landed_state(self) -> int:
@@ -100,8 +117,13 @@ class FlightController:
         self._position_error = position - self._vehicles.position[0]
         self._yaw_error = wrap_angle(yaw - self._vehicles.angles[0, 2])
 
-    def take_setpoint(self, velocity: Array, yaw_rate: float | None) -> None:
-        """With no yaw rate, the nose follows the direction of travel. Any setpoint ends a take-off."""
+    def take_setpoint(self, velocity: Array | None, yaw_rate: float | None) -> None:
+        """With no yaw rate, the nose follows the direction of travel. Any setpoint ends a take-off.
+
+        An invalid one, None, restarts the controller, so that a stream of them leaves the drone swinging.
+        """
+        if velocity is None:
+            velocity = np.array([_SWING_MPS * math.sin(_SWING_RAD_PER_S * self.now), 0.0, 0.0])
         if self.mode == GUIDED:
             self._target, self._yaw_rate, self._target_at, self._take_off = velocity, yaw_rate, self.now, None
 
@@ -179,7 +201,9 @@ class FlightController:
 
     def _turn(self) -> None:
         rate, (x, y, _) = self._yaw_rate, self._target
-        if rate is None:
+        if self.radio.yaw:
+            rate = self.radio.yaw * _PILOT_YAW_RAD_PER_S
+        elif rate is None:
             rate = clamp(2 * wrap_angle(math.atan2(y, x) - self.angles[2]), -1.0, 1.0) * (math.hypot(x, y) > 0.2)
         if not self._vehicles.resting[0]:
             self._vehicles.angles[0, 2] += rate * STEP_S
@@ -212,12 +236,11 @@ class FlightController:
         self._failsafes, self.failsafe = set(active), bool(active)
 
     def _detect_landing(self, climb: float) -> None:
-        # With nothing asked of it, the throttle takes more than twice as long to wind down.
-        pressing = 1.0 if climb < 0 else 0.4
-        self._pressed_s = (
-            self._pressed_s + pressing * STEP_S if self._vehicles.resting[0] and not self._take_off else 0.0
+        pressing = 1 / float(np.interp(-climb, *_LAND_DETECTION)) if climb <= 0 else 0.0
+        self._wound_down = (
+            self._wound_down + pressing * STEP_S if self._vehicles.resting[0] and not self._take_off else 0.0
         )
-        self.landed |= self._pressed_s > _LAND_DETECTION_S
+        self.landed |= self._wound_down > 1
         self._idle_s = (
             self._idle_s + STEP_S if self.landed and self.radio.throttle < 0.05 and not self._take_off else 0.0
         )

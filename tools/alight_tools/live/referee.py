@@ -5,6 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 import numpy as np
+from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
 from alight.geometry import Array
 from alight_tools.live.flight_controller import LAND
@@ -12,45 +13,54 @@ from alight_tools.live.world import World
 from alight_tools.sim.outcome import judge
 from alight_tools.sim.vehicle import Contact
 from basestation.config import CoreConfig
+from basestation.messages import Output
 from basestation.supervisor.fence import Fence
 
 
 class Referee:
     def __init__(self, world: World, config: CoreConfig) -> None:
         self.landings: list[dict[str, Any]] = []
+        self.faults: list[dict[str, Any]] = []  # each with the seconds from its start to what followed in that flight
         self.left_fence, self.hardest_contact_mps = False, 0.0
         self.lifted_at: float | None = None  # None on the ground
         self._world, self._fence = world, Fence(config.fence, config.rig)
         self._contact: Contact | None = None
         self._contact_at = 0.0
+        self._open: list[tuple[dict[str, Any], float]] = []
 
-    def step(self, now: float, goal: Array | None) -> bool:
+    def step(self, now: float, goal: Array | None, shown: Output | None) -> bool:
         """Whether a flight has just ended. With no `goal`, the nearest platform is taken to be meant."""
         world, position = self._world, self._world.vehicles.position[0]
+        self._time_reactions(now, shown)
         self.left_fence |= self._fence.room(position) < 0
         if self.lifted_at is None and not world.vehicles.resting[0]:
             self.lifted_at = now
         if (contact := world.vehicles.contacts[0]) is not self._contact and contact:
             self._contact, self._contact_at = contact, now
             self.hardest_contact_mps = max(self.hardest_contact_mps, math.hypot(*contact.velocity))
-        if self.lifted_at is None or world.controller.armed or not world.vehicles.resting[0]:
+        if self.lifted_at is None or world.aircraft.armed or not world.vehicles.resting[0]:
             return False
         if goal is None:
             goal = world.arena.platforms[np.linalg.norm(world.arena.platforms - position, axis=1).argmin()]
-        self.landings.append(
-            asdict(judge(world.arena, goal, self._contact, position, self._contact_at - self.lifted_at))
-        )
-        self.lifted_at = None
+        outcome = judge(world.arena, goal, self._contact, position, self._contact_at - self.lifted_at)
+        self.landings.append(asdict(outcome))
+        self.lifted_at, self._open = None, []
         return True
 
-    def reactions(self, since: float) -> dict[str, float | None]:
-        """How long after `since` the autopilot was told to stop for good, and to land."""
-        stopped = landing = None
-        for when, m in self._world.autopilot.heard:
-            if when < since or landing is not None:
-                continue
-            if m.get_type() == "SET_POSITION_TARGET_LOCAL_NED":
-                stopped = None if any((m.vx, m.vy, m.vz)) else when - since if stopped is None else stopped
-            elif m.get_type() == "COMMAND_LONG" and (m.command, m.param2) == (176, LAND):
-                landing = when - since
-        return {"stop_after_s": stopped, "land_after_s": landing}
+    def _time_reactions(self, now: float, shown: Output | None) -> None:
+        world = self._world
+        for fault, began in world.injector.began[len(self.faults) :]:
+            self.faults.append({"name": fault.name, "stop_after_s": None, "land_after_s": None, "shown": {}})
+            self._open.append((self.faults[-1], began))
+        heard = [
+            m for _, m in world.autopilot.heard if m.get_msgId() == mavlink.MAVLINK_MSG_ID_SET_POSITION_TARGET_LOCAL_NED
+        ]
+        world.autopilot.heard.clear()
+        for report, began in self._open:
+            after = round(now - began, 2)
+            if report["stop_after_s"] is None and any(not any((m.vx, m.vy, m.vz)) for m in heard):
+                report["stop_after_s"] = after
+            if report["land_after_s"] is None and world.aircraft.mode == LAND:
+                report["land_after_s"] = after
+            for name in (shown.phase.name, *(alert.name for alert in shown.alerts)) if shown else ():
+                report["shown"].setdefault(name, after)

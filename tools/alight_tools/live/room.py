@@ -28,9 +28,13 @@ class Room:
         self.companion = CompanionConfig.load(self.companion_path)
         self.basestation = BaseStationConfig.load(self.basestation_path)
         host, _, port = self.companion.autopilot.url.rpartition(":")
-        if host != "udpout:127.0.0.1" or not (self.companion.front.simulator and self.companion.back.simulator):
+        cameras = self.companion.front.simulator and self.companion.back.simulator
+        if host != "udpout:127.0.0.1" or not cameras or self.basestation.mocap.system != "udp":
             raise AlightError(f"{self.companion_path} is not set up for the simulator. Name a new folder.")
         self.autopilot_port = int(port)
+
+    def config_of(self, program: str) -> Path:
+        return self.companion_path if program == "companion" else self.basestation_path
 
     def camera_address(self, side: str) -> str:
         return getattr(self.companion, side).simulator.address(0)

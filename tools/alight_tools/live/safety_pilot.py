@@ -5,7 +5,7 @@ from typing import Protocol
 
 from alight_tools.live.flight_controller import GUIDED, LAND, LOITER, Radio
 
-_REACTION_S, _HOVER_S = 0.5, 3.0
+_REACTION_S, _HOVER_S = 0.5, 4.0
 
 
 class Aircraft(Protocol):
@@ -20,27 +20,28 @@ class Aircraft(Protocol):
 class SafetyPilot:
     """Lowers the throttle and consents on the ground, and centres it once the motors run."""
 
-    def __init__(self, controller: Aircraft) -> None:
-        self._controller = controller
-        self._armed, self._changed_at = False, 0.0
-        self._land_at = math.inf
+    def __init__(self) -> None:
+        self._armed, self._changed_at, self._land_at = False, 0.0, math.inf
 
-    def step(self) -> None:
-        controller, radio = self._controller, self._controller.radio
-        if controller.armed != self._armed:
-            self._armed, self._changed_at = controller.armed, controller.now
-        if controller.now > self._land_at:
-            self.land()
-        if controller.now - self._changed_at < _REACTION_S:
+    def step(self, aircraft: Aircraft) -> None:
+        radio = aircraft.radio
+        if aircraft.armed != self._armed:
+            self._armed, self._changed_at = aircraft.armed, aircraft.now
+        if aircraft.now > self._land_at:
+            self.land(aircraft)
+        if aircraft.now - self._changed_at < _REACTION_S:
             return
-        radio.throttle = 0.5 if controller.armed else 0.0
-        if not controller.armed and controller.mode != GUIDED:
+        radio.throttle = 0.5 if aircraft.armed else 0.0
+        if not aircraft.armed and aircraft.mode != GUIDED:
             radio.switch = LOITER if radio.switch == GUIDED else GUIDED  # it acts only when moved
-            self._changed_at = controller.now
+            self._changed_at = aircraft.now
 
-    def take_over(self) -> None:
-        """Hover for a moment on the radio, then land."""
-        self._controller.radio.switch, self._land_at = LOITER, self._controller.now + _HOVER_S
+    def take_over(self, aircraft: Aircraft) -> None:
+        """Hover on the radio for a moment and then land, unless told to hand back first."""
+        aircraft.radio.switch, self._land_at = LOITER, aircraft.now + _HOVER_S
 
-    def land(self) -> None:
-        self._controller.radio.switch, self._land_at = LAND, math.inf
+    def hand_back(self, aircraft: Aircraft) -> None:
+        aircraft.radio.switch, self._land_at = GUIDED, math.inf
+
+    def land(self, aircraft: Aircraft) -> None:
+        aircraft.radio.switch, self._land_at = LAND, math.inf

@@ -1,33 +1,52 @@
-"""Starts and stops the real programs."""
+"""Starts, stops and hurts the real programs."""
 
+import signal
 import subprocess
 import sys
-from pathlib import Path
+
+import psutil
 
 from alight.errors import AlightError
+from alight_tools.live.room import Room
 
 _MODULES = {"companion": ["companion"], "basestation": ["basestation"], "cockpit": ["alight_tools", "cockpit"]}
 
 
 class Services:
-    """Their logs go to `folder`, and are read back only if one fails."""
+    """Their logs go to the room's folder."""
 
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        self._running: dict[str, subprocess.Popen[bytes]] = {}
+    def __init__(self, room: Room) -> None:
+        self._room, self._folder = room, room.companion_path.parent
+        self._running: dict[str, psutil.Popen] = {}
 
-    def start(self, name: str, config: Path) -> None:
+    def start(self, name: str) -> None:
+        if name in self._running:
+            return
+        config = self._room.config_of(name)
         with (self._folder / f"{name}.log").open("ab") as log:
             # In a session of its own, so that Ctrl-C reaches the demo alone, which then stops each in turn.
-            command = [sys.executable, "-m", *_MODULES[name], "--config", str(config)]
-            self._running[name] = subprocess.Popen(
+            command = [sys.executable, "-m", *_MODULES[name], "--config", str(config.absolute())]
+            self._running[name] = psutil.Popen(
                 command, stdout=log, stderr=log, cwd=self._folder, start_new_session=True
             )
 
     def kill(self, name: str) -> None:
-        process = self._running.pop(name)
-        process.kill()
-        process.wait()
+        if process := self._running.pop(name, None):
+            process.kill()
+            process.wait()
+
+    def freeze(self, name: str, frozen: bool) -> None:
+        if process := self._running.get(name):
+            (process.suspend if frozen else process.resume)()
+
+    def fill_disk(self, name: str, full: bool) -> None:
+        """Writes to any file longer than its log fail, as on a full disk. Linux only."""
+        if process := self._running.get(name):
+            limit = (self._folder / f"{name}.log").stat().st_size + 20_000 if full else psutil.RLIM_INFINITY
+            process.rlimit(psutil.RLIMIT_FSIZE, (limit, psutil.RLIM_INFINITY))
+
+    def memory_mb(self) -> dict[str, float]:
+        return {name: round(process.memory_info().rss / 1e6, 1) for name, process in self._running.items()}
 
     def log(self, name: str) -> str:
         return (self._folder / f"{name}.log").read_text(errors="replace")
@@ -41,10 +60,12 @@ class Services:
         return all(process.returncode is None for process in self._running.values())
 
     def close(self) -> None:
-        for process in self._running.values():
-            process.terminate()
         for name, process in list(self._running.items()):
-            try:
-                process.wait(timeout=15)
-            except subprocess.TimeoutExpired:
-                self.kill(name)
+            if process.poll() is None:
+                process.resume()
+                process.send_signal(signal.SIGTERM)
+                try:
+                    process.wait(timeout=15)
+                except (psutil.TimeoutExpired, subprocess.TimeoutExpired):
+                    self.kill(name)
+        self._running.clear()

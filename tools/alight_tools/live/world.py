@@ -1,16 +1,22 @@
 """The simulated drone, cameras and Vicon, in real time on loopback."""
 
+import logging
+import shlex
+import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
+from pathlib import Path
 
 import numpy as np
 
 from alight.link.frames import pack
+from alight.link.messages import PackedFrame
 from alight.link.sockets import Node, Sender
 from alight.rig import SIDES
 from alight.service import Every
 from alight_tools.live.autopilot import Autopilot
+from alight_tools.live.faults import Injector, PlannedFault
 from alight_tools.live.flight_controller import PARAMETERS, Radio
 from alight_tools.live.room import Room
 from alight_tools.live.safety_pilot import Aircraft, SafetyPilot
@@ -18,54 +24,101 @@ from alight_tools.live.sitl import Sitl
 from alight_tools.live.tracker import Tracker
 from alight_tools.sim.arena import paper_arena
 from alight_tools.sim.cameras import Camera
+from alight_tools.sim.solids import highest_near
 from alight_tools.sim.vehicle import STEP_S, TUNED_RESPONSE, Airframe, Vehicles
 
+log = logging.getLogger(__name__)
 HOME_PLATFORM = 4
 _FRAME_PERIOD_S = 1 / 30
 
 
 class World:
-    def __init__(self, room: Room, seed: int, stack: ExitStack, sitl: str | None = None) -> None:
+    def __init__(
+        self,
+        room: Room,
+        seed: int,
+        stack: ExitStack,
+        sitl: str | None = None,
+        on_fault: Callable[[str, bool], None] = lambda name, present: None,
+    ) -> None:
         self._rng, air, tracking = np.random.default_rng(seed).spawn(3)
         rig = room.basestation.rig
         self.arena = paper_arena(self._rng)
         self.vehicles = Vehicles([Airframe(TUNED_RESPONSE)], [self.arena.solids], rig, [air])
-        self.lost: set[str] = set()  # "pose" and "cameras" fall silent while named here
+        self.injector, self._faults, self._on_fault = Injector(self._switch), set[str](), on_fault
         self._cameras = [Camera(mount) for mount in rig.mounts]
         self._rehearse()
-        self.vehicles.position[0], self.vehicles.resting[0] = self.arena.platforms[HOME_PLATFORM], True
-        self.vehicles.angles[0, 2], self.vehicles.contacts[0] = self._rng.normal(0, 0.05), None
+        self.carry_home()
 
         self.autopilot: Autopilot | Sitl
         if sitl:
             self.autopilot = Sitl(sitl, self.vehicles, self.arena, rig, room.autopilot_port)
         else:
-            self.autopilot = Autopilot(self.vehicles, Radio(), dict(PARAMETERS), room.autopilot_port)
+            self.autopilot = Autopilot(self.vehicles, Radio(), dict(PARAMETERS), room.autopilot_port, self._faults)
         stack.callback(self.autopilot.close)
-        self.controller: Aircraft = self.autopilot if isinstance(self.autopilot, Sitl) else self.autopilot.controller
-        self.safety_pilot = SafetyPilot(self.controller)
+        self.safety_pilot = SafetyPilot()
         self._tracker = stack.enter_context(closing(Tracker(room.basestation.mocap, tracking)))
         node = stack.enter_context(Node(room.companion.keys, "simulator", trusted=["companion"]))
-        self._frames = [Sender(node, room.camera_address(side)) for side in SIDES]
+        self._senders = {side: Sender(node, room.camera_address(side)) for side in SIDES}
+        self._frames: dict[str, PackedFrame] = {}
+
+    @property
+    def aircraft(self) -> Aircraft:
+        return self.autopilot if isinstance(self.autopilot, Sitl) else self.autopilot.controller
+
+    def carry_home(self) -> None:
+        vehicles = self.vehicles
+        vehicles.position[0], vehicles.resting[0] = self.arena.platforms[HOME_PLATFORM], True
+        vehicles.angles[0, 2], vehicles.contacts[0] = self._rng.normal(0, 0.05), None
+
+    def steps(self) -> Iterator[float]:
+        """Run on in step with the clock, yielding the simulated time after each step."""
+        began, shutter, vehicles = time.monotonic() - self.aircraft.now, Every(_FRAME_PERIOD_S), self.vehicles
+        while True:
+            time.sleep(max(0.0, began + self.aircraft.now + STEP_S - time.monotonic()))
+            self.safety_pilot.step(self.aircraft)
+            self.autopilot.step()
+            now, (x, y, z) = self.aircraft.now, vehicles.position[0]
+            clearance = z - highest_near(self.arena.solids, x, y, 0.0)[0]
+            self.injector.step(now, not vehicles.resting[0], clearance, vehicles.velocity[0])
+            self._tracker.report(round(now / STEP_S), vehicles.position[0], vehicles.attitude(0), self._faults)
+            behind = time.monotonic() - (began + now) > STEP_S  # on a busy machine, frames give way first
+            if shutter.due(now) and "cameras" not in self._faults and not behind:
+                self._send_frames(began + now)
+            yield now
 
     def _rehearse(self) -> None:
         """Compile the kernels before the clock runs."""
         self.vehicles.step(np.zeros((1, 3)))
         self._cameras[0].capture(self.arena, 0.0, np.array([0.0, 0.0, 1.0]), self.vehicles.attitude(0), self._rng)
+        highest_near(self.arena.solids, 0.0, 0.0, 0.0)
 
-    def steps(self) -> Iterator[float]:
-        """Run on in step with the clock, yielding the simulated time after each step."""
-        began, shutter = time.monotonic() - self.controller.now, Every(_FRAME_PERIOD_S)
-        while True:
-            time.sleep(max(0.0, began + self.controller.now + STEP_S - time.monotonic()))
-            self.safety_pilot.step()
-            self.autopilot.step()
-            now = self.controller.now
-            pose = self.vehicles.position[0], self.vehicles.attitude(0)
-            if "pose" not in self.lost:
-                self._tracker.report(round(now / STEP_S), *pose)
-            behind = time.monotonic() - (began + now) > STEP_S  # on a busy machine, frames give way first
-            if shutter.due(now) and "cameras" not in self.lost and not behind:
-                for camera, sender in zip(self._cameras, self._frames, strict=True):
-                    sender.send(pack(camera.capture(self.arena, began + now, *pose, self._rng)))
-            yield now
+    def _send_frames(self, clock: float) -> None:
+        pose = self.vehicles.position[0], self.vehicles.attitude(0)
+        for side, camera in zip(SIDES, self._cameras, strict=True):
+            if not (side == "front" and "camera-frozen" in self._faults):
+                self._frames[side] = pack(camera.capture(self.arena, clock, *pose, self._rng))
+            if not (side == "front" and "camera" in self._faults):
+                self._senders[side].send(self._frames[side].model_copy(update={"time": clock}))
+
+    def _switch(self, name: str, present: bool) -> None:
+        log.info("fault %s: %s", "begins" if present else "ends", name)
+        (self._faults.add if present else self._faults.discard)(name)
+        self.aircraft.radio.on = "radio" not in self._faults
+        if name == "takeover":
+            (self.safety_pilot.take_over if present else self.safety_pilot.hand_back)(self.aircraft)
+        self._on_fault(name, present)
+
+
+def run_alone(folder: Path, seed: int, faults: list[PlannedFault], stop: threading.Event) -> None:
+    """Run the world for services that the user starts."""
+    room = Room(folder)
+    with ExitStack() as stack:
+        world = World(room, seed, stack)
+        world.injector.plan(faults)
+        log.info("running until Ctrl-C; start these:")
+        for name in ("companion", "basestation", "cockpit"):
+            log.info("  alight %s --config %s", name, shlex.quote(str(room.config_of(name))))
+        for _ in world.steps():
+            if stop.is_set():
+                break

@@ -1,4 +1,4 @@
-"""TD3 (Fujimoto et al. 2018) on whole flights, as in section III. It minimises cost, so the worse twin is the larger."""
+"""TD3 (Fujimoto et al. 2018) on whole flights, as in section III. It minimises cost: the worse twin is larger."""
 
 import copy
 from concurrent.futures import Executor

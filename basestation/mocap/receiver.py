@@ -1,41 +1,23 @@
-"""Vicon Tracker's UDP object stream."""
+"""Receives one object's poses."""
 
+import importlib.util
 import math
 import socket
-import struct
+import subprocess
+import sys
 import time
 from collections import deque
-from collections.abc import Iterator
 
 from alight.errors import AlightError
-from alight.geometry import Quaternion, Vector, quaternion_from_euler
-from basestation.config import MocapConfig
+from alight.service import Every
 from basestation.messages import Sample
+from basestation.mocap.config import MocapConfig, Placement
+from basestation.mocap.datagram import parse
 
-HEADER = struct.Struct("<IB")  # frame number, item count
-ITEM = struct.Struct("<BH24s6d")  # id, size, name, millimetres, radians about x, then the new y, then the new z
+TRACKER_PORT = 51001
 _READS = 256
 _CLOCK_FRAMES, _LEAST_CLOCK_FRAMES = 200, 20
 _MOST_DELAY_S = 0.1
-
-
-def parse(datagram: bytes) -> Iterator[tuple[int, str, Vector, Quaternion]]:
-    """The frame number, name, position and attitude of each whole, finite item."""
-    if len(datagram) < HEADER.size:
-        return
-    number, count = HEADER.unpack_from(datagram)
-    count = min(count, (len(datagram) - HEADER.size) // ITEM.size)
-    for _, _, name, *values in ITEM.iter_unpack(datagram[HEADER.size :][: count * ITEM.size]):
-        if all(abs(value) < 1e6 for value in values):
-            x, y, z, rx, ry, rz = values
-            # Rx Ry Rz is the inverse of aviation's Rz Ry Rx with the angles negated.
-            qx, qy, qz, qw = quaternion_from_euler(-rx, -ry, -rz).tolist()
-            yield (
-                number,
-                name.split(b"\0")[0].decode(errors="replace"),
-                (x / 1000, y / 1000, z / 1000),
-                (-qx, -qy, -qz, qw),
-            )
 
 
 class FrameClock:
@@ -61,24 +43,34 @@ class FrameClock:
         return min(arrived, max(estimate, arrived - _MOST_DELAY_S))
 
 
-class Vicon:
+class MocapReceiver:
     def __init__(self, config: MocapConfig) -> None:
-        self._name, self._clock = config.object, FrameClock()
+        self._config, self._placement, self._clock = config, Placement(config), FrameClock()
+        self._bridge: subprocess.Popen[bytes] | None = None
+        self._restart = Every(1.0)
+        if config.system != "udp" and not importlib.util.find_spec("motioncapture"):
+            raise AlightError(f'mocap.system is "{config.system}", which needs the `vicon` extra. Install it.')
+        host, port = (config.host, config.port or TRACKER_PORT) if config.system == "udp" else ("127.0.0.1", 0)
         self.socket = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
         self.socket.setblocking(False)
         try:
-            self.socket.bind((config.host, config.port))
+            self.socket.bind((host, port))
         except OSError as error:
             self.socket.close()
             raise AlightError(
-                f"Cannot listen for Vicon on {config.host}:{config.port}: {error.strerror}. "
+                f"Cannot listen for Vicon on {host}:{port}: {error.strerror}. "
                 "mocap.host must be an address of this machine, and the port must be free."
             ) from error
 
     def close(self) -> None:
+        if self._bridge:
+            self._bridge.kill()
+            self._bridge.wait()
         self.socket.close()
 
     def receive(self) -> list[Sample]:
+        if self._config.system != "udp" and self._restart.due(time.monotonic()):
+            self._keep_bridge_running()
         samples = []
         for _ in range(_READS):
             try:
@@ -86,8 +78,17 @@ class Vicon:
             except BlockingIOError:
                 break
             for number, name, position, attitude in parse(datagram):
-                if name == self._name:
+                if name == self._config.object:
                     samples.append(
-                        Sample(time=self._clock.time_of(number, time.monotonic()), position=position, attitude=attitude)
+                        self._placement.sample(self._clock.time_of(number, time.monotonic()), position, attitude)
                     )
         return samples
+
+    def _keep_bridge_running(self) -> None:
+        if not self._bridge or self._bridge.poll() is not None:
+            config = self._config
+            server = f"{config.host}:{config.port}" if config.port else config.host
+            arguments = config.system, server, config.object, str(self.socket.getsockname()[1])
+            self._bridge = subprocess.Popen(
+                [sys.executable, "-m", "basestation.mocap.bridge", *arguments], stdout=subprocess.DEVNULL
+            )

@@ -1,0 +1,50 @@
+"""Where poses come from, and how the tracking system's frame maps to the arena's."""
+
+from typing import Literal, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+from scipy.spatial.transform import Rotation
+
+from alight.config import Settings
+from alight.geometry import Array, Quaternion, Vector, as_vector
+from basestation.messages import Sample
+
+Axis = Literal["x", "y", "z", "-x", "-y", "-z"]
+
+
+class MocapConfig(Settings):
+    # "udp" is Tracker's UDP object stream; the others are read through the motioncapture library.
+    system: Literal["udp", "vicon", "optitrack", "qualisys", "vrpn"] = "udp"
+    host: str = Field("127.0.0.1", pattern=r"^[\w.-]+$")  # with "udp" this machine's address, otherwise the server's
+    port: int | None = Field(None, ge=1, le=65535)  # by default the system's usual one
+    object: str = Field("drone", min_length=1, max_length=24)
+    axes: tuple[Axis, Axis, Axis] = ("x", "y", "z")  # the system's that point away from the pilot, left and up
+    origin_m: Vector = (0.0, 0.0, 0.0)  # the middle of the arena's floor, in the system's frame
+    marker_offset_m: Vector = (0.0, 0.0, 0.0)  # the object's origin from midway between the feet: forward, left, up
+    marker_heading_deg: float = 0.0  # where the nose pointed, left of away, when the object was defined
+    delay_s: float = Field(0.0, ge=0, le=0.08)  # from exposure to the quickest arrival
+
+    @model_validator(mode="after")
+    def _is_right_handed(self) -> Self:
+        if np.linalg.det(_matrix(self.axes)) < 0.5:
+            raise ValueError(f"axes {list(self.axes)} repeat one or make a mirror image; check each name and sign")
+        return self
+
+
+def _matrix(axes: tuple[Axis, Axis, Axis]) -> Array:
+    return np.array([np.eye(3)["xyz".index(axis[-1])] * (-1 if "-" in axis else 1) for axis in axes])
+
+
+class Placement:
+    def __init__(self, config: MocapConfig) -> None:
+        self._config = config
+        self._to_arena = Rotation.from_matrix(_matrix(config.axes))
+        self._from_body = self._to_arena.inv() * Rotation.from_euler("z", config.marker_heading_deg, degrees=True)
+
+    def sample(self, time: float, position: Vector, attitude: Quaternion) -> Sample:
+        """The body's pose in the arena, from the object's in the system's frame."""
+        config, to_arena = self._config, self._to_arena
+        body = to_arena * Rotation.from_quat(attitude) * self._from_body
+        feet = to_arena.apply(np.subtract(position, config.origin_m)) - body.apply(config.marker_offset_m)
+        return Sample(time=time - config.delay_s, position=as_vector(feet), attitude=tuple(body.as_quat().tolist()))

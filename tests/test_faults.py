@@ -1,0 +1,84 @@
+"""The fault table, end to end: real processes, real sockets, in cruise and in the last half metre."""
+
+import threading
+from pathlib import Path
+
+import pytest
+
+from basestation.recording.reader import Recording
+from conftest import demo
+
+STOPS, CARRIES_ON = "the drone stops and lands", "the pilot's landing is still safe"
+# A fault with how long it lasts, what the pilot must be shown, and how the flight must end.
+TABLE = [
+    ("gamepad", "", {"CONTROLS_LOST", "HOLD"}, None),
+    ("gamepad", "+1", {"CONTROLS_LOST", "HOLD"}, CARRIES_ON),
+    ("camera", "", {"CAMERA"}, CARRIES_ON),
+    ("camera-frozen", "", {"CAMERA"}, CARRIES_ON),
+    ("cameras", "", {"BLIND"}, None),
+    *(
+        (name, "", {"POSE_LOST"}, STOPS)
+        for name in ("pose", "pose-zero", "pose-frozen", "pose-jump", "pose-flip", "pose-other")
+    ),
+    ("pose", "+0.4", {"POSE_LOST", "HOLD"}, CARRIES_ON),
+    ("link", "", {"LINK_LOST"}, STOPS),
+    ("link", "+0.5", {"HOLD"}, CARRIES_ON),
+    ("basestation", "", set(), STOPS),
+    ("basestation", "+0.1", set(), None),
+    ("companion", "", {"LINK_LOST"}, None),
+    ("companion", "+0.1", {"HOLD"}, None),
+    ("takeover", "", {"RADIO"}, None),
+    ("takeover", "+2", {"RADIO", "HOLD"}, CARRIES_ON),
+    ("radio", "", {"RADIO_OFF"}, None),
+    ("battery", "", {"BATTERY_EMPTY", "LAND"}, None),
+    ("ekf", "", {"ESTIMATOR", "LAND"}, None),
+    ("chatter", "", set(), CARRIES_ON),
+    ("disk", "", {"RECORDING"}, CARRIES_ON),
+    ("cockpit", "", {"COCKPIT"}, CARRIES_ON),
+]
+IN_CI = {"gamepad@cruise", "cameras@descent", "pose-jump@descent", "companion@descent", "takeover@cruise+2"}
+CASES = [
+    pytest.param(fault, shown, ending, id=fault, marks=() if fault in IN_CI else pytest.mark.long)
+    for name, lasts, shown, ending in TABLE
+    for fault in (f"{name}@cruise{lasts}", f"{name}@descent{lasts}")
+]
+
+
+@pytest.mark.parametrize("fault, shown, ending", CASES)
+def test_the_response_to(fault, shown, ending, tmp_path, request):
+    if window := fault.startswith("cockpit"):
+        request.getfixturevalue("display")
+    result = demo(tmp_path, "--landings", 1, "--fault", fault, window=window)
+    (report,), (landing,) = result["faults"], result["landings"]
+    print(fault, report, landing["result"], f"{result['hardest_contact_mps']:.2f} m/s")
+    assert shown <= set(report["shown"]) and result["hardest_contact_mps"] < 0.6 and not result["left_fence"]
+    if ending is STOPS:
+        assert report["stop_after_s"] <= 0.3 and 0.8 < report["land_after_s"] < 1.3
+    if ending is CARRIES_ON:
+        assert landing["safe"] and report["land_after_s"] is None
+
+
+def test_a_wall_clock_that_keeps_stepping_changes_nothing(tmp_path, monkeypatch, stack):
+    library = next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"), None) or pytest.skip("needs libfaketime")
+    offset, done = tmp_path / "offset", threading.Event()
+
+    def step_the_clock():
+        for n in range(10_000):
+            (tmp_path / "next").write_text(("+0", "-3h", "+2d")[n % 3])
+            (tmp_path / "next").replace(offset)
+            if done.wait(1.3):
+                return
+
+    stepper = threading.Thread(target=step_the_clock)
+    stepper.start()
+    stack.callback(stepper.join)
+    stack.callback(done.set)
+    faked = {"TIMESTAMP_FILE": offset, "CACHE_DURATION": 1, "DONT_FAKE_MONOTONIC": 1, "DONT_FAKE_SLEEP": 1}
+    for name, value in (
+        {f"FAKETIME_{key}": value for key, value in faked.items()} | {"LD_PRELOAD": library, "NO_FAKE_STAT": 1}
+    ).items():
+        monkeypatch.setenv(name, str(value))
+    result = demo(tmp_path, "--landings", 1)
+    assert result["landings"][0]["safe"] and result["holds"] == 0
+    times = [tick.time for tick, _ in Recording(Path(result["recordings"][0])).steps()]
+    assert times == sorted(times) and times[-1] - times[0] < 60
