@@ -39,7 +39,8 @@ def _rules(values: Mapping[str, float], system_id: int) -> list[Rule]:
         Rule("FS_OPTIONS", 16, "GUIDED must not go on without the radio", lambda v: not int(v) & 4),
         Rule("FS_EKF_ACTION", 1, "the drone must react to losing its position", lambda v: v in (2, 3)),
         Rule("FS_DR_ENABLE", 1, climbs, lambda v: v == 0, optional=True),
-        Rule("BATT_FS_LOW_ACT", 1, climbs, lambda v: v == 0, optional=True),
+        Rule("BATT_FS_LOW_ACT", 1, "a battery monitor must land it, since the percentage trusts that packs go in full"),
+        Rule("BATT_LOW_VOLT", 14, "the battery failsafe needs a voltage, about 3.5 V a cell", lambda v: v > 0),
         Rule("BATT_FS_CRT_ACT", 1, climbs, lambda v: v == 0, optional=True),
         Rule("FENCE_ENABLE", 0, "ArduPilot's fence cannot fit a room, and trims setpoints", optional=True),
         Rule("ARMING_CHECK", 1, "the autopilot's own checks must run", lambda v: v != 0, optional=True),
@@ -67,7 +68,7 @@ def unsafe_settings(reported: Mapping[str, float], system_id: int) -> Iterator[s
         name, factor = newer.get(rule.name, (rule.name, 1))
         if name not in reported:
             if not rule.optional:
-                yield f"{name} has not been read yet; it must be {rule.wanted:g}"
+                yield f"{name} has not been read yet; it must be {rule.wanted:g}: {rule.reason}"
         elif values[rule.name] != rule.wanted and not rule.also_safe(values[rule.name]):
             yield f"{name} is {reported[name]:g}; set it to {rule.wanted / factor:g}: {rule.reason}"
     if not any(values.get(name) in _MOTOR_STOPS for name in SWITCHES):

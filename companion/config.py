@@ -11,7 +11,7 @@ from alight.link.endpoint import CompanionEndpoint, Endpoint
 
 class AutopilotConfig(Settings):
     url: str = Field(pattern=r"^((udpin|udpout|tcp):[\w.-]+:\d{1,5}|/\S+|COM\d+)$")
-    baud: int = Field(921_600, ge=57_600, le=3_000_000)
+    baud: int = Field(921_600, ge=115_200, le=3_000_000)  # poses and setpoints alone would fill 57600
     system_id: int = Field(1, ge=1, le=255)
     companion_id: int = Field(200, ge=1, le=254)  # never a ground station's 255, which would hide the companion's death
 

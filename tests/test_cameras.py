@@ -4,6 +4,7 @@ import itertools
 import time
 
 import numpy as np
+import psutil
 import pytest
 
 from alight.link.endpoint import FRAMES
@@ -15,7 +16,9 @@ from basestation.assistant.cloud import place
 from basestation.assistant.models import Models
 from basestation.assistant.views import ground_views
 from companion.cameras.camera import CameraError
+from companion.cameras.process import CameraProcess
 from companion.cameras.streamer import Streamer
+from companion.config import CameraConfig
 from conftest import eventually
 
 rs = pytest.importorskip("pyrealsense2", exc_type=ImportError)
@@ -70,7 +73,7 @@ def stream(room, stack):
 
     def start(side, camera):
         address = room.companion.link.address(FRAMES[side])
-        return stack.enter_context(Streamer(side, camera, Sender(drone, address))), Receiver(
+        return stack.enter_context(Streamer(camera, Sender(drone, address))), Receiver(
             ground, PackedFrame, address, "companion"
         )
 
@@ -113,3 +116,21 @@ def test_a_real_d435_recording_reaches_the_encoder(data, stream):
         ground_views([[cloud, None], [None, None]], np.array([position] * 2)), np.full((2, 1), position[2])
     )
     assert np.isfinite(seen).all() and np.abs(seen - unseen).max() > 0.5
+
+
+def test_the_cameras_process_reports_an_absent_camera_and_is_restarted(room, stack):
+    cameras = CameraProcess(room.companion.model_copy(update={"front": CameraConfig(serial="404")}))
+    stack.callback(cameras.close)
+    assert "serial 404" in eventually(lambda: cameras.problems(time.monotonic()).get("front"), 30)
+
+    def children():
+        cameras.problems(time.monotonic())
+        return {
+            child
+            for child in psutil.Process().children()
+            if child.status() != "zombie" and "companion.cameras" in child.cmdline()
+        }
+
+    (first,) = children()
+    first.kill()
+    assert eventually(lambda: children() - {first})

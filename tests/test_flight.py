@@ -166,6 +166,7 @@ def test_motion_resumes_only_when_the_pilot_says_so(flying, interruption):
         {"attitude": tuple(quaternion_from_euler(0, 0, math.pi))},
         {"attitude": tuple(quaternion_from_euler(math.pi, 0, 0))},
         "jump",
+        {"attitude": tuple(quaternion_from_euler(0, 0, math.radians(60)))},
     ],
 )
 def test_false_poses_never_reach_the_autopilot(flying, change):
@@ -217,3 +218,43 @@ def test_an_empty_battery_lands_and_refuses_take_off(flying):
     assert landed_softly(flying)
     flying.run(5)
     assert not flying.output.ready and "BATTERY_EMPTY" in flying.alerts
+
+
+def test_a_small_jump_in_tracking_gives_no_false_velocity(flying):
+    flying.distort = lambda s: s.model_copy(update={"position": (s.position[0] + 0.12, *s.position[1:])})
+    flying.run(1)
+    assert max(abs(m.x) for _, m in flying.heard("VISION_SPEED_ESTIMATE")) < 0.15 and flying.output.phase is Phase.HOLD
+
+
+def test_tracking_that_returns_after_a_long_occlusion_is_used_again(flying):
+    flying.controller.radio.switch = ALT_HOLD
+    flying.run(0.5)
+    flying.lost = {"pose"}
+    flying.run(6.5)
+    flying.lost = set()
+    flying.run(3)
+    assert flying.controller.vision_healthy and flying.controller.mode == ALT_HOLD
+
+
+def test_an_autopilot_that_hears_but_cannot_speak_lands_with_poses(flying):
+    flying.autopilot.write = lambda packet: None
+    assert flying.until(lambda: flying.controller.mode == LAND) < 3.7 and flying.controller.vision_healthy
+
+
+def test_a_low_drone_outside_the_fence_rises_before_it_returns(flying):
+    flying.until(lambda: flying.position[2] < 0.5, stick=(0, 0, -0.3))
+    flying.run(1)
+    while flying.output.phase is not Phase.RETURN:
+        flying.vehicles.position[0, 0] += 0.015
+        flying.step()
+    assert flying.output.command.velocity == (0, 0, 0.3)
+    flying.run(0.1, hold=True)
+    assert flying.output.command.velocity == STILL
+
+
+def test_the_land_button_lands_and_stick_up_cancels_it(flying):
+    flying.run(1, land=True)
+    flying.run(0.1, stick=(0, 0, 0.6))
+    assert flying.output.phase is Phase.HOLD
+    flying.run(0.1, land=True)
+    assert landed_softly(flying)

@@ -216,3 +216,9 @@ def test_any_numbers_give_a_finite_bounded_velocity(rows):
     for row in rows:
         velocity = assistant.step(Observation(row[0], row[1:4], row[4:7], row[7:11], row[11:])).velocity
         assert np.abs(velocity).max() <= 1.2
+
+
+def test_7_blind_a_sideways_stick_does_not_lift_the_limit(policy):
+    flight = Flight(policy, (-0.6, 0, 1.4))
+    flight.blind = {"front", "back"}
+    assert min(decision.velocity[2] for _, decision in flight.fly((0.2, 0, -1.2), 2)) == -0.22

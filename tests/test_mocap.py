@@ -134,3 +134,10 @@ def test_vicons_own_datastream_client_is_read_and_redialled(stack):
                 samples += receiver.receive()
         assert samples[-1].position == pytest.approx((x_mm / 1000, 0.2, 0.3), abs=0.002)
         assert euler_from_quaternion(samples[-1].attitude)[2] == pytest.approx(np.pi / 2, abs=1e-3)
+
+
+def test_frames_that_queued_through_a_stall_keep_their_times():
+    clock = FrameClock()
+    errors = [clock.time_of(n, max(n / 100, 3.3) if n >= 300 else n / 100) - n / 100 for n in range(400)]
+    assert np.abs(errors).max() < 1e-6
+    assert [clock.time_of(n, n / 100 + 5) - n / 100 for n in range(400, 430)][-1] == pytest.approx(5)  # it paused

@@ -123,8 +123,11 @@ class Guard:
         moving = max(planar_norm(now.velocity), planar_norm(stick)) > _SLOW_MPS
         footing, ground = terrain.footing(position)
 
+        fastest = _UNSEEN_DESCENT_MPS if footing is Footing.UNSEEN else math.inf
+
         def holding(reason: Reason, over: float, clearance: float) -> Guarded:
             velocity = _share(now, stick[:2], over, clearance)
+            velocity[2] = max(velocity[2], -fastest)
             if planar_norm(stick) >= FIRM_MPS and reason is not Reason.TOO_SMALL:
                 reason = Reason.PUSHED
             return Guarded(velocity, reason if velocity[2] > stick[2] else Reason.PILOT)
@@ -144,7 +147,7 @@ class Guard:
             return holding(Reason.TOO_FAST, terrain.lowest_flight(position, ahead), _HOLD_CLEARANCE_M / 2)
         velocity = _share(now, stick[:2], ground, 0.0)
         if footing is Footing.UNSEEN:
-            velocity[2] = max(velocity[2], -_UNSEEN_DESCENT_MPS)
+            velocity[2] = max(velocity[2], -fastest)
             return Guarded(velocity, Reason.UNSEEN)
         if ground < RAISED_M:
             velocity[2] = max(velocity[2], -_FLOOR_DESCENT_MPS)

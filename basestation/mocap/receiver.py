@@ -25,6 +25,7 @@ class FrameClock:
 
     def __init__(self) -> None:
         self._frames: deque[tuple[int, float]] = deque(maxlen=_CLOCK_FRAMES)
+        self._late_since = math.inf
 
     def time_of(self, number: int, arrived: float) -> float:
         frames = self._frames
@@ -40,7 +41,12 @@ class FrameClock:
             min(part, key=lambda f: f[1] - rough * f[0]) for part in (ordered[:third], ordered[-third:])
         )
         estimate = ended + (number - late) * (ended - began) / (late - early) if late > early else math.inf
-        return min(arrived, max(estimate, arrived - _MOST_DELAY_S))
+        # A late burst was queued and keeps its true times. Frames that stay late mean that the numbering paused.
+        self._late_since = min(self._late_since, arrived) if arrived - estimate > _MOST_DELAY_S else math.inf
+        if arrived - self._late_since > _MOST_DELAY_S:
+            frames.clear()
+            self._late_since = math.inf
+        return min(arrived, estimate)
 
 
 class MocapReceiver:

@@ -35,7 +35,7 @@ def next_phase(phase: Phase, in_phase_s: float, facts: Facts) -> Phase:
     if phase is Phase.TAKE_OFF and not facts.airborne:
         aborted = facts.reaction >= Reaction.HOLD or facts.hold_pressed or facts.land_pressed
         return Phase.HOLD if aborted or in_phase_s > TAKE_OFF_LIMIT_S else phase
-    if facts.touching and phase in (Phase.FLYING, Phase.LAND, Phase.SETTLE, Phase.HOLD):
+    if facts.touching and phase in (Phase.FLYING, Phase.LAND, Phase.SETTLE, Phase.HOLD, Phase.RETURN):
         return Phase.SETTLE
     if facts.reaction >= Reaction.LAND:
         return Phase.LAND
@@ -56,7 +56,7 @@ def _disarmed(phase: Phase, in_phase_s: float, facts: Facts) -> Phase:
 
 def _as_the_pilot_asks(phase: Phase, facts: Facts) -> Phase:
     if phase is Phase.LAND:
-        return Phase.HOLD if facts.hold_pressed else phase
+        return Phase.HOLD if facts.hold_pressed or facts.lifting else phase
     if facts.reaction is Reaction.HOLD or phase is Phase.RETURN or (phase is Phase.SETTLE and not facts.lifting):
         return Phase.HOLD
     if facts.land_pressed:

@@ -20,6 +20,7 @@ from basestation.supervisor.touchdown import Touchdown
 LANDING_STICK = np.array([0.0, 0.0, -0.4])
 _SETTLING = np.array([0.0, 0.0, -0.3])  # the autopilot says "landed" only while it is asked to descend
 _LAST_RESORT = np.array([0.0, 0.0, -0.25])
+_RISING, _RETURN_HEIGHT_M = np.array([0.0, 0.0, 0.3]), 0.6  # over any platform, before flying back
 _LOOK_FOR_GROUND_S = 10.0
 _LIFT_MPS = 0.3  # a stick this far up leaves the ground again
 _RESTED_S = 1.0
@@ -108,7 +109,8 @@ class Supervisor:
         return {
             Phase.GROUND: "Ready. Hold the take-off button." if self.ready else "Not ready to take off.",
             Phase.HOLD: "Centre the sticks and press hold to fly again.",
-            Phase.LAND: "Press hold to stop.",
+            Phase.LAND: "Press hold to stop." if self._reaction < Reaction.LAND else "",
+            Phase.RETURN: "Keep hold pressed to pause.",
             Phase.SETTLE: "Wait for the motors to stop.",
         }.get(self.phase, "")
 
@@ -122,13 +124,22 @@ class Supervisor:
             return False
         return self._touchdown.update(situation.now, pose, self._command.velocity[2], self._ground_m)
 
+    def _return(self, situation: Situation, position: Array) -> Array:
+        if situation.pad and situation.pad.hold:
+            return np.zeros(3)
+        if position[2] < _RETURN_HEIGHT_M:
+            return _RISING
+        way = self._fence.way_back(position)
+        climb = self._fence.limit(np.array([0.0, 0.0, max(situation.stick[2], 0.0)]), position, np.zeros(3))[2]
+        return np.append(way[:2], way[2] or climb)
+
     def _velocity(self, situation: Situation, position: Array, velocity: Array, decision: Decision) -> Array:
         if decision.reason is Reason.MODEL_FAULT:
             self._findings.append((Fault.MODEL, ()))
         if self.phase is Phase.SETTLE:
             return _SETTLING
         if self.phase is Phase.RETURN:
-            return self._fence.way_back(position)
+            return self._return(situation, position)
         if self._reaction is Reaction.STOP:
             return np.zeros(3)
         wanted = np.zeros(3) if self.phase is Phase.HOLD else decision.velocity

@@ -19,6 +19,7 @@ from companion.config import AutopilotConfig
 _VELOCITY_AND_YAW_RATE = 1479  # without the yaw rate, the nose turns along the direction of travel
 _YAW_GAIN, _YAW_RATE_LIMIT, _YAW_TOLERANCE = 1.0, 0.5, math.radians(3)
 _LAND_MODE = 9
+_DEAF_S = 30.0
 _ORIGIN = (10_000_000, 10_000_000, 100_000)  # anywhere will do, but at altitude 0 the height estimate creeps
 _POSE_PERIOD_S, _LEAST_POSE_GAP_S = 0.03, 0.022  # EKF3 drops a pose stamped within 20 ms of the last
 _STREAMS_HZ = {
@@ -44,14 +45,19 @@ class ArduPilot:
             Every(_POSE_PERIOD_S),
         )
         self._names = itertools.cycle(parameters.NAMES)
-        self._streams_at = self._pose_at = -math.inf
+        self._state_at = self._streams_at = self._pose_at = -math.inf
 
     def update(self, now: float) -> AutopilotState | None:
         """Read what has come, and keep the autopilot set up, through its reboots too."""
         for message in self.connection.read():
             self._tracker.take(message, now)
-        self._state = state = self._tracker.state(now)
-        if self._heartbeat.due(now):
+        if state := self._tracker.state(now):
+            self._state, self._state_at = state, now
+        elif not (self._state and self._state.armed) or now - self._state_at > _DEAF_S:
+            self._state = None
+        # If it falls silent in flight it may still hear us. Then poses go on but heartbeats stop, so that its own
+        # failsafe lands it: LAND sent blind might overrule the safety pilot.
+        if (state or not self._state) and self._heartbeat.due(now):
             kind = mavlink.MAV_TYPE_ONBOARD_CONTROLLER
             self._mav.heartbeat_send(kind, mavlink.MAV_AUTOPILOT_INVALID, 0, 0, mavlink.MAV_STATE_ACTIVE)
         if state and self._set_up.due(now):

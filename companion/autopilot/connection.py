@@ -52,9 +52,17 @@ class Connection:
         self._transport = None
 
     def write(self, packet: bytes) -> None:
+        try:
+            if self._transport:
+                self._transport.write(packet)
+                self.traffic.append((time.monotonic(), bytes(packet)))
+        except OSError as error:
+            self._lose(error)
+
+    def _lose(self, error: OSError) -> None:
         if self._transport:
-            self._transport.write(packet)
-            self.traffic.append((time.monotonic(), bytes(packet)))
+            log.warning("lost the autopilot's line (%s); reopening it", error)
+        self.close()
 
     def read(self) -> list[Any]:
         """The messages that have arrived, from every system on the line."""
@@ -67,9 +75,7 @@ class Connection:
                     break
                 messages += [m for m in self.mav.parse_buffer(data) or () if m.get_msgId() >= 0]
         except OSError as error:
-            if self._transport:
-                log.warning("lost the autopilot's line (%s); reopening it", error)
-            self.close()
+            self._lose(error)
         self.traffic.extend((now, bytes(message.get_msgbuf())) for message in messages)
         return messages
 

@@ -1,6 +1,5 @@
 """Keeps one camera running and sends its frames, apart from control and from the other camera."""
 
-import logging
 import threading
 import time
 from typing import Self
@@ -11,16 +10,19 @@ from alight.link.frames import pack
 from alight.link.sockets import Sender
 from companion.cameras.camera import Camera, CameraError
 
-log = logging.getLogger(__name__)
 _READ_S, _SILENT_S, _RETRY_S = 0.1, 3.0, 1.0
 
 
 class Streamer:
-    def __init__(self, name: str, camera: Camera, sender: Sender) -> None:
+    def __init__(self, camera: Camera, sender: Sender) -> None:
         self.problem = ""
-        self._name, self._camera, self._sender = name, camera, sender
+        self._camera, self._sender = camera, sender
         self._stop = threading.Event()
-        self._thread = threading.Thread(target=self._run, name=name, daemon=True)
+        self._thread = threading.Thread(target=self._run, daemon=True)
+
+    @property
+    def running(self) -> bool:
+        return self._thread.is_alive()
 
     def __enter__(self) -> Self:
         self._thread.start()
@@ -39,7 +41,7 @@ class Streamer:
                 finally:
                     self._camera.stop()
             except CameraError as error:
-                self._report(str(error))
+                self.problem = str(error)
                 self._stop.wait(_RETRY_S)
 
     def _stream(self) -> None:
@@ -50,11 +52,6 @@ class Streamer:
             if frame and not (last and frame.depth.any() and np.array_equal(frame.depth, last.depth)):
                 self._sender.send(pack(frame))
                 last, seen_at = frame, time.monotonic()
-                self._report(self._camera.warning)
+                self.problem = self._camera.warning
             elif time.monotonic() - seen_at > _SILENT_S:
                 raise CameraError(f"no new frame for {_SILENT_S:.0f} s; restarting it")
-
-    def _report(self, problem: str) -> None:
-        if problem != self.problem:
-            log.warning("%s camera: %s", self._name, problem or "streaming again")
-        self.problem = problem

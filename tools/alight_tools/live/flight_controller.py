@@ -19,7 +19,7 @@ PARAMETERS: dict[str, float] = {
     **{"FS_DR_ENABLE": 1, "BATT_FS_LOW_ACT": 1, "BATT_FS_CRT_ACT": 1, "FENCE_ENABLE": 0, "LAND_SPEED": 35},
     **{"WPNAV_ACCEL": 250, "WPNAV_ACCEL_Z": 250, "PSC_JERK_XY": 20, "PSC_JERK_Z": 20, "VISO_TYPE": 1},
     **{f"EK3_SRC1_{axis}": 6 for axis in ("POSXY", "POSZ", "VELXY", "VELZ", "YAW")},
-    **{"RCMAP_THROTTLE": 3, "RC7_OPTION": 0, "RC8_OPTION": 31},
+    **{"BATT_LOW_VOLT": 14, "RCMAP_THROTTLE": 3, "RC7_OPTION": 0, "RC8_OPTION": 31},
 }
 
 # Measured on Copter 4.6.2 SITL.

@@ -1,5 +1,6 @@
 """Starts, stops and hurts the real programs."""
 
+import contextlib
 import signal
 import subprocess
 import sys
@@ -46,7 +47,11 @@ class Services:
             process.rlimit(psutil.RLIMIT_FSIZE, (limit, psutil.RLIM_INFINITY))
 
     def memory_mb(self) -> dict[str, float]:
-        return {name: round(process.memory_info().rss / 1e6, 1) for name, process in self._running.items()}
+        """Resident, with each one's children."""
+        families = {name: [process, *process.children()] for name, process in self._running.items()}
+        with contextlib.suppress(psutil.NoSuchProcess):
+            return {name: round(sum(p.memory_info().rss for p in family) / 1e6, 1) for name, family in families.items()}
+        return {}
 
     def log(self, name: str) -> str:
         return (self._folder / f"{name}.log").read_text(errors="replace")
