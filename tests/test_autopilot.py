@@ -114,6 +114,12 @@ class TestTheSimulatedAutopilot:
         controller = Bench(stack).controller
         assert not controller.arm() and "VisOdom" in controller.arming_obstacle()
 
+    def test_an_origin_set_while_the_estimator_starts_is_lost_for_good(self, stack):
+        bench = Bench(stack)
+        bench.controller.set_origin(100.0)
+        bench.run(6)
+        assert bench.controller.arming_obstacle() == "AHRS: waiting for home"
+
     def test_a_setpoint_cancels_take_off(self, stack):
         bench = Bench(stack)
         bench.until(lambda: bench.output.ready)

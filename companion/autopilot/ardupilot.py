@@ -73,7 +73,8 @@ class ArduPilot:
             self._streams_at = now
             for message_id, rate in _STREAMS_HZ.items():
                 self._command(mavlink.MAV_CMD_SET_MESSAGE_INTERVAL, message_id, 1e6 / rate)
-        if not state.origin_set:
+        # An origin set while EKF3 is starting is wiped, yet counts as set: it then never arms until it is rebooted.
+        if not state.origin_set and self._tracker.estimator_started:
             self._mav.set_gps_global_origin_send(self._target[0], *_ORIGIN)
             self._command(mavlink.MAV_CMD_REQUEST_MESSAGE, mavlink.MAVLINK_MSG_ID_GPS_GLOBAL_ORIGIN)
 

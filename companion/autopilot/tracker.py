@@ -32,6 +32,7 @@ class Tracker:
         self._fields: dict[str, Any] = {}
         self._parameters: dict[str, float] = {}
         self._heard_at = self._heartbeat_at = self._warned_at = self.streaming_at = -math.inf
+        self.estimator_started = False
         self._warning, self._text, self._boot_ms = "", "", 0
 
     def state(self, now: float) -> AutopilotState | None:
@@ -64,6 +65,7 @@ class Tracker:
             case "ATTITUDE":
                 fields["yaw"] = flip((m.roll, m.pitch, m.yaw))[2] if math.isfinite(m.yaw) else None
             case "EKF_STATUS_REPORT":
+                self.estimator_started = not m.flags & mavlink.EKF_UNINITIALIZED
                 fields["estimator_healthy"] = m.flags & (_NAVIGATING | mavlink.EKF_CONST_POS_MODE) == _NAVIGATING
             case "SYS_STATUS":
                 healthy = m.onboard_control_sensors_health & m.onboard_control_sensors_present

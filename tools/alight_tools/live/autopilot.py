@@ -26,7 +26,7 @@ class Autopilot:
     ) -> None:
         self.controller = FlightController(vehicles, radio, parameters, self._say)
         self.heard: deque[tuple[float, Any]] = deque(maxlen=5000)  # what it was told, on its own clock
-        self.battery, self._faults, self._powered, self._booted_at = 1.0, faults, True, 0.0
+        self.battery, self._faults, self._powered = 1.0, faults, True
         self._vehicles, self._peers = vehicles, set[Any]()
         self._socket = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
         self._socket.setblocking(False)
@@ -59,7 +59,7 @@ class Autopilot:
         """A full battery, and nothing remembered but the parameters."""
         before = self.controller
         self.controller = FlightController(self._vehicles, before.radio, before.parameters, self._say, before.now)
-        self.battery, self._powered, self._booted_at = 1.0, on, before.now
+        self.battery, self._powered = 1.0, on
         self._streams = {mavlink.MAVLINK_MSG_ID_HEARTBEAT: Every(1.0)}
         self._peers.clear()
 
@@ -143,7 +143,7 @@ class Autopilot:
 
     @property
     def _boot_ms(self) -> int:
-        return int((self.controller.now - self._booted_at) * 1000)
+        return int((self.controller.now - self.controller.booted_at) * 1000)
 
     def _say(self, text: str) -> None:
         self._mav.statustext_send(mavlink.MAV_SEVERITY_CRITICAL, text.encode())
@@ -188,7 +188,10 @@ class Autopilot:
         self._mav.rc_channels_send(self._boot_ms, len(pulses), *pulses, *[0] * (18 - len(pulses)), 255)
 
     def _send_estimator(self) -> None:
-        self._mav.ekf_status_report_send(831 if self.controller.estimator_healthy else 37, 0, 0, 0, 0, 0)  # as SITL's
+        flags = 831 if self.controller.estimator_healthy else 37  # as SITL's
+        self._mav.ekf_status_report_send(
+            flags if self.controller.estimator_started else mavlink.EKF_UNINITIALIZED, *[0] * 5
+        )
 
     def _send_origin(self) -> None:
         if self.controller.origin_altitude is not None:

@@ -23,7 +23,7 @@ PARAMETERS: dict[str, float] = {
 }
 
 # Measured on Copter 4.6.2 SITL.
-_SPOOL_UP_S = 2.8
+_SPOOL_UP_S, _ESTIMATOR_START_S = 2.8, 1.5
 _LAND_DETECTION = (
     (0.0, 0.15, 0.3, 0.6, 1.2),
     (4.0, 2.9, 2.1, 1.5, 1.4),
@@ -58,7 +58,7 @@ class FlightController:
         self.parameters, self.radio = parameters, radio
         self.mode, self.armed, self.landed, self.failsafe = radio.switch, False, True, False
         self.origin_altitude: float | None = None
-        self.estimator_failed = False
+        self.estimator_failed, self.booted_at, self._origin_wiped = False, now, False
         self.now, self.gcs_heard_at = now, math.inf  # the failsafe watches only after first contact
         self._vehicles, self._say, self._switch = vehicles, say, radio.switch
         self._position_error, self._yaw_error, self._datum_error = -vehicles.position[0].copy(), 0.0, 0.0
@@ -84,6 +84,10 @@ class FlightController:
         return self.now - self._pose_at < _VISION_SILENT_S
 
     @property
+    def estimator_started(self) -> bool:
+        return self.now - self.booted_at > _ESTIMATOR_START_S
+
+    @property
     def estimator_healthy(self) -> bool:
         return (
             not self.estimator_failed
@@ -99,14 +103,14 @@ class FlightController:
         obstacles = {
             "RC not found": not self.radio.on,
             "VisOdom: not healthy": not self.vision_healthy,
-            "AHRS: waiting for home": self.origin_altitude is None,
+            "AHRS: waiting for home": self.origin_altitude is None or self._origin_wiped,
             "Need Position Estimate": not self.estimator_healthy,
         }
         return next((text for text, present in obstacles.items() if present), None)
 
     def set_origin(self, altitude_m: float) -> None:
         if self.origin_altitude is None:
-            self.origin_altitude = altitude_m
+            self.origin_altitude, self._origin_wiped = altitude_m, not self.estimator_started
             if self._pose_at > -math.inf:
                 self._datum_error = float(self.position[2])  # the resting height is now counted twice
 
