@@ -1,6 +1,7 @@
 """Frozen, validated settings, read from TOML."""
 
 import difflib
+import re
 import tomllib
 from pathlib import Path
 from typing import Annotated, Self
@@ -17,6 +18,20 @@ def _beside_the_file(path: Path, info: ValidationInfo) -> Path:
 
 
 ConfigPath = Annotated[Path, AfterValidator(_beside_the_file)]
+
+
+def matching(pattern: str, wanted: str) -> AfterValidator:
+    """Checks a text, and says in words what it should be."""
+
+    def check(text: str) -> str:
+        if not re.fullmatch(pattern, text):
+            raise ValueError(f"{text!r} is not {wanted}")
+        return text
+
+    return AfterValidator(check)
+
+
+Host = Annotated[str, matching(r"[\w.-]+", "an IPv4 address or a host name, without a port")]
 
 
 def describe(error: ValidationError) -> str:

@@ -1,16 +1,18 @@
 """companion.toml"""
 
 from pathlib import Path
-from typing import Self
+from typing import Annotated, Self
 
 from pydantic import ConfigDict, Field, model_validator
 
-from alight.config import ConfigPath, Settings
+from alight.config import ConfigPath, Settings, matching
 from alight.link.endpoint import CompanionEndpoint, Endpoint
 
 
 class AutopilotConfig(Settings):
-    url: str = Field(pattern=r"^((udpin|udpout|tcp):[\w.-]+:\d{1,5}|/\S+|COM\d+)$")
+    url: Annotated[
+        str, matching(r"(udpin|udpout|tcp):[\w.-]+:\d{1,5}|/\S+", "a /dev path, or udpin:, udpout: or tcp:HOST:PORT")
+    ]
     baud: int = Field(921_600, ge=115_200, le=3_000_000)  # poses and setpoints alone would fill 57600
     system_id: int = Field(1, ge=1, le=255)
     companion_id: int = Field(200, ge=1, le=254)  # never a ground station's 255, which would hide the companion's death
@@ -21,7 +23,7 @@ class CameraConfig(Settings):
 
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
-    serial: str | None = Field(None, pattern=r"^\w+$")
+    serial: Annotated[str, matching(r"\w+", "a serial number")] | None = None
     recording: ConfigPath | None = None
     simulator: Endpoint | None = None
     emitter: bool = True

@@ -222,3 +222,10 @@ def test_7_blind_a_sideways_stick_does_not_lift_the_limit(policy):
     flight = Flight(policy, (-0.6, 0, 1.4))
     flight.blind = {"front", "back"}
     assert min(decision.velocity[2] for _, decision in flight.fly((0.2, 0, -1.2), 2)) == -0.22
+
+
+def test_5_a_steady_draught_does_not_keep_it_hovering_for_ever(policy):
+    flight = Flight(policy, (0.1, 0, 1.0), [solid(0, 0, (0.6, 0.6, 0.12))])
+    flight.world.vehicles.drift[0] = (0.17, 0, 0)
+    flight.fly(DOWN, 14)
+    assert flight.landed_on(0, (0, 0), within=0.16)

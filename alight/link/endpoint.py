@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from alight.config import Settings
+from alight.config import Host, Settings
 
 # Each stream has a port of its own, counted from the endpoint's, so that frames never delay control.
 UPLINK, TELEMETRY, FRAMES = 0, 1, {"front": 2, "back": 3}  # at the companion
@@ -10,7 +10,7 @@ STICKS, DISPLAY = 0, 1  # at the base station
 
 
 class Endpoint(Settings):
-    host: str = Field("127.0.0.1", pattern=r"^[A-Za-z0-9._-]+$")
+    host: Host = "127.0.0.1"
     port: int = Field(ge=1024, le=65532)
 
     def address(self, stream: int) -> str:

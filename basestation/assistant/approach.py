@@ -20,9 +20,9 @@ def centring(offset: Array, velocity: Array) -> Array:
     return limit_norm(_CENTRING_GAIN * offset[:2] - _CENTRING_DAMPING * velocity[:2], _CENTRING_LIMIT_MPS)
 
 
-def funnel_clearance(offset: Array, velocity: Array) -> float:
+def funnel_clearance(offset: Array, velocity: Array, slack: float = 0.0) -> float:
     """How far over its target the drone must stay while this far off and this fast; 0 once it may land."""
-    miss = planar_norm(offset[:2] - velocity[:2] * _DRIFT_LOOKAHEAD_S)
+    miss = planar_norm(offset[:2] - velocity[:2] * _DRIFT_LOOKAHEAD_S) - slack
     return LOOK_CLEARANCE_M * ramp(max(miss, 0.5 * planar_norm(velocity)), *_FUNNEL_M)
 
 

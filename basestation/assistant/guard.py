@@ -13,14 +13,21 @@ from basestation.assistant.policy_inputs import blend
 from basestation.assistant.terrain import RAISED_M, Footing, Surface, Terrain
 
 GENTLE_MPS, FIRM_MPS = 0.3, 0.8  # the assistant's authority fades between these sideways sticks
+_MEANT_MPS = 0.35  # clearly more than gentle
 _TAKE_CONFIDENCE, _KEEP_CONFIDENCE = 0.5, 0.15
+_SURE_CONFIDENCE = 0.9  # needed to take a platform while the pilot is still pushing
+_DOUBT_S = 1.0  # of a push that the policy takes for a change of mind, before the platform is let go
 _SNAP_M = 0.35  # from the policy's goal to the platform that it must have meant
-_REACH_M = 0.8  # from the drone, or from where its stick is taking it, to a platform that it may be taken to
+_REACH_M = 0.76  # from where the stick is taking the drone to a platform that it may be taken to
+_COASTED_M = 1.1
 _STICK_LEAD_S = 1.0
 _LAST_STRETCH_M = (0.45, 0.25)  # the guard's centring takes over from the policy's steering between these
 _COMMITTED_M = 0.3  # this near and this low, the target holds even though the cameras no longer see around it
 _CLEARING_REACH_M = 0.4
 _HOLD_CLEARANCE_M = 0.25
+# A steady draught or push can keep it off the middle for good. After a while, any firm footing near it will do.
+_PATIENCE_S, _MOST_SLACK_M = (1.5, 3.5), 0.15
+_LEAST_HOLD_M, _RECOVERY_MPS = 0.07, 0.08
 _TOUCHING_M = 0.035
 _SLOW_MPS = 0.14
 _UNSEEN_DESCENT_MPS = 0.22
@@ -43,7 +50,8 @@ class Guard:
     def __init__(self) -> None:
         self._platform: Array | None = None  # the policy's choice, snapped to the map
         self._clear_spot: Array | None = None
-        self._looked_s = self._elsewhere_s = 0.0
+        self._began_down: Array | None = None
+        self._looked_s = self._elsewhere_s = self._stuck_s = self._doubt_s = 0.0
 
     def step(self, now: Observation, elapsed_s: float, proposal: Proposal | None, terrain: Terrain) -> Guarded:
         """`proposal` is None when the assistant is blind or its model has failed."""
@@ -52,12 +60,18 @@ class Guard:
         self._elsewhere_s = 0.0 if descending else self._elsewhere_s + elapsed_s * (max(push, stick[2]) > _QUIET_MPS)
         if push >= FIRM_MPS or self._elsewhere_s > _FORGET_S:
             self._platform = self._clear_spot = None
+            self._stuck_s, self._began_down = 0.0, None
         if self._elsewhere_s > _FORGET_S:
             self._looked_s = 0.0
+        if descending and self._began_down is None:
+            self._began_down = now.position
         if stick[2] >= 0:
             return Guarded(stick, Reason.PILOT, self._platform)
 
+        self._stuck_s += elapsed_s * (self._platform is not None and np.abs(now.velocity).max() < _QUIET_MPS)
         if descending and push < FIRM_MPS:
+            doubted = proposal is not None and proposal.confidence < _KEEP_CONFIDENCE and push > _MEANT_MPS
+            self._doubt_s = self._doubt_s + elapsed_s if doubted else 0.0
             self._platform = self._follow(now, proposal, terrain)
         if descending and self._platform is not None:
             self._clear_spot = None
@@ -68,11 +82,13 @@ class Guard:
     def _follow(self, now: Observation, proposal: Proposal | None, terrain: Terrain) -> Array | None:
         """The platform under the policy's goal."""
         held, position = self._platform, now.position
+        if self._doubt_s > _DOUBT_S:
+            return None
         if held is not None and max(planar_norm(held - position), position[2] - held[2]) < _COMMITTED_M:
             goal = held
         elif proposal is None:
             return None
-        elif proposal.confidence >= _TAKE_CONFIDENCE:
+        elif proposal.confidence >= (_SURE_CONFIDENCE if planar_norm(now.stick) > _MEANT_MPS else _TAKE_CONFIDENCE):
             goal = proposal.goal
         elif held is not None and (proposal.confidence >= _KEEP_CONFIDENCE or planar_norm(held - position) < _SNAP_M):
             goal = held
@@ -82,11 +98,22 @@ class Guard:
         point = min(points, key=lambda p: planar_norm(p - goal), default=None)
         if point is None or planar_norm(point - goal) > _SNAP_M:
             return None
-        rest = position + now.stick * _STICK_LEAD_S + now.velocity * _COASTING_S / 2
-        out_of_reach = min(planar_norm(point - rest), planar_norm(point - position)) > _REACH_M
-        if out_of_reach and (held is None or planar_norm(point - held) > _SNAP_M):
+        if (held is None or planar_norm(point - held) > _SNAP_M) and not self._in_reach(point, now):
             return None
         return point if position[2] > point[2] - _TOUCHING_M else None  # from below its top, only its side is in reach
+
+    def _in_reach(self, point: Array, now: Observation) -> bool:
+        push = planar_norm(now.stick)
+        if push > _MEANT_MPS and self._looked_s > _LOOK_S[1]:
+            return False  # a long, low crossing
+        rest = now.position + now.stick * _STICK_LEAD_S + now.velocity * _COASTING_S / 2
+        # A pilot who starts down at speed coasts further than they meant to.
+        settled = push < _QUIET_MPS and planar_norm(now.velocity) < GENTLE_MPS
+        began = self._began_down if settled and self._began_down is not None else rest
+        return (
+            min(planar_norm(point - rest), planar_norm(point - began)) < _REACH_M
+            and planar_norm(point - rest) < _COASTED_M
+        )
 
     def _fly_to(self, target: Array, now: Observation, proposal: Proposal | None, terrain: Terrain) -> Guarded:
         position, offset = now.position, target - now.position
@@ -96,7 +123,9 @@ class Guard:
             if learned @ steering > 0.5 * steering @ steering:
                 steering += (learned - steering) * ramp(planar_norm(offset), *_LAST_STRETCH_M[::-1])
 
-        keep_clear = approach.funnel_clearance(offset, now.velocity)
+        keep_clear = approach.funnel_clearance(offset, now.velocity, _MOST_SLACK_M * ramp(self._stuck_s, *_PATIENCE_S))
+        if self._doubt_s:
+            keep_clear = max(keep_clear, approach.LOOK_CLEARANCE_M)
         reason = Reason.STEERING if planar_norm(offset) > 0.1 else Reason.LANDING
         ground = target[2]
         in_the_way = terrain.lowest_flight(position, target)
@@ -115,7 +144,7 @@ class Guard:
                 keep_clear = 0.0
         elif in_the_way > ground + RAISED_M:
             keep_clear = max(keep_clear, in_the_way - ground + _HOLD_CLEARANCE_M)
-        return Guarded(_share(now, steering, ground, keep_clear), reason, target, ground)
+        return Guarded(_share(now, steering, ground, keep_clear, footing), reason, target, ground)
 
     def _descend_in_place(self, now: Observation, terrain: Terrain, may_steer: bool) -> Guarded:
         position, stick = now.position, now.stick
@@ -126,7 +155,7 @@ class Guard:
         fastest = _UNSEEN_DESCENT_MPS if footing is Footing.UNSEEN else math.inf
 
         def holding(reason: Reason, over: float, clearance: float) -> Guarded:
-            velocity = _share(now, stick[:2], over, clearance)
+            velocity = _share(now, stick[:2], over, clearance, footing)
             velocity[2] = max(velocity[2], -fastest)
             if planar_norm(stick) >= FIRM_MPS and reason is not Reason.TOO_SMALL:
                 reason = Reason.PUSHED
@@ -136,7 +165,7 @@ class Guard:
         if may_steer and not landed:
             if self._looked_s < _LOOK_S[moving and self._clear_spot is None]:
                 return holding(Reason.LOOKING, terrain.tallest(position, ahead, 0.7), approach.LOOK_CLEARANCE_M + 0.1)
-            if planar_norm(stick) < FIRM_MPS and (steered := self._make_room(now, terrain, footing)):
+            if planar_norm(stick) < _MEANT_MPS and (steered := self._make_room(now, terrain, footing)):
                 return steered
 
         if footing is Footing.UNEVEN:
@@ -145,7 +174,7 @@ class Guard:
             return holding(reason, terrain.lowest_flight(position, ahead), _HOLD_CLEARANCE_M)
         if moving:
             return holding(Reason.TOO_FAST, terrain.lowest_flight(position, ahead), _HOLD_CLEARANCE_M / 2)
-        velocity = _share(now, stick[:2], ground, 0.0)
+        velocity = _share(now, stick[:2], ground, 0.0, footing)
         if footing is Footing.UNSEEN:
             velocity[2] = max(velocity[2], -fastest)
             return Guarded(velocity, Reason.UNSEEN)
@@ -162,7 +191,9 @@ class Guard:
             self._platform = below.landing_point(position)
             return self._fly_to(self._platform, now, None, terrain)
         spot = self._clear_spot
-        if spot is not None and (terrain.footing(spot)[0] is Footing.UNEVEN or planar_norm(now.stick) > GENTLE_MPS):
+        if spot is not None and (
+            terrain.footing(spot)[0] is Footing.UNEVEN or planar_norm(spot - position) > _CLEARING_REACH_M
+        ):
             spot = None
         if spot is None and footing is Footing.UNEVEN and position[2] - terrain.footing(position)[1] < 1.0:
             edge = terrain.surface_under(position, with_feet=True)
@@ -181,9 +212,11 @@ def _has_middle(terrain: Terrain, surface: Surface) -> bool:
     return terrain.fits(surface) and not surface.large
 
 
-def _share(now: Observation, steering: Array, ground: float, keep_clear: float) -> Array:
+def _share(now: Observation, steering: Array, ground: float, keep_clear: float, footing: Footing) -> Array:
     """Steering as far as the pilot's push allows it, and their descent as far as the ground does."""
-    pilots = ramp(planar_norm(now.stick), GENTLE_MPS, FIRM_MPS) ** 2
+    pilots = ramp(planar_norm(now.stick), GENTLE_MPS, FIRM_MPS) ** 3
     horizontal = now.stick[:2] if math.isclose(pilots, 1.0) else steering + (now.stick[:2] - steering) * pilots
     fastest = approach.fastest_descent(now.position[2] - ground, now.velocity[2], keep_clear)
+    if footing is Footing.UNEVEN and 0.01 < now.position[2] - ground < _LEAST_HOLD_M:
+        fastest = -_RECOVERY_MPS  # a long hold sinks a little with every downdraught, and would end on the edge
     return np.append(horizontal, max(now.stick[2], -fastest))

@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field, model_validator
 from scipy.spatial.transform import Rotation
 
-from alight.config import Settings
+from alight.config import Host, Settings
 from alight.geometry import Array, Quaternion, Vector, as_vector
 from basestation.messages import Sample
 
@@ -16,7 +16,7 @@ Axis = Literal["x", "y", "z", "-x", "-y", "-z"]
 class MocapConfig(Settings):
     # "udp" is Tracker's UDP object stream; the others are read through the motioncapture library.
     system: Literal["udp", "vicon", "optitrack", "qualisys", "vrpn"] = "udp"
-    host: str = Field("127.0.0.1", pattern=r"^[\w.-]+$")  # with "udp" this machine's address, otherwise the server's
+    host: Host = "127.0.0.1"  # with "udp" this machine's address, otherwise the server's
     port: int | None = Field(None, ge=1, le=65535)  # by default the system's usual one
     object: str = Field("drone", min_length=1, max_length=24)
     axes: tuple[Axis, Axis, Axis] = ("x", "y", "z")  # the system's that point away from the pilot, left and up

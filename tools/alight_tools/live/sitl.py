@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import re
 import socket
 import struct
 from collections import deque
@@ -35,7 +36,7 @@ class Sitl:
     """
 
     def __init__(self, url: str, vehicles: Vehicles, arena: Arena, rig: Rig, port: int) -> None:
-        if not url.startswith("tcp:") or url.count(":") != 2:
+        if not re.fullmatch(r"tcp:[\w.-]+:\d{1,5}", url):
             raise AlightError(f"{url!r} is not a SITL's address. Give one like tcp:127.0.0.1:5760.")
         self.radio, self.now, self.armed, self.mode = Radio(), 0.0, False, LOITER
         self.heard: deque[tuple[float, Any]] = deque(maxlen=5000)

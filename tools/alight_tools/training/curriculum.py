@@ -61,10 +61,10 @@ def _human(rng: Generator, arena: Arena, platform: Array, seed: int) -> tuple[Pi
 
 
 def _start(rng: Generator, arena: Arena, goal: Array) -> Array:
-    if rng.random() < 0.4:  # from over another platform, as after a take-off
+    if rng.random() < 0.35:  # from over another platform, as after a take-off
         x, y, _ = arena.platforms[np.argmin(rng.normal(np.linalg.norm(arena.platforms - goal, axis=1) - 1.4, 1.0) ** 2)]
     else:
-        angle, distance = rng.uniform(0, math.tau), rng.uniform(0, 2.4)
+        angle, distance = rng.uniform(0, math.tau), rng.uniform(0, 2.0)
         x, y = np.clip(goal[:2] + distance * np.array([math.cos(angle), math.sin(angle)]), -2.8, 2.8)
     return np.array([x, y, max(rng.uniform(0.9, 1.9), highest_near(arena.solids, x, y, 0.6)[0] + 0.6)])
 
@@ -77,10 +77,16 @@ def _open_spot(rng: Generator, arena: Arena) -> Array | None:
 
 
 def _error(rng: Generator, arena: Arena, start: Array, goal: Array) -> Array:
-    """Mostly a misjudged depth; sometimes an expert's error, or one in any direction."""
+    """Mostly a misjudged depth; sometimes an expert's error, one in any direction, or a close call."""
     kind = rng.random()
     if kind < 0.1:
         return rng.normal(0, 0.05, 2)
+    offsets = arena.platforms[:, :2] - goal[:2]
+    distances = np.linalg.norm(offsets, axis=1)
+    neighbours = np.flatnonzero((distances > 0) & (distances < 1.65))
+    if kind > 0.6 and len(neighbours):  # only just nearer the goal than a neighbour, most often one in depth
+        n = neighbours[np.argmax(np.abs(offsets[neighbours, 0]) + rng.normal(0, 0.9, len(neighbours)))]
+        return offsets[n] / distances[n] * min(_MOST_ERROR_M, distances[n] / 2 - rng.uniform(0.05, 0.2))
     if kind < 0.25:
         angle = rng.uniform(0, math.tau)
         error = _MOST_ERROR_M * math.sqrt(rng.random()) * np.array([math.cos(angle), math.sin(angle)])

@@ -53,7 +53,7 @@ class Policy(nn.Module):
         self.previous_branch = dense(_FEATURES + 3, WIDTH, WIDTH)
         self.lstm = nn.LSTM(WIDTH, WIDTH, batch_first=True)
         self.trunk = nn.Sequential(nn.SiLU(), nn.Linear(2 * WIDTH, WIDTH), nn.SiLU())
-        self.intent = nn.Linear(WIDTH, 2 + 2 + _CANDIDATES)
+        self.intent = nn.Linear(WIDTH, 2 + 1 + _CANDIDATES)
         self.filter = nn.Linear(WIDTH + 2, 1)
         self.steering = dense(WIDTH + 3 + _MOTION + 8, WIDTH, WIDTH // 2, 3 + 2 + 1)
 
@@ -66,7 +66,7 @@ class Policy(nn.Module):
             self.previous_branch(past), (hidden[None].contiguous(), cell[None].contiguous())
         )
         trunk = self.trunk(torch.cat([self.current_branch(features), 2 * recalled], dim=-1))
-        aim, choice, picked = self._choose(trunk, candidates)
+        aim, choice, picked = self._choose(trunk, candidates, state)
         goals = self._follow(trunk, picked, state[..., DISPLACEMENT], goal)
         evidence = torch.cat([2 * picked[..., 3:] - 1, 2 * _length(goals - functional.pad(aim, (0, 1)))], dim=-1)
         velocity, confidence = self._steer(torch.cat([trunk, evidence.detach()], dim=-1), state, goals.detach())
@@ -80,12 +80,16 @@ class Policy(nn.Module):
         seen = torch.cat([2 * candidates[..., :3] * present, present], dim=-1).flatten(-2)
         return torch.cat([_motion(state), self.scene(state[..., LATENT]) / 2, seen], dim=-1), candidates
 
-    def _choose(self, trunk: Tensor, candidates: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    def _choose(self, trunk: Tensor, candidates: Tensor, state: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """The pilot's aim, the log-odds of each platform in view, and the likeliest with the belief in it."""
-        aim, bias, scores = self.intent(trunk).split([2, 2, _CANDIDATES], dim=-1)
+        aim, reliance, scores = self.intent(trunk).split([2, 1, _CANDIDATES], dim=-1)
         places, present = candidates[..., :3], functional.logsigmoid(candidates[..., 3])
-        miss = (places[..., :2] - (aim + bias).unsqueeze(-2)).square().sum(dim=-1)
-        choice = (scores.tanh() - 8 * miss + present).log_softmax(dim=-1)
+        # It prefers platforms near some point toward the aim, no further than stick and speed would carry the drone.
+        # Given more freedom, it reads meanings into a stick that hold for its training pilots alone.
+        coasting = 1.5 * _length(state[..., STICK]) + 0.4 * _length(state[..., VELOCITY])
+        lead = aim * reliance.sigmoid()
+        miss = (places[..., :2] - (lead * (coasting / _length(lead)).clamp(max=1)).unsqueeze(-2)).square().sum(dim=-1)
+        choice = (0.6 * scores.tanh() - 14 * miss + present).log_softmax(dim=-1)
         # Several anchors may see the winner, and are averaged. Rivals never are: no platform stands between two.
         best = functional.one_hot(choice.argmax(dim=-1), _CANDIDATES).unsqueeze(-1).float()
         same = (_length(places - (best * places).sum(dim=-2, keepdim=True))[..., 0] < SAME_PLATFORM_M).float()

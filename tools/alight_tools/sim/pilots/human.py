@@ -122,10 +122,11 @@ class HumanPilot:
         if self.goal is not self._final_goal and (ready or self.landing):
             self._dither -= 1
             if self._dither < 0:
-                ready = self.landing and self._leaves_stick_down
+                still_down = self.landing and self._leaves_stick_down
                 self._choose(self._final_goal)
-            else:
-                ready = self._starts_down_at_decoy
+                self.landing = still_down
+                return self._intend(position, velocity)
+            ready = self._starts_down_at_decoy
         self.landing |= ready
 
         if not self.landing:
