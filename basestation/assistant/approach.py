@@ -6,6 +6,10 @@ The gains hold for ArduPilot's default and tuned responses alike, with setpoints
 from alight.geometry import Array, limit_norm, planar_norm, ramp
 
 DESCENDING_MPS = 0.05  # a stick further down than this asks to descend
+QUIET_MPS, MEANT_MPS = 0.1, 0.35  # a sideways stick that is as good as centred, and one clearly more than gentle
+GENTLE_MPS, FIRM_MPS = 0.3, 0.8  # the assistant's authority fades between these
+COASTING_S = 0.7
+TOUCHING_M = 0.035
 LOOK_CLEARANCE_M = 0.6  # from this far over a platform, the cameras still see those beside it
 TOUCHDOWN_MPS = 0.225  # slower would be softer, but would linger in ground effect and land less true
 

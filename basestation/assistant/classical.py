@@ -5,7 +5,6 @@ import numpy as np
 from alight.geometry import Array, planar_norm
 from basestation.assistant import approach
 from basestation.assistant.decision import Proposal
-from basestation.assistant.guard import FIRM_MPS
 from basestation.assistant.observation import Observation
 from basestation.assistant.policy_inputs import action_for
 from basestation.assistant.senses import Senses
@@ -33,7 +32,7 @@ class ClassicalPolicy:
         stick, push = now.stick, planar_norm(now.stick)
         descending = stick[2] < -approach.DESCENDING_MPS
         self._elsewhere = 0 if descending else self._elsewhere + (max(push, stick[2]) > _SETTLED_MPS)
-        self._chosen &= push < FIRM_MPS and self._elsewhere < _MOVED_ON_TICKS
+        self._chosen &= push < approach.FIRM_MPS and self._elsewhere < _MOVED_ON_TICKS
         if self._aim is None or not self._chosen:
             # A product of Gaussian likelihoods that forgets is one Gaussian about this running mean.
             aim = now.position[:2] + stick[:2] * _STICK_LEAD_S + now.velocity[:2] * _COASTING_S

@@ -7,34 +7,23 @@ import numpy as np
 
 from alight.geometry import Array, planar_norm, ramp
 from basestation.assistant import approach
+from basestation.assistant.approach import COASTING_S, FIRM_MPS, GENTLE_MPS, MEANT_MPS, QUIET_MPS, TOUCHING_M
 from basestation.assistant.decision import Proposal, Reason
+from basestation.assistant.lock import COMMITTED_M, Lock
 from basestation.assistant.observation import Observation
 from basestation.assistant.policy_inputs import blend
 from basestation.assistant.terrain import RAISED_M, Footing, Surface, Terrain
 
-GENTLE_MPS, FIRM_MPS = 0.3, 0.8  # the assistant's authority fades between these sideways sticks
-_MEANT_MPS = 0.35  # clearly more than gentle
-_TAKE_CONFIDENCE, _KEEP_CONFIDENCE = 0.5, 0.15
-_SURE_CONFIDENCE = 0.9  # needed to take a platform while the pilot is still pushing
-_DOUBT_S = 1.0  # of a push that the policy takes for a change of mind, before the platform is let go
-_SNAP_M = 0.35  # from the policy's goal to the platform that it must have meant
-_REACH_M = 0.76  # from where the stick is taking the drone to a platform that it may be taken to
-_COASTED_M = 1.1
-_STICK_LEAD_S = 1.0
 _LAST_STRETCH_M = (0.45, 0.25)  # the guard's centring takes over from the policy's steering between these
-_COMMITTED_M = 0.3  # this near and this low, the target holds even though the cameras no longer see around it
 _CLEARING_REACH_M = 0.4
 _HOLD_CLEARANCE_M = 0.25
 # A steady draught or push can keep it off the middle for good. After a while, any firm footing near it will do.
 _PATIENCE_S, _MOST_SLACK_M = (1.5, 3.5), 0.15
 _LEAST_HOLD_M, _RECOVERY_MPS = 0.07, 0.08
-_TOUCHING_M = 0.035
 _SLOW_MPS = 0.14
 _UNSEEN_DESCENT_MPS = 0.22
 _FLOOR_DESCENT_MPS = 0.5  # leaves time to hear the announcement and abort
 _LOOK_S = (0.8, 5.0)  # the least and the most that a descent waits for the policy to choose
-_COASTING_S = 0.7
-_QUIET_MPS = 0.1
 _FORGET_S = 0.6  # of flying elsewhere
 
 
@@ -48,72 +37,34 @@ class Guarded:
 
 class Guard:
     def __init__(self) -> None:
-        self._platform: Array | None = None  # the policy's choice, snapped to the map
+        self._looked_s = self._elsewhere_s = 0.0
+        self._start_afresh()
+
+    def _start_afresh(self) -> None:
+        self._lock, self._stuck_s = Lock(), 0.0
         self._clear_spot: Array | None = None
-        self._began_down: Array | None = None
-        self._looked_s = self._elsewhere_s = self._stuck_s = self._doubt_s = 0.0
 
     def step(self, now: Observation, elapsed_s: float, proposal: Proposal | None, terrain: Terrain) -> Guarded:
         """`proposal` is None when the assistant is blind or its model has failed."""
         stick, push = now.stick, planar_norm(now.stick)
         descending = stick[2] < -approach.DESCENDING_MPS
-        self._elsewhere_s = 0.0 if descending else self._elsewhere_s + elapsed_s * (max(push, stick[2]) > _QUIET_MPS)
+        self._elsewhere_s = 0.0 if descending else self._elsewhere_s + elapsed_s * (max(push, stick[2]) > QUIET_MPS)
         if push >= FIRM_MPS or self._elsewhere_s > _FORGET_S:
-            self._platform = self._clear_spot = None
-            self._stuck_s, self._began_down = 0.0, None
+            self._start_afresh()
         if self._elsewhere_s > _FORGET_S:
             self._looked_s = 0.0
-        if descending and self._began_down is None:
-            self._began_down = now.position
+        lock = self._lock
         if stick[2] >= 0:
-            return Guarded(stick, Reason.PILOT, self._platform)
+            return Guarded(stick, Reason.PILOT, lock.platform)
 
-        self._stuck_s += elapsed_s * (self._platform is not None and np.abs(now.velocity).max() < _QUIET_MPS)
+        self._stuck_s += elapsed_s * (lock.platform is not None and np.abs(now.velocity).max() < QUIET_MPS)
         if descending and push < FIRM_MPS:
-            doubted = proposal is not None and proposal.confidence < _KEEP_CONFIDENCE and push > _MEANT_MPS
-            self._doubt_s = self._doubt_s + elapsed_s if doubted else 0.0
-            self._platform = self._follow(now, proposal, terrain)
-        if descending and self._platform is not None:
+            lock.update(now, elapsed_s, proposal, terrain, crossing=self._looked_s > _LOOK_S[1])
+        if descending and lock.platform is not None:
             self._clear_spot = None
-            return self._fly_to(self._platform, now, proposal, terrain)
+            return self._fly_to(lock.platform, now, proposal, terrain)
         self._looked_s += elapsed_s
         return self._descend_in_place(now, terrain, may_steer=descending and proposal is not None)
-
-    def _follow(self, now: Observation, proposal: Proposal | None, terrain: Terrain) -> Array | None:
-        """The platform under the policy's goal."""
-        held, position = self._platform, now.position
-        if self._doubt_s > _DOUBT_S:
-            return None
-        if held is not None and max(planar_norm(held - position), position[2] - held[2]) < _COMMITTED_M:
-            goal = held
-        elif proposal is None:
-            return None
-        elif proposal.confidence >= (_SURE_CONFIDENCE if planar_norm(now.stick) > _MEANT_MPS else _TAKE_CONFIDENCE):
-            goal = proposal.goal
-        elif held is not None and (proposal.confidence >= _KEEP_CONFIDENCE or planar_norm(held - position) < _SNAP_M):
-            goal = held
-        else:
-            return None
-        points = [platform.landing_point(position) for platform in terrain.platforms()]
-        point = min(points, key=lambda p: planar_norm(p - goal), default=None)
-        if point is None or planar_norm(point - goal) > _SNAP_M:
-            return None
-        if (held is None or planar_norm(point - held) > _SNAP_M) and not self._in_reach(point, now):
-            return None
-        return point if position[2] > point[2] - _TOUCHING_M else None  # from below its top, only its side is in reach
-
-    def _in_reach(self, point: Array, now: Observation) -> bool:
-        push = planar_norm(now.stick)
-        if push > _MEANT_MPS and self._looked_s > _LOOK_S[1]:
-            return False  # a long, low crossing
-        rest = now.position + now.stick * _STICK_LEAD_S + now.velocity * _COASTING_S / 2
-        # A pilot who starts down at speed coasts further than they meant to.
-        settled = push < _QUIET_MPS and planar_norm(now.velocity) < GENTLE_MPS
-        began = self._began_down if settled and self._began_down is not None else rest
-        return (
-            min(planar_norm(point - rest), planar_norm(point - began)) < _REACH_M
-            and planar_norm(point - rest) < _COASTED_M
-        )
 
     def _fly_to(self, target: Array, now: Observation, proposal: Proposal | None, terrain: Terrain) -> Guarded:
         position, offset = now.position, target - now.position
@@ -124,12 +75,12 @@ class Guard:
                 steering += (learned - steering) * ramp(planar_norm(offset), *_LAST_STRETCH_M[::-1])
 
         keep_clear = approach.funnel_clearance(offset, now.velocity, _MOST_SLACK_M * ramp(self._stuck_s, *_PATIENCE_S))
-        if self._doubt_s:
+        if self._lock.doubt_s:
             keep_clear = max(keep_clear, approach.LOOK_CLEARANCE_M)
         reason = Reason.STEERING if planar_norm(offset) > 0.1 else Reason.LANDING
         ground = target[2]
         in_the_way = terrain.lowest_flight(position, target)
-        if planar_norm(offset) > 0.05 and in_the_way > max(position[2], ground) + _TOUCHING_M:
+        if planar_norm(offset) > 0.05 and in_the_way > max(position[2], ground) + TOUCHING_M:
             return Guarded(np.append(now.stick[:2], 0.0), Reason.BLOCKED, target)
         footing, under = terrain.footing(position)
         if footing is Footing.UNEVEN:
@@ -138,9 +89,9 @@ class Guard:
             )
             if planar_norm(offset) < 0.1 and position[2] - ground < keep_clear + 0.1:
                 reason = Reason.EDGE
-        elif planar_norm(offset) < _COMMITTED_M and abs(under - ground) < RAISED_M:
+        elif planar_norm(offset) < COMMITTED_M and abs(under - ground) < RAISED_M:
             ground = under
-            if position[2] - ground < _TOUCHING_M and planar_norm(now.velocity) < _SLOW_MPS:
+            if position[2] - ground < TOUCHING_M and planar_norm(now.velocity) < _SLOW_MPS:
                 keep_clear = 0.0
         elif in_the_way > ground + RAISED_M:
             keep_clear = max(keep_clear, in_the_way - ground + _HOLD_CLEARANCE_M)
@@ -148,7 +99,7 @@ class Guard:
 
     def _descend_in_place(self, now: Observation, terrain: Terrain, may_steer: bool) -> Guarded:
         position, stick = now.position, now.stick
-        ahead = position[:2] + (now.velocity[:2] + stick[:2]) / 2 * _COASTING_S
+        ahead = position[:2] + (now.velocity[:2] + stick[:2]) / 2 * COASTING_S
         moving = max(planar_norm(now.velocity), planar_norm(stick)) > _SLOW_MPS
         footing, ground = terrain.footing(position)
 
@@ -161,11 +112,11 @@ class Guard:
                 reason = Reason.PUSHED
             return Guarded(velocity, reason if velocity[2] > stick[2] else Reason.PILOT)
 
-        landed = footing is not Footing.UNEVEN and position[2] - ground < _TOUCHING_M and not moving
+        landed = footing is not Footing.UNEVEN and position[2] - ground < TOUCHING_M and not moving
         if may_steer and not landed:
             if self._looked_s < _LOOK_S[moving and self._clear_spot is None]:
                 return holding(Reason.LOOKING, terrain.tallest(position, ahead, 0.7), approach.LOOK_CLEARANCE_M + 0.1)
-            if planar_norm(stick) < _MEANT_MPS and (steered := self._make_room(now, terrain, footing)):
+            if planar_norm(stick) < MEANT_MPS and (steered := self._make_room(now, terrain, footing)):
                 return steered
 
         if footing is Footing.UNEVEN:
@@ -188,8 +139,8 @@ class Guard:
         """Centre on the platform that the pilot has stopped over, or step off an edge."""
         position = now.position
         if (below := terrain.surface_under(position)) and _has_middle(terrain, below):
-            self._platform = below.landing_point(position)
-            return self._fly_to(self._platform, now, None, terrain)
+            self._lock.platform = below.landing_point(position)
+            return self._fly_to(self._lock.platform, now, None, terrain)
         spot = self._clear_spot
         if spot is not None and (
             terrain.footing(spot)[0] is Footing.UNEVEN or planar_norm(spot - position) > _CLEARING_REACH_M

@@ -10,7 +10,7 @@ from alight_tools.sim.pilots.base import PERIOD_S
 from alight_tools.sim.solids import highest_near
 from basestation.assistant import approach
 
-_AT_AIM_M, _QUIET_MPS, _PLAIN_M = 0.1, 0.1, 0.33
+_AT_AIM_M, _PLAIN_M = 0.1, 0.33
 _TAP_GAP_S = 0.55
 
 
@@ -35,7 +35,9 @@ class Teacher:
         descending = stick[2] < -approach.DESCENDING_MPS
         self._since_down_s = 0.0 if descending else self._since_down_s + PERIOD_S
         offset, to_aim = pilot.goal - position, math.dist(pilot.aim, position[:2])
-        shown = to_aim < _AT_AIM_M or planar_norm(stick) < _QUIET_MPS or max(to_aim, planar_norm(offset)) < _PLAIN_M
+        shown = (
+            to_aim < _AT_AIM_M or planar_norm(stick) < approach.QUIET_MPS or max(to_aim, planar_norm(offset)) < _PLAIN_M
+        )
         self._settled = pilot.landing and pilot.goal is self._goal and (self._settled or (descending and shown))
         self._goal = pilot.goal
 
