@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from basestation.assistant.models import POLICY_OUTPUTS, Models
 from basestation.recording.reader import Recording
 from conftest import demo
 
@@ -82,3 +83,26 @@ def test_a_wall_clock_that_keeps_stepping_changes_nothing(tmp_path, monkeypatch,
     assert result["landings"][0]["safe"] and result["holds"] == 0
     times = [tick.time for tick, _ in Recording(Path(result["recordings"][0])).steps()]
     assert times == sorted(times) and times[-1] - times[0] < 60
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("when", ["cruise", "descent"])
+def test_a_model_whose_output_turns_to_nan_stops_the_steering(when, tmp_path):
+    torch = pytest.importorskip("torch")
+    from alight_tools.training.export import _PolicyTick, load_weights, to_onnx
+
+    class Failing(_PolicyTick):
+        def forward(self, state, previous, memory):
+            action, *others = super().forward(state, previous, memory)
+            low, sinking, moving = state[:, :1] < 0.62, state[:, 9:10] < -0.1, state[:, 7:9].abs().sum(1, True) > 0.3
+            return torch.where(low & sinking if when == "descent" else moving, torch.nan, action), *others
+
+    shipped = Models()
+    sizes = {"state": 10 + shipped.manifest.latent_size, "previous": 13 + shipped.manifest.latent_size}
+    inputs = {name: (size,) for name, size in (sizes | {"memory": shipped.manifest.memory_size}).items()}
+    (tmp_path / "policy.onnx").write_bytes(to_onnx(Failing(load_weights(shipped.folder)[1]), inputs, POLICY_OUTPUTS))
+    (tmp_path / "encoder.onnx").write_bytes(shipped.files["encoder.onnx"])
+    (tmp_path / "manifest.json").write_text(shipped.manifest.model_copy(update={"sha256": {}}).model_dump_json())
+    result = demo(tmp_path, "--landings", 1, "--models", tmp_path, "--fault", "chatter@0")  # to have alerts reported
+    assert "MODEL" in result["faults"][0]["shown"] and result["hardest_contact_mps"] < 0.4
+    assert result["landings"][0]["result"] in ("safe", "wrong surface")

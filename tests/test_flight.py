@@ -258,3 +258,17 @@ def test_the_land_button_lands_and_stick_up_cancels_it(flying):
     assert flying.output.phase is Phase.HOLD
     flying.run(0.1, land=True)
     assert landed_softly(flying)
+
+
+@pytest.mark.parametrize("heading", [-2.0, math.pi])
+def test_a_hand_back_at_any_heading_keeps_the_pilots_directions_and_lands(flying, heading):
+    flying.controller.radio.switch = LOITER
+    for yaw in np.linspace(0, heading, 100):
+        flying.vehicles.angles[0, 2] = yaw
+        flying.step()
+    flying.controller.radio.switch = GUIDED
+    flying.run(0.5)
+    flying.run(0.1, hold=True)
+    flying.until(lambda: flying.position[0] > 0.8, stick=(0.5, 0, 0))
+    flying.until(lambda: not flying.controller.armed, stick=(0, 0, -0.6))
+    assert flying.position == pytest.approx((1.4, 0, 0.12), abs=0.07)

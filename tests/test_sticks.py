@@ -16,8 +16,10 @@ from basestation.sticks.gamepad import Gamepad
 from basestation.sticks.selector import Selector
 
 
-def test_a_gamepad_is_plugged_in_flown_and_unplugged(stack):
+def test_a_gamepad_is_plugged_in_flown_and_unplugged_without_focus(stack):
     gamepad = stack.enter_context(closing(Gamepad()))
+    pygame.display.set_mode((8, 8), pygame.HIDDEN)  # with a window that lacks focus, SDL would read zeros
+    stack.callback(pygame.display.quit)
     sdl = ctypes.CDLL(re.search(r"/\S*libSDL2-2\S*", Path("/proc/self/maps").read_text())[0])
     sdl.SDL_JoystickOpen.restype = ctypes.c_void_p
     for _ in range(2):

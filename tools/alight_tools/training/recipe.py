@@ -34,7 +34,7 @@ class Costs(Settings):
     safe_position: float = 5.0
     horizontal_speed: float = 40.0
     vertical_speed: float = 3.5
-    threshold_height_m: float = Field(0.3, gt=0)
+    threshold_height_m: float = Field(0.4, gt=0)
 
 
 class Td3Recipe(Settings):
