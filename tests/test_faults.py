@@ -1,6 +1,5 @@
 """The fault table, end to end: real processes, real sockets, in cruise and in the last half metre."""
 
-import threading
 from pathlib import Path
 
 import pytest
@@ -59,26 +58,17 @@ def test_the_response_to(fault, shown, ending, tmp_path, request):
         assert landing["safe"] and report["land_after_s"] is None
 
 
-def test_a_wall_clock_that_keeps_stepping_changes_nothing(tmp_path, monkeypatch, stack):
-    library = next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"), None) or pytest.skip("needs libfaketime")
-    offset, done = tmp_path / "offset", threading.Event()
+STEPPING_CLOCK = """
+import time
+true_time = time.time
+time.time = lambda: true_time() + (0, -3 * 3600, 2 * 86400)[int(time.monotonic()) % 3]
+time.time_ns = lambda: int(time.time() * 1e9)
+"""
 
-    def step_the_clock():
-        for n in range(10_000):
-            (tmp_path / "next").write_text(("+0", "-3h", "+2d")[n % 3])
-            (tmp_path / "next").replace(offset)
-            if done.wait(1.3):
-                return
 
-    stepper = threading.Thread(target=step_the_clock)
-    stepper.start()
-    stack.callback(stepper.join)
-    stack.callback(done.set)
-    faked = {"TIMESTAMP_FILE": offset, "CACHE_DURATION": 1, "DONT_FAKE_MONOTONIC": 1, "DONT_FAKE_SLEEP": 1}
-    for name, value in (
-        {f"FAKETIME_{key}": value for key, value in faked.items()} | {"LD_PRELOAD": library, "NO_FAKE_STAT": 1}
-    ).items():
-        monkeypatch.setenv(name, str(value))
+def test_a_wall_clock_that_keeps_stepping_changes_nothing(tmp_path, monkeypatch):
+    (tmp_path / "sitecustomize.py").write_text(STEPPING_CLOCK)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     result = demo(tmp_path, "--landings", 1)
     assert result["landings"][0]["safe"] and result["holds"] == 0
     times = [tick.time for tick, _ in Recording(Path(result["recordings"][0])).steps()]

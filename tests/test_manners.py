@@ -229,3 +229,11 @@ def test_5_a_steady_draught_does_not_keep_it_hovering_for_ever(policy):
     flight.world.vehicles.drift[0] = (0.17, 0, 0)
     flight.fly(DOWN, 14)
     assert flight.landed_on(0, (0, 0), within=0.16)
+
+
+def test_6_does_not_sink_past_a_side_that_it_might_drift_into(policy):
+    flight = Flight(policy, (0.41, 0, 0.8))
+    flight.fly((0, 0, 0), 1)
+    flight.blind = {"front", "back"}
+    flight.fly((0, 0, 0), 1)
+    assert flight.fly(DOWN, 4)[-1][1].reason is Reason.EDGE and flight.position[2] > 0.25

@@ -122,7 +122,8 @@ class Guard:
         if footing is Footing.UNEVEN:
             below = terrain.surface_under(position, with_feet=True)
             reason = Reason.TOO_SMALL if below and not terrain.fits(below) else Reason.EDGE
-            return holding(reason, terrain.lowest_flight(position, ahead), _HOLD_CLEARANCE_M)
+            over = max(terrain.lowest_flight(position, ahead), terrain.beside(position))
+            return holding(reason, over, _HOLD_CLEARANCE_M)
         if moving:
             return holding(Reason.TOO_FAST, terrain.lowest_flight(position, ahead), _HOLD_CLEARANCE_M / 2)
         velocity = _share(now, stick[:2], ground, 0.0, footing)

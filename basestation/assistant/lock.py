@@ -1,7 +1,7 @@
 """Keeps hold of the platform that the policy chose, snapped to the height map, and knows when to let it go."""
 
 from alight.geometry import Array, planar_norm
-from basestation.assistant.approach import COASTING_S, GENTLE_MPS, MEANT_MPS, QUIET_MPS, TOUCHING_M
+from basestation.assistant.approach import COASTING_S, GENTLE_MPS, LOOK_CLEARANCE_M, MEANT_MPS, QUIET_MPS, TOUCHING_M
 from basestation.assistant.decision import Proposal
 from basestation.assistant.observation import Observation
 from basestation.assistant.terrain import Terrain
@@ -42,8 +42,9 @@ class Lock:
         held = self.platform
         if held is not None and max(planar_norm(held - position), position[2] - held[2]) < COMMITTED_M:
             return held
-        if proposal is None:
-            return None
+        if proposal is None:  # the guard finishes from memory what is already centred and low
+            centred = held is not None and planar_norm(held - position) < COMMITTED_M / 2
+            return held if held is not None and centred and position[2] - held[2] < LOOK_CLEARANCE_M else None
         if proposal.confidence >= (_SURE_CONFIDENCE if pushing else _TAKE_CONFIDENCE):
             return proposal.goal
         near = held is not None and planar_norm(held - position) < _SNAP_M

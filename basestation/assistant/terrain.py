@@ -20,6 +20,7 @@ _STEP_M = 0.035  # between neighbouring cells of one surface
 _LEVEL_M = 0.025  # between feet that stand on one surface
 _FOOT_MARGIN_M = 0.03
 _PROPELLER_MARGIN_M = 0.04
+_SIDE_MARGIN_M = 0.05  # more, beside something that it must sink past while ground effect pushes it about
 
 
 class Footing(Enum):
@@ -87,7 +88,7 @@ class Terrain:
 
     def surface_under(self, point: Array, with_feet: bool = False) -> Surface | None:
         """The tallest raised surface at a point or, `with_feet`, anywhere under a drone there."""
-        radius = self._foot_reach if with_feet else CELL_M
+        radius = self._foot_reach + _SIDE_MARGIN_M if with_feet else CELL_M
         _, i, j = _tallest(self._window[0], self._cell(point), self._cell(point), radius / CELL_M)
         label = self._labelled[0][i, j] if i >= 0 else -1
         return self._surface(label) if label >= 0 and self._labelled[1][label, 0] >= _LEAST_CELLS else None
@@ -102,6 +103,10 @@ class Terrain:
         clear_of_propellers = under_propellers - self._rig.propeller_height_m + _PROPELLER_MARGIN_M
         return max(self.tallest(start, end, self._foot_reach), clear_of_propellers)
 
+    def beside(self, point: Array, further: float = 0.0) -> float:
+        """The height of the tallest thing that feet here might drift into."""
+        return self.tallest(point, point, self._foot_reach + _SIDE_MARGIN_M + further)
+
     def footing(self, point: Array, margin: float = _FOOT_MARGIN_M) -> tuple[Footing, float]:
         """Whether four feet would stand on one surface here, and its height."""
         half = (self._rig.foot_offset_m + margin) / CELL_M
@@ -112,6 +117,9 @@ class Terrain:
         reach = self._rig.propeller_reach_m + _PROPELLER_MARGIN_M + margin - _FOOT_MARGIN_M
         headroom = mean + self._rig.propeller_height_m - _PROPELLER_MARGIN_M - self.tallest(point, point, reach)
         if max(highest - mean, mean - lowest) > _LEVEL_M + noise or headroom < 0:
+            return Footing.UNEVEN, highest
+        beside = self.beside(point, margin - _FOOT_MARGIN_M)
+        if mean + RAISED_M + noise < beside < self._position[2]:  # once below its top, going on down is the shorter way
             return Footing.UNEVEN, highest
         return Footing.FIRM if share > 0.8 else Footing.UNSEEN, mean
 
