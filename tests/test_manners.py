@@ -237,3 +237,10 @@ def test_6_does_not_sink_past_a_side_that_it_might_drift_into(policy):
     flight.blind = {"front", "back"}
     flight.fly((0, 0, 0), 1)
     assert flight.fly(DOWN, 4)[-1][1].reason is Reason.EDGE and flight.position[2] > 0.25
+
+
+def test_6_does_not_hurry_sideways_with_its_feet_nearly_down(policy):
+    flight = Flight(policy, (0, 0, 1.0))
+    flight.fly(DOWN, until=lambda: flight.position[2] < 0.145)
+    flight.position[0] += 0.1
+    assert np.hypot(*flight.fly(DOWN, 0.05)[0][1].velocity[:2]) < 0.15

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from alight.geometry import Array, planar_norm, ramp
+from alight.geometry import Array, limit_norm, planar_norm, ramp
 from basestation.assistant import approach
 from basestation.assistant.approach import COASTING_S, FIRM_MPS, GENTLE_MPS, MEANT_MPS, QUIET_MPS, TOUCHING_M
 from basestation.assistant.decision import Proposal, Reason
@@ -20,7 +20,7 @@ _HOLD_CLEARANCE_M = 0.25
 # A steady draught or push can keep it off the middle for good. After a while, any firm footing near it will do.
 _PATIENCE_S, _MOST_SLACK_M = (1.5, 3.5), 0.15
 _LEAST_HOLD_M, _RECOVERY_MPS = 0.07, 0.08
-_SLOW_MPS = 0.14
+_SLOW_MPS, _HASTE_PER_S = 0.14, 4.0
 _UNSEEN_DESCENT_MPS = 0.22
 _FLOOR_DESCENT_MPS = 0.5  # leaves time to hear the announcement and abort
 _LOOK_S = (0.8, 5.0)  # the least and the most that a descent waits for the policy to choose
@@ -73,6 +73,9 @@ class Guard:
             learned = blend(now.stick, proposal.action)[:2]
             if learned @ steering > 0.5 * steering @ steering:
                 steering += (learned - steering) * ramp(planar_norm(offset), *_LAST_STRETCH_M[::-1])
+
+        # A foot that touches while the drone is being hurried sideways would trip it.
+        steering = limit_norm(steering, _SLOW_MPS + _HASTE_PER_S * max(-offset[2] - TOUCHING_M, 0.0))
 
         keep_clear = approach.funnel_clearance(offset, now.velocity, _MOST_SLACK_M * ramp(self._stuck_s, *_PATIENCE_S))
         if self._lock.doubt_s:

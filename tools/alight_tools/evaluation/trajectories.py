@@ -14,7 +14,7 @@ _TITLES = {"policy": "policy alone"}
 
 
 def plot_trajectories(flown: dict[str, list[Landing]], seed: int, path: Path) -> None:
-    figure = Figure(figsize=(3.7 * len(flown), 4.3), layout="constrained")
+    figure = Figure(figsize=(3.7 * len(flown), 4.9), layout="constrained")
     platforms = CONDITIONS["arena"](seed, 0).arena.platforms
     panels = figure.subplots(1, len(flown), sharex=True, sharey=True)
     for axes, (system, landings) in zip(panels, flown.items(), strict=True):
