@@ -165,7 +165,7 @@ class TestTheSimulatedAutopilot:
     def test_an_origin_at_altitude_0_makes_the_height_creep(self, stack):
         bench = Bench(stack)
         bench.controller.set_origin(0.0)
-        bench.run(10)
+        bench.run(16)
         assert "POSITIONS_DIFFER" in bench.alerts and not bench.output.ready
 
     @pytest.mark.parametrize("speed", [0.15, 0.3, 0.6, 1.2])

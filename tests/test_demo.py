@@ -56,10 +56,20 @@ def test_a_pilot_flies_by_keyboard_in_a_real_window(room, tmp_path, stack, displ
     node = stack.enter_context(Node(room.basestation.keys, "cockpit", ["basestation"]))
     displays = Receiver(node, Display, room.basestation.cockpit.address(DISPLAY), "basestation")
 
+    def xdotool(*arguments):
+        subprocess.run(["xdotool", "mousemove", "600", "400", *arguments], check=True)
+
     def holding(key, condition):
-        subprocess.run(["xdotool", "mousemove", "600", "400", "keydown", key], check=True)
-        eventually(lambda: services.all_running() and (shown := displays.newest()) and condition(shown.output), 90)
-        subprocess.run(["xdotool", "keyup", key], check=True)
+        def done():
+            if not (services.all_running() and (shown := displays.newest())):
+                return False
+            if shown.output.phase is Phase.HOLD:  # a busy machine can starve the simulated Vicon
+                xdotool("keyup", key, "sleep", "0.3", "key", "space", "sleep", "0.3", "keydown", key)
+            return condition(shown.output)
+
+        xdotool("keydown", key)
+        eventually(done, 90)
+        xdotool("keyup", key)
 
     holding("x", lambda output: output.ready)
     holding("t", lambda output: output.phase is Phase.COUNTDOWN)

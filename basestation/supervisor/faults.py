@@ -23,7 +23,7 @@ class Fault(Enum):
     LINK_LOST = (
         Reaction.STOP,
         True,
-        "No word from the drone for {:.1f} s (limit {} s). It stops and lands by itself. Safety pilot: be ready.",
+        "No word from the drone for {:.2f} s (limit {} s). It stops and lands by itself. Safety pilot: be ready.",
     )
     AUTOPILOT_SILENT = (
         Reaction.STOP,
@@ -33,7 +33,7 @@ class Fault(Enum):
     POSE_LOST = (
         Reaction.STOP,
         True,
-        "No tracking for {:.1f} s (limit {} s); the drone lands after 1 s. Check Vicon. Safety pilot: be ready.",
+        "No tracking for {:.2f} s (limit {} s); it lands after 1 s. Check Vicon. Safety pilot: be ready.",
     )
     WATCHDOG = Reaction.STOP, False, "The drone stopped itself because commands came late. Check the network."
     BATTERY_EMPTY = Reaction.LAND_NOW, True, "Battery at {}% (limit {}%): landing now. Change it."
