@@ -53,10 +53,7 @@ class Core:
         self.assistant.mode = Mode.ASSIST if phase is Phase.LAND else tick.mode
         stick = {Phase.FLYING: self._situation.stick, Phase.LAND: LANDING_STICK}.get(phase, np.zeros(3))
         front, back = (unpack(frame) if frame else None for frame in (tick.front, tick.back))
-        position, velocity, attitude = map(np.array, (pose.position, pose.velocity, pose.attitude))
-        return self.assistant.step(
-            Observation(tick.time, position, velocity, attitude, stick, front, back), tick.model_late
-        )
+        return self.assistant.step(Observation.at_pose(tick.time, pose, stick, front, back), tick.model_late)
 
 
 def _describe(decision: Decision) -> Assistance:

@@ -1,11 +1,13 @@
 """What the assistant is told."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
 from alight.camera import CameraFrame
 from alight.geometry import Array
+from alight.link.messages import Pose
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +21,13 @@ class Observation:
     stick: Array  # the pilot's velocity
     front: CameraFrame | None = None  # None when no new frame has come
     back: CameraFrame | None = None
+
+    @classmethod
+    def at_pose(
+        cls, time: float, pose: Pose, stick: Array, front: CameraFrame | None, back: CameraFrame | None
+    ) -> Self:
+        position, velocity, attitude = map(np.array, (pose.position, pose.velocity, pose.attitude))
+        return cls(time, position, velocity, attitude, stick, front, back)
 
     def __post_init__(self) -> None:
         for name, size in (("position", 3), ("velocity", 3), ("attitude", 4), ("stick", 3)):

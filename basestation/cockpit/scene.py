@@ -30,8 +30,5 @@ class Scene:
         self.frames = front, back = [unpack(frame) if frame else None for frame in fresh]
         if pose := output.command.pose:
             self.trail.append(pose.position)
-            position, velocity, attitude = map(np.array, (pose.position, pose.velocity, pose.attitude))
-            for cloud in self._senses.update(
-                Observation(output.time, position, velocity, attitude, np.zeros(3), front, back)
-            ):
+            for cloud in self._senses.update(Observation.at_pose(output.time, pose, np.zeros(3), front, back)):
                 self.height_map.add(cloud)
