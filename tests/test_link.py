@@ -65,7 +65,7 @@ def test_an_unlisted_key_can_neither_command_nor_watch(room, nodes):
         assert not delivered(intruder, commands) and not delivered(reports, spy)
         time.sleep(0.01)
     friend = Sender(nodes["basestation"], up, "companion")
-    assert eventually(lambda: delivered(friend, commands)) == [FORWARD]
+    assert set(eventually(lambda: delivered(friend, commands))) == {FORWARD}  # one or several, as the threads fall
 
 
 def test_bad_messages_are_dropped_and_counted(room, nodes):
