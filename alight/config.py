@@ -4,9 +4,10 @@ import difflib
 import re
 import tomllib
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, ValidationInfo, model_validator
+from pydantic_core import ErrorDetails
 
 from alight.errors import AlightError
 
@@ -36,8 +37,27 @@ Host = Annotated[str, matching(r"[\w.-]+", "an IPv4 address or a host name, with
 
 def describe(error: ValidationError) -> str:
     """Each problem with its place, on one line."""
-    problems = [(".".join(map(str, e["loc"])), e["msg"].removeprefix("Value error, ")) for e in error.errors()]
-    return "; ".join(f"{place}: {text}" if place else text for place, text in problems[:5])
+    return "; ".join(map(_describe_one, error.errors()[:5]))
+
+
+def _describe_one(problem: ErrorDetails) -> str:
+    """People count the items of a list from 1."""
+    place = "".join(f" (item {step + 1})" if isinstance(step, int) else f".{step}" for step in problem["loc"])
+    text, given = problem["msg"].removeprefix("Value error, "), problem["input"]
+    if problem["type"] != "value_error" and isinstance(given, str | int | float):
+        text += f", not {given!r:.40}"
+    return f"{place.removeprefix('.')}: {text}" if place else text
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise AlightError(f"{path} is over {MAX_FILE_BYTES} bytes, so it is no configuration; check the path.")
+        return tomllib.loads(path.read_text("utf-8-sig"))
+    except OSError as error:
+        raise AlightError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise AlightError(f"{path} is not valid TOML: {error}. Correct it and save it as UTF-8.") from error
 
 
 class Settings(BaseModel):
@@ -56,12 +76,6 @@ class Settings(BaseModel):
     def load(cls, path: Path) -> Self:
         """Read a TOML file. Relative paths in it start from its folder."""
         try:
-            if path.stat().st_size > MAX_FILE_BYTES:
-                raise AlightError(f"{path} is over {MAX_FILE_BYTES} bytes, so it is no configuration; check the path.")
-            return cls.model_validate(tomllib.loads(path.read_text("utf-8-sig")), context=path.absolute().parent)
-        except OSError as error:
-            raise AlightError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
-        except (tomllib.TOMLDecodeError, UnicodeDecodeError, RecursionError) as error:
-            raise AlightError(f"{path} is not valid TOML: {error}. Correct it and save it as UTF-8.") from error
+            return cls.model_validate(read_toml(path), context=path.absolute().parent)
         except ValidationError as error:
             raise AlightError(f"{path}: {describe(error)}. Correct it and try again.") from error

@@ -19,7 +19,7 @@ _SLOWEST_RESPONSE = 2.0  # jerk over acceleration, per second: ArduPilot's defau
 
 class Rule(NamedTuple):
     name: str
-    wanted: float
+    wanted: float | None  # None is for the technician to choose
     reason: str
     also_safe: Callable[[float], bool] = lambda _: False
     optional: bool = False  # it exists only with some feature switched on
@@ -40,7 +40,7 @@ def _rules(values: Mapping[str, float], system_id: int) -> list[Rule]:
         Rule("FS_EKF_ACTION", 1, "the drone must react to losing its position", lambda v: v in (2, 3)),
         Rule("FS_DR_ENABLE", 1, climbs, lambda v: v == 0, optional=True),
         Rule("BATT_FS_LOW_ACT", 1, "a battery monitor must land it, since the percentage trusts that packs go in full"),
-        Rule("BATT_LOW_VOLT", 14, "the battery failsafe needs a voltage, about 3.5 V a cell", lambda v: v > 0),
+        Rule("BATT_LOW_VOLT", None, "the battery failsafe needs a voltage; set about 3.5 V a cell", lambda v: v > 0),
         Rule("BATT_FS_CRT_ACT", 1, climbs, lambda v: v == 0, optional=True),
         Rule("FENCE_ENABLE", 0, "ArduPilot's fence cannot fit a room, and trims setpoints", optional=True),
         Rule("ARMING_CHECK", 1, "the autopilot's own checks must run", lambda v: v != 0, optional=True),
@@ -60,16 +60,31 @@ def _rules(values: Mapping[str, float], system_id: int) -> list[Rule]:
 NAMES = [*(rule.name for rule in _rules({}, 0)), *SWITCHES, "RCMAP_THROTTLE", *RENAMED]
 
 
-def unsafe_settings(reported: Mapping[str, float], system_id: int) -> Iterator[str]:
-    """Each change needed, in the names and units that this firmware uses."""
-    newer = {old: (new, factor) for new, (old, factor) in RENAMED.items() if new in reported}
-    values = dict(reported) | {old: reported[new] * factor for old, (new, factor) in newer.items()}
+class Change(NamedTuple):
+    """In the names and units that this firmware uses."""
+
+    name: str
+    value: float | None  # None is not reported
+    wanted: float | None
+    reason: str
+
+    def words(self, missing: str) -> str:
+        state = missing if self.value is None else f"is {self.value:g}"
+        return f"{self.name} {state}{'' if self.wanted is None else f'; set it to {self.wanted:g}'}: {self.reason}"
+
+
+def in_older_names(reported: Mapping[str, float]) -> dict[str, float]:
+    return {**reported, **{old: reported[new] * factor for new, (old, factor) in RENAMED.items() if new in reported}}
+
+
+def changes_needed(reported: Mapping[str, float], system_id: int) -> Iterator[Change]:
+    values = in_older_names(reported)
+    renamed = any(new in reported for new in RENAMED)
+    newer = {old: (new, factor) for new, (old, factor) in RENAMED.items() if renamed and old not in reported}
     for rule in _rules(values, system_id):
         name, factor = newer.get(rule.name, (rule.name, 1))
-        if name not in reported:
-            if not rule.optional:
-                yield f"{name} has not been read yet; it must be {rule.wanted:g}: {rule.reason}"
-        elif values[rule.name] != rule.wanted and not rule.also_safe(values[rule.name]):
-            yield f"{name} is {reported[name]:g}; set it to {rule.wanted / factor:g}: {rule.reason}"
+        value = values.get(rule.name)
+        if not (rule.optional if value is None else value == rule.wanted or rule.also_safe(value)):
+            yield Change(name, reported.get(name), None if rule.wanted is None else rule.wanted / factor, rule.reason)
     if not any(values.get(name) in _MOTOR_STOPS for name in SWITCHES):
-        yield "no switch on the radio stops the motors; set a spare channel's RCn_OPTION to 31"
+        yield Change("RCn_OPTION", 0, None, "no switch on the radio stops the motors; set a spare channel's to 31")

@@ -1,7 +1,7 @@
 """The drone's shape. The body frame is forward, left, up, from midway between the four feet."""
 
 from functools import lru_cache
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import Field
@@ -13,17 +13,21 @@ Side = Literal["front", "back"]
 SIDES: tuple[Side, Side] = ("front", "back")
 MAX_SPEED_MPS = 1.2  # the paper's limit on each axis, for the stick and the assistant alike
 
-_LOOKING_DOWN = np.diag([1.0, -1.0, -1.0])  # image right is forward, image down is right
+Share = Annotated[float, Field(ge=0, le=1)]
+LOOKING_DOWN = np.diag([1.0, -1.0, -1.0])  # image right is forward, image down is right
 
 
 @lru_cache(maxsize=1024)
 def _optical_to_body(rotation_deg: Vector) -> Array:
-    return rotation_matrix(quaternion_from_euler(*np.radians(rotation_deg))) @ _LOOKING_DOWN
+    return rotation_matrix(quaternion_from_euler(*np.radians(rotation_deg))) @ LOOKING_DOWN
 
 
 class CameraMount(Settings):
     position_m: Vector
     rotation_deg: Vector = (0.0, 0.0, 0.0)  # roll, pitch, yaw away from looking straight down
+    delay_s: float = Field(0.0, ge=-0.1, le=0.15)  # by which its frames' stamps are later than the poses'
+    # Parts of the depth image that show the drone itself: left, top, right and bottom, as shares of its size.
+    masks: tuple[tuple[Share, Share, Share, Share], ...] = Field((), max_length=64)
 
     def in_arena(self, position: Array, attitude: Array) -> tuple[Array, Array]:
         """The camera's origin and its optical-to-arena rotation, for a body at this pose."""
@@ -41,6 +45,11 @@ class Rig(Settings):
     @property
     def mounts(self) -> tuple[CameraMount, CameraMount]:
         return self.front, self.back
+
+    @property
+    def feet(self) -> Array:
+        """(4, 3), anticlockwise from the front left."""
+        return np.array([(1, 1, 0), (-1, 1, 0), (-1, -1, 0), (1, -1, 0)]) * self.foot_offset_m
 
 
 DEFAULT_RIG = Rig()

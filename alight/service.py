@@ -1,6 +1,7 @@
 """What a long-running program needs: a clean stop, logs, and word to systemd."""
 
 import argparse
+import contextlib
 import logging
 import os
 import signal
@@ -27,7 +28,8 @@ def log_to_stderr(name: str) -> None:
 def notify_systemd(state: str) -> None:
     """Send READY=1 or WATCHDOG=1, if systemd listens."""
     if address := os.environ.get("NOTIFY_SOCKET"):
-        with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as channel:
+        # A systemd that is busy or restarting must not end a flight.
+        with contextlib.suppress(OSError), socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as channel:
             channel.sendto(state.encode(), socket.MSG_DONTWAIT, "\0" + address[1:] if address[0] == "@" else address)
 
 

@@ -1,6 +1,9 @@
 """basestation.toml"""
 
+import hashlib
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from pydantic import Field
 
@@ -10,6 +13,7 @@ from alight.rig import Rig
 from basestation.assistant.assistant import PolicyName
 from basestation.assistant.decision import Mode
 from basestation.mocap.config import MocapConfig
+from basestation.sticks.config import SticksConfig
 from basestation.supervisor.fence import FenceConfig
 
 
@@ -25,6 +29,11 @@ class CoreConfig(Settings):
     rig: Rig = Rig()
     fence: FenceConfig = FenceConfig()
 
+    @staticmethod
+    def recorded(whole: dict[str, Any]) -> "CoreConfig":
+        """From a whole configuration, as a recording's header holds it."""
+        return CoreConfig(**{name: value for name, value in whole.items() if name in CoreConfig.model_fields})
+
 
 class BaseStationConfig(CoreConfig):
     keys: ConfigPath = Field(Path("keys"), validate_default=True)
@@ -32,10 +41,17 @@ class BaseStationConfig(CoreConfig):
     models: ConfigPath | None = None
     mode: Mode = Mode.ASSIST  # at the start; the pilot's mode button changes it
     gamepad: bool = True
+    sticks: SticksConfig = SticksConfig()
     link: CompanionEndpoint = CompanionEndpoint()
     mocap: MocapConfig = MocapConfig()
     cockpit: CockpitEndpoint = CockpitEndpoint()
 
+    @cached_property
+    def digest(self) -> str:
+        """Tells a tool whether the running service has this configuration, wherever each read it from."""
+        settings = self.model_dump_json(exclude={"keys", "recordings", "models"})
+        return hashlib.sha256(settings.encode()).hexdigest()[:12]
+
     @property
     def core(self) -> CoreConfig:
-        return CoreConfig(**{name: getattr(self, name) for name in CoreConfig.model_fields})
+        return self.recorded(vars(self))

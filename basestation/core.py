@@ -12,6 +12,7 @@ from basestation.assistant.assistant import Assistant
 from basestation.assistant.decision import Decision, Mode
 from basestation.assistant.models import Models
 from basestation.assistant.observation import Observation
+from basestation.assistant.terrain import Terrain
 from basestation.config import CoreConfig
 from basestation.messages import Assistance, Output, Phase, Tick
 from basestation.supervisor.situation import Situation
@@ -38,11 +39,13 @@ class Core:
             prompt=supervisor.prompt(tick.time),
             ready=supervisor.ready and supervisor.phase is Phase.GROUND,
             armed=situation.armed,
+            autopilot_mode=situation.autopilot.mode if situation.autopilot else "",
             mode=tick.mode,
             stick=as_vector(situation.stick),
             battery_percent=situation.autopilot.battery_percent if situation.autopilot else None,
             alerts=supervisor.alerts(situation.armed),
-            assistance=_describe(decision) if decision else None,
+            assistance=_describe(decision, self.assistant.terrain) if decision else None,
+            vitals=situation.vitals,
         )
 
     def _assist(self, tick: Tick) -> Decision | None:
@@ -56,11 +59,12 @@ class Core:
         return self.assistant.step(Observation.at_pose(tick.time, pose, stick, front, back), tick.model_late)
 
 
-def _describe(decision: Decision) -> Assistance:
+def _describe(decision: Decision, terrain: Terrain | None) -> Assistance:
     def optional(vector: Array | None) -> Vector | None:
         return None if vector is None else as_vector(vector)
 
     proposal = decision.proposal
+    below, ground_m = terrain.below() if terrain else ("unseen", 0.0)
     return Assistance(
         reason=decision.reason,
         velocity=as_vector(decision.velocity),
@@ -70,4 +74,6 @@ def _describe(decision: Decision) -> Assistance:
         blended=optional(decision.blended),
         guarded=optional(decision.guarded),
         target=optional(decision.target),
+        below=below,
+        ground_m=ground_m,
     )

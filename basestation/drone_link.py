@@ -17,7 +17,12 @@ class DroneLink:
         self._clock, self._session, self._began = ClockOffset(), 0, time.monotonic()
         self._newest: Telemetry | None = None
         self._mavlink: list[tuple[float, bytes]] = []
+        self._round_trips_s: list[float] = []
         self._echoed, self._stale = 0.0, 0
+
+    @property
+    def clock_offset_s(self) -> float | None:
+        return self._clock.seconds
 
     @property
     def dropped(self) -> int:
@@ -31,7 +36,7 @@ class DroneLink:
                 self._clock, self._session = ClockOffset(), self.telemetry.session
             if message.echo and self._began < message.echo[0] < now:
                 self._echoed = message.echo[0]
-                self._clock.add(*message.echo, message.time, now)
+                self._round_trips_s.append(self._clock.add(*message.echo, message.time, now))
             if (offset := self._clock.seconds) is not None:
                 self._mavlink += [(then - offset, packet) for then, packet in message.mavlink]
                 if self._fresh(message.time - offset):
@@ -41,6 +46,10 @@ class DroneLink:
         """The newest telemetry that is not stale, and all the autopilot's traffic, since the last call."""
         self.listen()
         taken, self._newest, self._mavlink = (self._newest, self._mavlink), None, []
+        return taken
+
+    def take_round_trips(self) -> list[float]:
+        taken, self._round_trips_s = self._round_trips_s, []
         return taken
 
     def take_frame(self, side: str) -> PackedFrame | None:

@@ -7,6 +7,9 @@ from pydantic import Field
 from alight.geometry import Quaternion, Vector
 from alight.link.messages import STILL, Command, Message, PackedFrame, Telemetry, Velocity
 from basestation.assistant.decision import Mode
+from basestation.assistant.terrain import Below
+
+BUTTONS = ("take_off", "hold", "land", "mode")
 
 
 class Sample(Message):
@@ -26,10 +29,32 @@ class Pad(Message):
     hold: bool = False  # also resumes
     land: bool = False
     mode: bool = False
+    unfocused: bool = False  # a keyboard whose window gets no keys
 
     @property
     def pressed(self) -> bool:
         return self.take_off or self.hold or self.land or self.mode
+
+
+class CameraVitals(Message):
+    rate_hz: float
+    age_s: float  # from capture to the core, median
+    fill: float  # the share of pixels with a depth
+    ground_m: float | None  # the height of the lowest ground in view
+
+
+class Vitals(Message):
+    """Measured over the last two seconds. None is that nothing came."""
+
+    round_trip_s: float | None = None  # median
+    clock_offset_s: float | None = None
+    pose_rate_hz: float = 0.0
+    pose_gap_s: float | None = None  # the longest
+    objects: list[str] = Field(default_factory=list)  # all that the tracking system reports
+    front: CameraVitals | None = None
+    back: CameraVitals | None = None
+    step_s: float | None = None  # the base station's work in a tick, median
+    free_mb: int | None = None  # for recordings
 
 
 class Tick(Message):
@@ -42,6 +67,8 @@ class Tick(Message):
     telemetry: Telemetry | None = None  # the newest, if any came since the last tick
     front: PackedFrame | None = None
     back: PackedFrame | None = None
+    vitals: Vitals | None = None  # twice a second
+    unmapped_device: str = ""  # a joystick that is plugged in, but is no gamepad that SDL knows
     model_late: bool = False
     recording_problem: str = ""
     cockpit_stalled: bool = False
@@ -77,6 +104,8 @@ class Assistance(Message):
     blended: Vector | None
     guarded: Vector | None
     target: Vector | None
+    below: Below
+    ground_m: float  # its height
 
 
 class Output(Message):
@@ -86,16 +115,10 @@ class Output(Message):
     prompt: str  # what the pilot can do now
     ready: bool  # to take off
     armed: bool
+    autopilot_mode: str  # the last heard
     mode: Mode
     stick: Vector
     battery_percent: int | None
     alerts: list[Alert]  # the gravest first
     assistance: Assistance | None
-
-
-class Display(Message):
-    """What the cockpit is sent."""
-
-    output: Output
-    front: PackedFrame | None
-    back: PackedFrame | None
+    vitals: Vitals | None  # the latest

@@ -11,20 +11,26 @@ from pathlib import Path
 import zmq
 
 from alight import __version__
-from alight.link.endpoint import DISPLAY, STICKS
-from alight.link.messages import PackedFrame
+from alight.link.endpoint import DISPLAY, ORDERS, STICKS
 from alight.link.sockets import Node, Receiver, Sender
+from alight.rig import SIDES
 from alight.service import Every, log_to_stderr, notify_systemd, stop_on_signal
 from basestation.assistant.models import Models
 from basestation.config import BaseStationConfig
 from basestation.core import Core
+from basestation.course import logbook
+from basestation.course.instructor import Instructor
+from basestation.course.messages import Order
+from basestation.cues import Cues
+from basestation.display import Display, Latest
 from basestation.drone_link import DroneLink
-from basestation.messages import Display, Output, Pad, Sample, Tick
+from basestation.messages import Output, Pad, Sample, Tick, Vitals
 from basestation.mocap.receiver import MocapReceiver
 from basestation.recording.format import VERSION, Header, Traffic
-from basestation.recording.recorder import Recorder
+from basestation.recording.recorder import Recorder, Step
 from basestation.sticks.gamepad import Gamepad
 from basestation.sticks.selector import Selector
+from basestation.vitals import VitalsMeter
 
 log = logging.getLogger(__name__)
 PERIOD_S = 0.02
@@ -47,19 +53,22 @@ def serve(config_path: Path, models_folder: Path | None = None) -> None:
 
 class Station:
     def __init__(self, config: BaseStationConfig, models: Models | None, stack: ExitStack) -> None:
-        self._core = Core(config.core, models)
+        self._core, self._digest = Core(config.core, models), config.digest
         self._mocap = stack.enter_context(closing(MocapReceiver(config.mocap)))
         node = stack.enter_context(Node(config.keys, "basestation", trusted=["companion", "cockpit"]))
         self._drone = DroneLink(node, config.link)
         self._remote_pads = Receiver(node, Pad, config.cockpit.address(STICKS), newest_only=False)
         self._display = Sender(node, config.cockpit.address(DISPLAY))
-        self._gamepad = stack.enter_context(closing(Gamepad())) if config.gamepad else None
-        self._selector = Selector(config.mode)
+        self._gamepad = stack.enter_context(closing(Gamepad(config.sticks))) if config.gamepad else None
+        self._orders = Receiver(node, Order, config.cockpit.address(ORDERS), newest_only=False)
+        self._selector, self._cues, self._meter = Selector(config.mode), Cues(), VitalsMeter(config.rig)
+        self._instructor = Instructor(config.rig, logbook.read(config.recordings))
         version = models.version if models else None
         header = Header(format=VERSION, software=__version__, models=version, config=config.model_dump(mode="json"))
         self._recorder = stack.enter_context(Recorder(config.recordings, header, models))
         self._samples: list[Sample] = []
-        self._frames: dict[str, PackedFrame | None] = {"front": None, "back": None}
+        self._latest = Latest()
+        self._vitals: Vitals | None = None
         self._output: Output | None = None
         self._late = False
 
@@ -67,29 +76,33 @@ class Station:
         poller = zmq.Poller()
         for socket in (self._mocap.socket, self._drone.telemetry.socket):
             poller.register(socket, zmq.POLLIN)
-        tick, show, alive = Every(PERIOD_S), Every(_DISPLAY_PERIOD_S), Every(0.2)
+        step, show, alive = Every(PERIOD_S), Every(_DISPLAY_PERIOD_S), Every(0.2)
         while not stop.is_set():
             # Between ticks, poses and telemetry are taken as they come, because their arrival times matter.
-            poller.poll(math.ceil(max(0.0, tick.next - time.monotonic()) * 1000))
+            poller.poll(math.ceil(max(0.0, step.next - time.monotonic()) * 1000))
             self._samples += self._mocap.receive()
             self._drone.listen()
-            if tick.due(now := time.monotonic()):
-                output = self._step(now)
+            if step.due(now := time.monotonic()):
+                tick, output = self._step(now)
                 if show.due(now):
-                    self._display.send(Display(output=output, **self._frames))
+                    standing = self._instructor.standing
+                    self._display.send(Display(tick=tick, output=output, standing=standing, config_digest=self._digest))
                 if alive.due(now):
                     notify_systemd("WATCHDOG=1")
 
-    def _step(self, now: float) -> Output:
+    def _step(self, now: float) -> tuple[Tick, Output]:
         telemetry, packets = self._drone.take_telemetry()
-        frames = {side: self._drone.take_frame(side) for side in self._frames}
-        pad = self._read_pad(now)
+        frames = {side: self._drone.take_frame(side) for side in SIDES}
+        briefing = self._instructor.standing.briefing
+        pad = self._read_pad(now, mode_locked=bool(briefing.mode))
         tick = Tick(
             time=now,
-            mode=self._selector.mode,
+            mode=briefing.mode or self._selector.mode,
             pad=pad,
             samples=self._samples,
             telemetry=telemetry,
+            vitals=self._vitals,
+            unmapped_device=self._gamepad.unmapped if self._gamepad else "",
             model_late=self._late,
             cockpit_stalled=self._selector.fell_silent("keyboard", now),
             dropped=self._drone.dropped,
@@ -98,21 +111,34 @@ class Station:
         )
         output = self._core.step(tick)
         self._drone.send(output.command, now)
-        self._late = time.monotonic() - now > _LATE_S
+        step_s = time.monotonic() - now
+        self._late = step_s > _LATE_S
 
-        self._recorder.add((tick, output, Traffic(packets=packets)))
+        # The command has left, so nothing below delays it.
+        self._recorder.add(Step(tick, output, Traffic(packets=packets), briefing))
+        for entry in self._instructor.step(output, self._orders.receive()):
+            self._recorder.add(entry)
+        if self._gamepad:
+            self._gamepad.rumble(self._cues.update(output, briefing.aids), now)
+        self._measure(tick, output, step_s)
         self._log_changes(output)
         self._samples, self._output = [], output
-        self._frames = {side: frames[side] or last for side, last in self._frames.items()}
-        return output
+        return self._latest.fill(tick), output
 
-    def _read_pad(self, now: float) -> Pad | None:
+    def _measure(self, tick: Tick, output: Output, step_s: float) -> None:
+        self._meter.add(tick, output.command.pose, step_s, self._drone.take_round_trips())
+        self._vitals = None
+        if self._meter.due(tick.time):
+            facts = self._drone.clock_offset_s, self._mocap.take_names(), self._recorder.free_mb
+            self._vitals = self._meter.measure(tick.time, *facts)
+
+    def _read_pad(self, now: float, mode_locked: bool) -> Pad | None:
         if self._gamepad and (pad := self._gamepad.read()):
             self._selector.offer([pad], now)
         else:
             self._selector.withdraw("gamepad")
         self._selector.offer(self._remote_pads.receive(), now)
-        return self._selector.select(now, armed=bool(self._output and self._output.armed))
+        return self._selector.select(now, bool(self._output and self._output.armed), mode_locked)
 
     def _log_changes(self, output: Output) -> None:
         before = self._output

@@ -36,6 +36,7 @@ class Bench:
         self.controller, self.safety_pilot = self.autopilot.controller, SafetyPilot()
         self.pad, self.lost, self.distort = Pad(source="test"), set(), lambda sample: sample
         self.least_room, self._fence, self._stack = np.inf, Fence(self.config.fence, DEFAULT_RIG), stack
+        self.mode, self.vitals, self.watchers = "assist", None, []
         self.restart_companion()
         self.restart_base_station()
 
@@ -77,9 +78,13 @@ class Bench:
         }
         sample = Sample(time=now, position=as_vector(self.rng.normal(self.position, 3e-4)), attitude=tuple(attitude))
         samples = [] if "pose" in self.lost else [self.distort(sample)]
-        self.output = self.core.step(
-            Tick(time=now, pad=self.pad, samples=samples, telemetry=telemetry if linked else None, **frames)
+        telemetry = telemetry if linked else None
+        self.tick = Tick(
+            time=now, mode=self.mode, pad=self.pad, samples=samples, telemetry=telemetry, vitals=self.vitals, **frames
         )
+        self.output = self.core.step(self.tick)
+        for watcher in self.watchers:
+            watcher(self.tick, self.output)
         if linked:
             self.watchdog.accept(self.output.command, now, now)
 

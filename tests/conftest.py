@@ -1,15 +1,19 @@
 import json
+import os
 import shutil
 import subprocess
 import sys
+import textwrap
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
 from alight_tools.live.room import Room
+from alight_tools.live.services import Services
+from alight_tools.setup.init import init
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -40,7 +44,7 @@ def room(tmp_path):
 def display(stack, monkeypatch):
     if not (shutil.which("Xvfb") and shutil.which("xdotool")):
         pytest.skip("needs Xvfb and xdotool")
-    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1280x720x24"]
+    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1400x800x24"]
     server = stack.enter_context(subprocess.Popen(command, stdout=subprocess.PIPE, text=True))
     stack.callback(server.terminate)
     monkeypatch.setenv("DISPLAY", ":" + server.stdout.readline().strip())
@@ -56,6 +60,54 @@ def demo(folder, *arguments, window=False):
     finished = alight("demo", "--pilot=simulated" if window else "--headless", "--json", "--record", folder, *arguments)
     assert finished.returncode == 0, finished.stdout + finished.stderr
     return json.loads(finished.stdout)
+
+
+def complaint(*arguments, cwd=None):
+    finished = alight(*arguments, cwd=cwd)
+    assert finished.returncode == 2 and finished.stderr.count("\n") == 1, finished.stderr
+    return finished.stderr
+
+
+@pytest.fixture
+def site(tmp_path):
+    init(tmp_path / "site")
+    return tmp_path / "site"
+
+
+@pytest.fixture(scope="session")
+def flown(tmp_path_factory):
+    """The result of a demo of two landings, with a battery swap between them."""
+    return demo(tmp_path_factory.mktemp("flown"), "--landings", 2, "--swap-every", 1, "--name", "=<b>Zoë</b>")
+
+
+@pytest.fixture
+def simulated(room, stack):
+    """Starts `alight sim` in the room, and then the programs named."""
+    services = stack.enter_context(closing(Services(room)))
+
+    def start(*programs, options=()):
+        command = [sys.executable, "-m", "alight_tools", "sim", room.companion_path.parent, *options]
+        services.sim = stack.enter_context(subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE))
+        stack.callback(services.sim.terminate)
+        assert any(b"running" in line for line in iter(services.sim.stderr.readline, b""))
+        for name in programs:
+            services.start(name)
+        return services
+
+    return start
+
+
+@pytest.fixture
+def planted(tmp_path, monkeypatch):
+    """Has each process that is started as `python -m MODULE` run some code first."""
+
+    def plant(module, code):
+        (folder := tmp_path / "planted").mkdir()
+        guard = f"import sys\nif sys.orig_argv[1:3] == ['-m', {module!r}]:\n"
+        (folder / "sitecustomize.py").write_text(guard + textwrap.indent(textwrap.dedent(code), "    "))
+        monkeypatch.setenv("PYTHONPATH", os.pathsep.join([str(folder), str(Path(__file__).parent)]), prepend=os.pathsep)
+
+    return plant
 
 
 def eventually(probe, timeout_s=15):

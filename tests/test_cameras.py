@@ -1,6 +1,5 @@
 """The camera adapter through the real pyrealsense2."""
 
-import itertools
 import time
 
 import numpy as np
@@ -21,49 +20,9 @@ from companion.cameras.streamer import Streamer
 from companion.config import CameraConfig
 from conftest import eventually
 
-rs = pytest.importorskip("pyrealsense2", exc_type=ImportError)
-from companion.cameras.realsense import SIZE, RealSense  # noqa: E402
-
-
-class SoftwareCamera:
-    def __init__(self, serial, range_units, usb="3.2"):
-        self.device, self._range, self._numbers, self._kept = rs.software_device(), range_units, itertools.count(1), []
-        self.device.register_info(rs.camera_info.serial_number, serial)
-        self.device.register_info(rs.camera_info.usb_type_descriptor, usb)
-        self._streams = [
-            self._add(rs.stream.depth, rs.format.z16, 2, 0),
-            self._add(rs.stream.color, rs.format.rgb8, 3, 1),
-        ]
-        self._streams[0][0].add_read_only_option(rs.option.depth_units, 0.0005)
-        self.device.create_matcher(rs.matchers.default)
-
-    def _add(self, kind, pixel_format, size, uid):
-        lens, stream, sensor = rs.intrinsics(), rs.video_stream(), self.device.add_sensor(str(kind))
-        (lens.width, lens.height), lens.fx, lens.fy, lens.ppx, lens.ppy = SIZE, 210, 210, 213, 120
-        stream.type, stream.fmt, stream.bpp, stream.uid, stream.fps, stream.intrinsics = (
-            kind,
-            pixel_format,
-            size,
-            uid,
-            30,
-            lens,
-        )
-        stream.width, stream.height = SIZE
-        return sensor, sensor.add_video_stream(stream).as_video_stream_profile(), size
-
-    def push(self, frozen=False):
-        number = next(self._numbers)
-        depth = np.full(SIZE[::-1], self._range, np.uint16)
-        depth[0, 0] += 0 if frozen else 2 * number
-        for (sensor, profile, size), pixels in zip(
-            self._streams, (depth, np.full((*SIZE[::-1], 3), 99, np.uint8)), strict=True
-        ):
-            frame = rs.software_video_frame()
-            frame.pixels, frame.bpp, frame.stride, frame.profile = pixels, size, size * SIZE[0], profile
-            frame.frame_number, frame.timestamp, frame.depth_units = number, number * 33.3, 0.0005
-            frame.domain = rs.timestamp_domain.hardware_clock
-            self._kept.append(pixels)
-            sensor.on_video_frame(frame)
+pytest.importorskip("pyrealsense2", exc_type=ImportError)
+from companion.cameras.realsense import RealSense
+from software_camera import SoftwareCamera
 
 
 @pytest.fixture

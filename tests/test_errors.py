@@ -8,23 +8,10 @@ import sys
 import pytest
 
 from alight.errors import AlightError
-from alight_tools.setup.init import init
 from basestation.assistant.models import SHIPPED
 from basestation.config import BaseStationConfig
 from companion.config import CompanionConfig
-from conftest import alight
-
-
-def complaint(*arguments, cwd=None):
-    finished = alight(*arguments, cwd=cwd)
-    assert finished.returncode == 2 and finished.stderr.count("\n") == 1, finished.stderr
-    return finished.stderr
-
-
-@pytest.fixture
-def site(tmp_path):
-    init(tmp_path)
-    return tmp_path
+from conftest import complaint
 
 
 def test_init_writes_files_that_load_and_never_overwrites(site):
@@ -51,6 +38,8 @@ def test_a_file_saved_on_windows_is_the_same_configuration(site):
         ("[fence]\nheight_m = nan", "fence.height_m"),
         ("[fence]\ndiameter_m = 6800", "fence.diameter_m"),
         ("[fence]\nheight_m = 2,5", "line 2"),
+        ("[[sticks.devices]]\nguid = 'x'", r"sticks.devices \(item 1\).away: Field required"),
+        ("take_off_height_m = 'high'", "take_off_height_m: .* number.*, not 'high'"),
         ("mode = 'auto'", "'assist', 'horizontal' or 'manual'"),
     ],
 )

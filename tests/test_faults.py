@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from basestation.assistant.models import POLICY_OUTPUTS, Models
@@ -32,6 +33,7 @@ TABLE = [
     ("radio", "", {"RADIO_OFF"}, None),
     ("battery", "", {"BATTERY_EMPTY", "LAND"}, None),
     ("ekf", "", {"ESTIMATOR", "LAND"}, None),
+    ("refusal", "+12", {"AUTOPILOT_SAYS"}, CARRIES_ON),
     ("chatter", "", set(), CARRIES_ON),
     ("disk", "", {"RECORDING"}, CARRIES_ON),
     ("cockpit", "", {"COCKPIT"}, CARRIES_ON),
@@ -42,6 +44,7 @@ CASES = [
     for name, lasts, shown, ending in TABLE
     for fault in (f"{name}@cruise{lasts}", f"{name}@descent{lasts}")
 ]
+CASES.append(pytest.param("camera@start", {"CAMERA"}, CARRIES_ON, id="camera@start", marks=pytest.mark.long))
 
 
 @pytest.mark.parametrize("fault, shown, ending", CASES)
@@ -55,7 +58,75 @@ def test_the_response_to(fault, shown, ending, tmp_path, request):
     if ending is STOPS:
         assert report["stop_after_s"] <= 0.3 and 0.8 < report["land_after_s"] < 1.3
     if ending is CARRIES_ON:
-        assert landing["safe"] and report["land_after_s"] is None
+        assert landing["safe"] and report["land_after_s"] is None and result["most_drag_m"] < 0.05
+
+
+def shown_in_a_safe_flight(folder):
+    result = demo(folder, "--landings", 1, "--fault", "chatter@0")  # to have alerts reported
+    print(result["faults"], result["landings"])
+    assert result["landings"][0]["safe"] and result["faults"][0]["land_after_s"] is None
+    return result["faults"][0]["shown"], Recording(Path(result["recordings"][0]))
+
+
+# True once: while the stick is well over, or is down in the last half metre.
+WHEN = {"cruise": "abs(stick[0]) + abs(stick[1]) > 0.3", "descent": "stick[2] < -0.1 and height < 0.6"}
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("when", WHEN)
+def test_a_late_model(when, tmp_path, planted):
+    planted(
+        "basestation",
+        f"""
+        import time
+        from basestation.assistant.models import Models
+        act = Models.act
+        def slow_once(self, state, *others):
+            if (height := state[0, 0], stick := state[0, 7:10]) and {WHEN[when]}:
+                Models.act = act
+                time.sleep(0.152)
+            return act(self, state, *others)
+        Models.act = slow_once
+    """,
+    )
+    _, recording = shown_in_a_safe_flight(tmp_path)
+    ((_, output),) = [step for step in recording.steps() if step[0].model_late]
+    assert "MODEL" in [alert.name for alert in output.alerts]
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("when", WHEN)
+def test_a_disk_that_stalls_loses_nothing(when, tmp_path, planted):
+    planted(
+        "basestation",
+        f"""
+        import time
+        from basestation.recording.writer import FlightWriter
+        write = FlightWriter.write
+        def stall_once(self, tick, output, traffic):
+            height, stick = output.command.pose and output.command.pose.position[2], output.stick
+            if output.assistance and {WHEN[when]}:
+                FlightWriter.write = write
+                time.sleep(3)
+            write(self, tick, output, traffic)
+        FlightWriter.write = stall_once
+    """,
+    )
+    shown, recording = shown_in_a_safe_flight(tmp_path)
+    assert "RECORDING" in shown and np.diff([tick.time for tick, _ in recording.steps()]).max() < 0.15
+
+
+@pytest.mark.long
+def test_a_flight_through_pyrealsense2_with_cameras_on_usb_2(tmp_path, planted):
+    planted(
+        "companion.cameras",
+        """
+        import companion.cameras.remote, software_camera
+        companion.cameras.remote.RemoteCamera = software_camera.SimulatedOnUsb2
+    """,
+    )
+    _, recording = shown_in_a_safe_flight(tmp_path)
+    assert all(any("USB 2" in alert.text for alert in output.alerts) for _, output in recording.steps() if output.armed)
 
 
 STEPPING_CLOCK = """

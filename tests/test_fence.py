@@ -28,7 +28,7 @@ IN_THE_AIR = Telemetry(time=0, autopilot=AutopilotState(mode=GUIDED, armed=True,
 class HostileAssistant:
     """Worse than any policy could be, since no guard tames it: it answers whatever it is set to, whatever the stick."""
 
-    velocity = np.zeros(3)
+    velocity, terrain = np.zeros(3), None
 
     def reset(self):
         pass
@@ -37,10 +37,12 @@ class HostileAssistant:
         return Decision(self.velocity, Reason.STEERING)
 
 
-def hostile_flights(config, response, count, seed):
+def hostile_flights(config, response, count, seed, most_delay_s=0.2):
     """The least room in each of `count` flights of the core: full speed at a wall, and then lunges at random."""
     rng, fence = np.random.default_rng(seed), Fence(config, DEFAULT_RIG)
-    airframes = [Airframe(response.delayed(rng.choice([rng.uniform(0, 0.2), 0.2]))) for _ in range(count)]
+    airframes = [
+        Airframe(response.delayed(rng.choice([rng.uniform(0, most_delay_s), most_delay_s]))) for _ in range(count)
+    ]
     vehicles = Vehicles(airframes, [solid(50, 50, (1, 1, 0))[None]] * count, DEFAULT_RIG, rng.spawn(count))
     starts = (point for point in rng.uniform((-3, -3, 0.8), (6, 3, 2), (count * 100, 3)) if fence.room(point) > 0.2)
     vehicles.position[:] = [next(starts) for _ in range(count)]

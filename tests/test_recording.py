@@ -1,21 +1,36 @@
+import contextlib
+import itertools
+import json
+import os
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
+import simplejpeg
+from hypothesis import given
+from hypothesis import strategies as st
+from mcap.reader import make_reader
+from mcap.writer import Writer
+from mcap_protobuf.decoder import DecoderFactory
+from PIL import Image
 
+from alight.camera import CameraFrame, Intrinsics
 from alight.errors import AlightError
-from alight_tools.replay import replay
+from alight.link.frames import pack
+from alight_tools.debrief.replay import Changes, replay
 from basestation.assistant.models import SHIPPED, Models
 from basestation.config import CoreConfig
 from basestation.core import Core
-from basestation.messages import Phase, Tick
+from basestation.messages import Output, Phase, Tick
 from basestation.recording.format import VERSION, Header, Traffic
-from basestation.recording.reader import Recording
-from basestation.recording.recorder import Recorder
+from basestation.recording.reader import MAX_CHUNK_BYTES, Recording
+from basestation.recording.recorder import Recorder, Step
 from basestation.recording.writer import FlightWriter
 from conftest import eventually
 
 FORMAT_1 = Path(__file__).with_name("format-1.mcap")
+FORMAT_1_TICKS, LENS = 1022, Intrinsics(70, 70, 70, 40)
 HEADER = Header(format=VERSION, software="test", models=None, config={"policy": "classical"})
 
 
@@ -24,13 +39,13 @@ def steps(armed_between, seconds):
     for n in range(seconds * 10):
         tick = Tick(time=n / 10)
         armed = any(start <= tick.time < end for start, end in armed_between)
-        yield tick, core.step(tick).model_copy(update={"armed": armed}), Traffic(packets=[])
+        yield Step(tick, core.step(tick).model_copy(update={"armed": armed}), Traffic(packets=[]), HEADER.briefing)
 
 
 def test_a_recording_of_format_1_still_opens_and_replays():
     phases = [output.phase for _, output in Recording(FORMAT_1).steps()]
     assert {Phase.COUNTDOWN, Phase.FLYING, Phase.SETTLE} < set(phases)
-    assert replay(FORMAT_1, SHIPPED)["ticks"] == len(phases)
+    assert replay(FORMAT_1, Changes(SHIPPED))["ticks"] == len(phases) == FORMAT_1_TICKS
 
 
 def test_each_flight_gets_a_file_from_before_arming_until_after_disarming(tmp_path):
@@ -70,8 +85,78 @@ def test_damage_and_newer_formats_are_named(tmp_path):
     content[len(content) // 2 : len(content) // 2 + 50] = bytes(range(50))
     damaged.write_bytes(content)
     with pytest.raises(AlightError, match="damaged"):
-        replay(damaged, SHIPPED)
+        replay(damaged, Changes(SHIPPED))
     writer = FlightWriter(tmp_path, HEADER.model_copy(update={"format": VERSION + 1}))
     writer.close()
     with pytest.raises(AlightError, match="Upgrade"):
         replay(writer.path)
+
+
+def test_oversized_content_is_refused_before_it_is_unpacked(tmp_path):
+    with (tmp_path / "big.mcap").open("wb") as file:
+        writer = Writer(file, chunk_size=1 << 30)
+        writer.start()
+        writer.add_metadata("alight", {"header": HEADER.model_dump_json()})
+        writer.add_message(writer.register_channel("/core/input", "json", 0), 0, bytes(MAX_CHUNK_BYTES + 1), 0)
+        writer.finish()
+    with pytest.raises(AlightError, match="never writes"):
+        replay(tmp_path / "big.mcap")
+
+
+@given(st.integers(0, FORMAT_1.stat().st_size - 1), st.binary(min_size=1, max_size=9))
+def test_any_damage_is_named_or_harmless(tmp_path_factory, at, junk):
+    content, path = bytearray(FORMAT_1.read_bytes()), tmp_path_factory.getbasetemp() / "damaged.mcap"
+    content[at : at + len(junk)] = junk
+    path.write_bytes(content)
+    with contextlib.suppress(AlightError):
+        assert sum(1 for _ in Recording(path).messages(Output)) == FORMAT_1_TICKS
+
+
+def test_foxglove_is_given_its_own_schemas_and_plain_json_ones(flown):
+    def plain(schema):
+        assert set(schema) <= {"type", "properties", "items"} and schema.get("items", {}).get("type") != "array"
+        return all(
+            map(
+                plain,
+                schema["properties"].values() if schema["type"] == "object" else filter(None, [schema.get("items")]),
+            )
+        )
+
+    with Path(flown["recordings"][0]).open("rb") as file:
+        reader = make_reader(file, decoder_factories=[DecoderFactory()])
+        schemas = reader.get_summary().schemas.values()
+        assert all(plain(json.loads(schema.data)) for schema in schemas if schema.encoding == "jsonschema")
+        topics = ["/pose", "/tf", "/target", "/front/color", "/back/depth", "/back/depth_lens"]
+        last = {channel.topic: (schema.name, view) for schema, channel, _, view in reader.iter_decoded_messages(topics)}
+    kinds = ["PoseInFrame", "FrameTransform", "PoseInFrame", "CompressedImage", "RawImage", "CameraCalibration"]
+    assert [last[topic][0] for topic in topics] == [f"foxglove.{kind}" for kind in kinds]
+    assert last["/pose"][1].pose.position.z == pytest.approx(0.12, abs=0.01)
+    assert simplejpeg.decode_jpeg(last["/front/color"][1].data).shape == (80, 141, 3)
+    assert np.median(np.frombuffer(last["/back/depth"][1].data, "<u2")) == pytest.approx(170, abs=5)
+
+
+def test_real_frames_take_under_80_mb_a_minute(data, flown, tmp_path):
+    def real(number, shift):
+        """No two alike, or they would compress away."""
+        depth, color = (
+            np.array(Image.open(data / f"realsense/boxes/{kind}_00000{number}.png")) for kind in ("depth", "color")
+        )
+        return pack(
+            CameraFrame(
+                0,
+                depth[shift::6, shift::4][:79, :142].astype("u2"),
+                color[shift::6, shift::4, :3][:79, :142],
+                LENS,
+                LENS,
+            )
+        )
+
+    frames = itertools.cycle([real(number, shift) for shift in range(12) for number in (0, 2, 4, 5)])
+    writer, times = FlightWriter(tmp_path, HEADER), []
+    for n, (tick, output) in enumerate(Recording(Path(flown["recordings"][1])).steps()):
+        pair = {side: next(frames) if n % 5 < 3 else None for side in ("front", "back")}
+        writer.write(tick.model_copy(update=pair), output, Traffic(packets=[(tick.time, os.urandom(40))] * 5))
+        times.append(tick.time)
+    writer.close()
+    print(rate := writer.path.stat().st_size / 1e6 / (len(times) / 3000))
+    assert 20 < rate < 80

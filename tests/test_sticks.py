@@ -1,37 +1,95 @@
 """The gamepad through SDL's real event path."""
 
-import ctypes
-import re
 from collections import defaultdict
 from contextlib import closing
-from pathlib import Path
 
 import pygame
 import pytest
 
+from alight_tools.calibration import gamepad as mapping
 from basestation.assistant.decision import Mode
 from basestation.cockpit.keyboard import Keyboard
+from basestation.config import BaseStationConfig
+from basestation.cues import Cue
 from basestation.messages import Pad
+from basestation.sticks.config import SticksConfig
 from basestation.sticks.gamepad import Gamepad
 from basestation.sticks.selector import Selector
+from virtual_joystick import VirtualJoystick
 
 
-def test_a_gamepad_is_plugged_in_flown_and_unplugged_without_focus(stack):
-    gamepad = stack.enter_context(closing(Gamepad()))
-    pygame.display.set_mode((8, 8), pygame.HIDDEN)  # with a window that lacks focus, SDL would read zeros
+@pytest.fixture
+def gamepad(stack):
+    opened = stack.enter_context(closing(Gamepad(SticksConfig())))
     stack.callback(pygame.display.quit)
-    sdl = ctypes.CDLL(re.search(r"/\S*libSDL2-2\S*", Path("/proc/self/maps").read_text())[0])
-    sdl.SDL_JoystickOpen.restype = ctypes.c_void_p
+    return opened
+
+
+def test_a_gamepad_is_plugged_in_flown_and_unplugged_without_focus(gamepad):
+    pygame.display.set_mode((8, 8), pygame.HIDDEN)  # with a window that lacks focus, SDL would read zeros
     for _ in range(2):
         assert gamepad.read() is None
-        index = sdl.SDL_JoystickAttachVirtual(1, 6, 15, 0)
-        joystick = ctypes.c_void_p(sdl.SDL_JoystickOpen(index))
+        device = VirtualJoystick()
         assert gamepad.read() == Pad(source="gamepad")
-        for axis, value in ((1, 2000), (2, 32767), (3, -32768)):  # left stick in its dead zone; right one up and right
-            sdl.SDL_JoystickSetVirtualAxis(joystick, axis, value)
-        sdl.SDL_JoystickSetVirtualButton(joystick, 0, 1)
+        device.set(axes={1: 0.06, 2: 1, 3: -1}, buttons={0: 1})  # left stick in its dead zone; right one up and right
         assert gamepad.read() == Pad(source="gamepad", stick=(1.2, -1.2, 0), take_off=True)
-        sdl.SDL_JoystickDetachVirtual(index)
+        device.set(axes={1: -0.55})
+        assert gamepad.read().stick[2] == pytest.approx(1.2 * (0.6 * 0.5 + 0.4 * 0.5**3), abs=1e-3)
+        device.unplug()
+
+
+def test_each_cue_rumbles_in_its_own_way(gamepad):
+    device, felt = VirtualJoystick(), set()
+    gamepad.read()
+    for cue in Cue:
+        for tick in range(100):
+            gamepad.rumble([cue] * (tick == 0), tick / 50)
+        felt.add(tuple(device.rumbles))
+        device.rumbles.clear()
+    assert len(felt) == len(Cue) and all(felt)
+
+
+def test_a_radio_transmitter_is_mapped_by_moving_its_controls(gamepad, site, monkeypatch):
+    # Its sticks are out of order, reversed, off centre and short of travel, and two switches are axes.
+    radio, rest = VirtualJoystick(gamepad=False), {0: 0.05, 1: -0.04, 2: 0.1, 3: 0, 4: -1, 5: 1}
+    radio.set(rest)
+    assert gamepad.read() is None and gamepad.unmapped
+    moves = [
+        {1: 0.8},
+        {1: -0.8},
+        {},
+        {0: -0.9},
+        {0: 0.9},
+        {},
+        {2: 0.9},
+        {2: -0.7},
+        {},
+        {4: 1},
+        {},
+        3,
+        {},
+        {5: -1},
+        {},
+        {},
+    ]
+    script = iter([{}, *moves])
+
+    def obey(words):
+        move = next(script)
+        radio.set(rest | move if move != 3 else rest, buttons={3: move == 3})
+
+    monkeypatch.setattr(mapping, "prompt", obey)
+    monkeypatch.setattr(mapping, "_OPTIONAL_S", 0.2)
+    monkeypatch.setattr(mapping, "_STICK_S", 0.05)
+    path = site / "basestation.toml"
+    assert mapping.calibrate_gamepad(path).conclude(path, write=True)[2] and "# at the start" in path.read_text()
+    mapped = Gamepad(BaseStationConfig.load(path).sticks)
+    assert mapped.read() == Pad(source="gamepad") and not mapped.unmapped
+    radio.set({1: 0.8, 0: 0.9, 2: -0.7, 4: 1, 5: 0}, buttons={3: 1})  # the last switch is at its middle
+    pad = mapped.read()
+    assert pad.stick == pytest.approx((1.2, -1.2, -1.2), abs=0.01) and (pad.take_off, pad.hold, pad.land) == (1, 1, 0)
+    radio.unplug()
+    assert mapped.read() is None
 
 
 def test_keys_ramp_to_a_gentle_speed_and_stop_at_once():

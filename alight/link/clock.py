@@ -9,9 +9,11 @@ class ClockOffset:
     def __init__(self) -> None:
         self._exchanges: deque[tuple[float, float]] = deque(maxlen=_WINDOW)
 
-    def add(self, sent: float, peer_received: float, peer_sent: float, received: float) -> None:
+    def add(self, sent: float, peer_received: float, peer_sent: float, received: float) -> float:
+        """Returns the exchange's round trip."""
         round_trip = (received - sent) - (peer_sent - peer_received)
         self._exchanges.append((round_trip, peer_received - sent - round_trip / 2))
+        return round_trip
 
     @property
     def seconds(self) -> float | None:

@@ -6,7 +6,7 @@ from alight.config import Host, Settings
 
 # Each stream has a port of its own, counted from the endpoint's, so that frames never delay control.
 UPLINK, TELEMETRY, FRAMES = 0, 1, {"front": 2, "back": 3}  # at the companion
-STICKS, DISPLAY = 0, 1  # at the base station
+STICKS, DISPLAY, ORDERS = 0, 1, 2  # at the base station
 
 
 class Endpoint(Settings):

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from alight import __version__
 from alight.geometry import Quaternion, Vector
 from alight.rig import MAX_SPEED_MPS
 
@@ -64,10 +65,12 @@ class AutopilotState(Message):
     checks_pass: bool = False  # its own, before arming
     estimator_healthy: bool | None = None
     position: Vector | None = None  # by its own estimate
-    yaw: float | None = None
     battery_percent: int | None = None
     radio_live: bool | None = None
     throttle: float | None = None  # the safety pilot's stick, 0 to 1
+    firmware: str = Field("", max_length=20)  # such as 4.6.2
+    silent_streams: list[str] = Field(default_factory=list, max_length=20)  # messages asked for and not coming
+    attitude: Vector | None = None  # roll, pitch and yaw; the first two are its own sensors'
     system_id: int  # the companion's own
     parameters: dict[str, float] = Field(default_factory=dict, max_length=200)  # as in alight.parameters
     warning: str = Field("", max_length=500)  # its latest complaint, in its own words, for a few seconds
@@ -75,6 +78,7 @@ class AutopilotState(Message):
 
 class Telemetry(Message):
     time: float  # the companion's
+    software: str = Field(__version__, max_length=40)
     echo: tuple[float, float] | None = None  # the newest uplink's `base_time`, and when it arrived
     autopilot: AutopilotState | None = None  # None while it is silent
     stopped: bool = False  # whether the watchdog holds the drone until the base station stops asking for motion

@@ -62,6 +62,7 @@ class Assistant:
         self._senses, self._map, self._guard = Senses(self._rig), HeightMap(), Guard()
         self._policy = LearnedPolicy(self.models) if self.models else ClassicalPolicy()
         self._proposal: Proposal | None = None
+        self.terrain: Terrain | None = None  # around the drone, at the latest step
         self._flown = np.zeros(3)
         self._time = self._next_tick = self._began = -math.inf
 
@@ -83,7 +84,7 @@ class Assistant:
         for cloud in self._senses.update(now):
             if self._guarded or not self.models:
                 self._map.add(cloud)
-        terrain = Terrain(self._map, self._rig, now.position, now.attitude)
+        self.terrain = terrain = Terrain(self._map, self._rig, now.position, now.attitude)
         period_s = self._policy.period_s
         if now.time >= self._next_tick - _EARLY_TICK * period_s:
             on_schedule = now.time < self._next_tick + period_s

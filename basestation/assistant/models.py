@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Literal
 
@@ -77,6 +77,14 @@ class Models:
 
     def act(self, state: Array, previous: Array, memory: Array) -> list[Array]:
         return self._policy.run(POLICY_OUTPUTS, {"state": state, "previous": previous, "memory": memory})
+
+    def reconstruct(self, views: Array, altitude: Array) -> list[Array]:
+        """The combined projection's heights, and the chance that each pixel is safe."""
+        return self._decoders.run(["height", "safe"], {"latent": self.encode(views, altitude)})
+
+    @cached_property
+    def _decoders(self) -> onnxruntime.InferenceSession:
+        return open_network(_read(self.folder / DECODERS))
 
     def _open(
         self, name: str, inputs: Mapping[str, tuple[int, ...]], outputs: list[str], sizes: list[int]

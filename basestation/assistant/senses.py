@@ -34,7 +34,8 @@ class Senses:
         for side, frame in enumerate((observation.front, observation.back)):
             if frame and max(self._newest[side], now - FRAME_LIFE_S) < frame.time < now + _CLOCK_SLACK_S:
                 self._newest[side] = frame.time
-                cloud = place(frame, self._mounts[side], *self._pose_at(frame.time))
+                mount = self._mounts[side]
+                cloud = place(frame, mount, *self._pose_at(frame.time - mount.delay_s))
                 if len(cloud.points) >= _LEAST_POINTS:
                     self.clouds[side] = cloud
                     new.append(cloud)

@@ -4,11 +4,12 @@ import math
 from dataclasses import dataclass
 from enum import Enum
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 from numba import njit
 
-from alight.geometry import Array, clamp, euler_from_quaternion
+from alight.geometry import Array, euler_from_quaternion
 from alight.rig import Rig
 from basestation.assistant.height_map import CELL_M, NOISE_AT_1M, HeightMap
 
@@ -18,9 +19,13 @@ _HALF_CELLS = 52
 _LEAST_CELLS = 3
 _STEP_M = 0.035  # between neighbouring cells of one surface
 _LEVEL_M = 0.025  # between feet that stand on one surface
+_SEEN_SHARE = 0.8
 _FOOT_MARGIN_M = 0.03
 _PROPELLER_MARGIN_M = 0.04
 _SIDE_MARGIN_M = 0.05  # more, beside something that it must sink past while ground effect pushes it about
+
+
+Below = Literal["platform", "floor", "edge", "unseen"]
 
 
 class Footing(Enum):
@@ -55,21 +60,21 @@ class Terrain:
         self._foot_reach = rig.foot_offset_m * math.sqrt(2) + _FOOT_MARGIN_M
 
     @cached_property
-    def _window(self) -> tuple[Array, Array]:
+    def window(self) -> tuple[Array, Array]:
         return self._map.window(self._position, _HALF_CELLS)
 
     @cached_property
     def _labelled(self) -> tuple[Array, Array]:
-        return _label(self._window[0])
+        return _label(self.window[0])
 
     def _cell(self, point: Array) -> tuple[float, float]:
-        corner = self._window[1]
+        corner = self.window[1]
         return float(point[0] - corner[0]) / CELL_M, float(point[1] - corner[1]) / CELL_M
 
     def _surface(self, label: int) -> Surface:
         count, i, j, height, ii, ij, jj = self._labelled[1][label].tolist()
         angle, mean, spread = math.atan2(2 * ij, ii - jj) / 2, (ii + jj) / 2, math.hypot((ii - jj) / 2, ij)
-        middle = np.array([*(self._window[1] + (i * CELL_M, j * CELL_M)), height])
+        middle = np.array([*(self.window[1] + (i * CELL_M, j * CELL_M)), height])
         lengths = np.sqrt(12 * np.maximum([mean - spread, mean + spread], 0) + 1) * CELL_M
         if count * CELL_M**2 < 0.6 * lengths[0] * lengths[1]:  # a ring or an L has no top at its middle
             lengths[0] = count * CELL_M**2 / lengths[1]
@@ -89,13 +94,13 @@ class Terrain:
     def surface_under(self, point: Array, with_feet: bool = False) -> Surface | None:
         """The tallest raised surface at a point or, `with_feet`, anywhere under a drone there."""
         radius = self._foot_reach + _SIDE_MARGIN_M if with_feet else CELL_M
-        _, i, j = _tallest(self._window[0], self._cell(point), self._cell(point), radius / CELL_M)
+        _, i, j = _tallest(self.window[0], self._cell(point), self._cell(point), radius / CELL_M)
         label = self._labelled[0][i, j] if i >= 0 else -1
         return self._surface(label) if label >= 0 and self._labelled[1][label, 0] >= _LEAST_CELLS else None
 
     def tallest(self, start: Array, end: Array, radius: float) -> float:
         """The highest known ground within `radius` of a line; 0 if none is known."""
-        return _tallest(self._window[0], self._cell(start), self._cell(end), radius / CELL_M)[0]
+        return _tallest(self.window[0], self._cell(start), self._cell(end), radius / CELL_M)[0]
 
     def lowest_flight(self, start: Array, end: Array) -> float:
         """The height of the feet at which they, or the propellers, would meet something along a line."""
@@ -110,10 +115,10 @@ class Terrain:
     def footing(self, point: Array, margin: float = _FOOT_MARGIN_M) -> tuple[Footing, float]:
         """Whether four feet would stand on one surface here, and its height."""
         half = (self._rig.foot_offset_m + margin) / CELL_M
-        share, lowest, mean, highest = _under_feet(self._window[0], self._cell(point), self._yaw, half)
+        share, lowest, mean, highest = _under_feet(self.window[0], self._cell(point), self._yaw, half)
         if share == 0:
             return Footing.UNSEEN, self.lowest_flight(point, point)
-        noise = 2 * NOISE_AT_1M * clamp(self._position[2] - mean, 0.0, 2.5) ** 2
+        noise = _noise(self._position[2] - mean)
         reach = self._rig.propeller_reach_m + _PROPELLER_MARGIN_M + margin - _FOOT_MARGIN_M
         headroom = mean + self._rig.propeller_height_m - _PROPELLER_MARGIN_M - self.tallest(point, point, reach)
         if max(highest - mean, mean - lowest) > _LEVEL_M + noise or headroom < 0:
@@ -121,7 +126,18 @@ class Terrain:
         beside = self.beside(point, margin - _FOOT_MARGIN_M)
         if mean + RAISED_M + noise < beside < self._position[2]:  # once below its top, going on down is the shorter way
             return Footing.UNEVEN, highest
-        return Footing.FIRM if share > 0.8 else Footing.UNSEEN, mean
+        return Footing.FIRM if share > _SEEN_SHARE else Footing.UNSEEN, mean
+
+    def below(self) -> tuple[Below, float]:
+        """What the drone would come down on, and its height."""
+        footing, height = self.footing(self._position)
+        firm: Below = "platform" if height > RAISED_M else "floor"
+        return firm if footing is Footing.FIRM else "edge" if footing is Footing.UNEVEN else "unseen", height
+
+    def safe_cells(self) -> Array:
+        """The cells of the window on which four feet would stand on one raised surface."""
+        half = (self._rig.foot_offset_m + _FOOT_MARGIN_M) / CELL_M
+        return _safe_cells(self.window[0], self._yaw, half, float(self._position[2]))
 
     def nearest_firm(self, point: Array, reach: float) -> Array | None:
         """The closest place with room to spare for four feet."""
@@ -172,6 +188,23 @@ def _under_feet(
                         max(highest, heights[i, j]),
                     )
     return known / max(cells, 1), lowest, total / max(known, 1), highest
+
+
+@njit(cache=True, nogil=True)
+def _noise(range_m: float) -> float:
+    return 2 * NOISE_AT_1M * min(max(range_m, 0.0), 2.5) ** 2
+
+
+@njit(cache=True, nogil=True)
+def _safe_cells(heights: Array, yaw: float, half: float, altitude: float) -> Array:
+    safe = np.zeros(heights.shape, np.bool_)
+    for i, j in np.ndindex(heights.shape):
+        if heights[i, j] > RAISED_M:
+            share, lowest, mean, highest = _under_feet(heights, (float(i), float(j)), yaw, half)
+            safe[i, j] = share > _SEEN_SHARE and max(highest - mean, mean - lowest) <= _LEVEL_M + _noise(
+                altitude - mean
+            )
+    return safe
 
 
 @njit(cache=True, nogil=True)

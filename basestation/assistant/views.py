@@ -24,9 +24,14 @@ def ground_views(clouds: Sequence[Sequence[Cloud | None]], positions: Array) -> 
         for cloud, view in zip(pair, out, strict=True):
             if cloud is not None:
                 _draw_heights(cloud.points, position, view)
-                lens = cloud.frame.color_intrinsics.as_tuple()
-                _draw_colors(cloud.frame.color, lens, cloud.origin, cloud.rotation, position, view)
+                draw_colors(cloud, position, view)
     return views
+
+
+def draw_colors(cloud: Cloud, position: Array, view: Array, cell_m: float = CELL_M) -> None:
+    """Colour the cells that the camera sees, in a view that is centred on `position` and has its heights."""
+    lens = cloud.frame.color_intrinsics.as_tuple()
+    _draw_colors(cloud.frame.color, lens, cloud.origin, cloud.rotation, position, view, cell_m)
 
 
 @njit(cache=True, nogil=True, fastmath=True)
@@ -47,14 +52,14 @@ def _draw_heights(points: Array, position: Array, view: Array) -> None:
 
 @njit(cache=True, nogil=True, fastmath=True)
 def _draw_colors(
-    color: Array, lens: tuple[float, ...], origin: Array, rotation: Array, position: Array, view: Array
+    color: Array, lens: tuple[float, ...], origin: Array, rotation: Array, position: Array, view: Array, cell_m: float
 ) -> None:
     fx, fy, cx, cy = lens
     _, rows, columns = view.shape
     for r in range(rows):
         for c in range(columns):
-            x = position[0] + (c + 0.5 - columns / 2) * CELL_M - origin[0]
-            y = position[1] - (r + 0.5 - rows / 2) * CELL_M - origin[1]
+            x = position[0] + (c + 0.5 - columns / 2) * cell_m - origin[0]
+            y = position[1] - (r + 0.5 - rows / 2) * cell_m - origin[1]
             z = view[0, r, c] * HEIGHT_UNIT_M - origin[2]
             ahead = rotation[0, 2] * x + rotation[1, 2] * y + rotation[2, 2] * z
             if ahead > 0.01:

@@ -27,3 +27,4 @@ def warm_up() -> None:
     terrain = Terrain(height_map, DEFAULT_RIG, position, attitude)
     terrain.platforms()
     terrain.footing(position)
+    terrain.safe_cells()

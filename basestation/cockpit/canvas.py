@@ -1,47 +1,123 @@
-"""The cockpit's colours, type and panels."""
+"""The cockpit's colours, type and shapes. Sizes are those of a 1280x720 window, and are drawn sharp at any other."""
 
-from functools import cache
+from collections.abc import Iterable
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
 
+import matplotlib
 import numpy as np
 import pygame
 
 from alight.geometry import Array
 
 Color = tuple[int, int, int]
-BACKGROUND, PANEL, LINE = (13, 17, 23), (24, 30, 39), (62, 72, 86)
-TEXT, QUIET = (235, 240, 245), (150, 162, 176)
-PILOT, ASSISTANT, CAUTION, DANGER = (110, 190, 255), (90, 225, 150), (255, 200, 80), (255, 110, 100)
+Point = Array | tuple[float, ...]
+Box = tuple[float, float, float, float]  # left, top, width, height
+BACKGROUND, PANEL, LINE = (11, 15, 21), (23, 29, 39), (66, 77, 93)
+TEXT, QUIET = (238, 242, 247), (158, 170, 186)
+PILOT, ASSISTANT, CAUTION, DANGER = (110, 190, 255), (90, 230, 150), (255, 202, 84), (255, 112, 102)
+_FONTS = Path(matplotlib.get_data_path()) / "fonts" / "ttf"
 _HEIGHTS_M, _SHADES = (0.0, 0.03, 0.08, 0.6), np.array([(44, 54, 68), (44, 54, 68), (128, 146, 168), (245, 235, 205)])
-_PALETTE = np.stack([np.interp(np.arange(256) / 255, _HEIGHTS_M, shade) for shade in _SHADES.T], axis=1).astype(
-    np.uint8
-)
+_PALETTE = np.stack([np.interp(np.arange(256) / 255, _HEIGHTS_M, shade) for shade in _SHADES.T], 1).astype(np.uint8)
 
 
-@cache
-def _font(size: int) -> pygame.font.Font:
-    return pygame.font.Font(None, size)
+@lru_cache(maxsize=128)
+def _font(size: int, bold: bool) -> pygame.font.Font:
+    return pygame.font.Font(_FONTS / ("DejaVuSans-Bold.ttf" if bold else "DejaVuSans.ttf"), max(size, 1))
 
 
-def write(
-    surface: pygame.Surface, text: str, size: int, color: Color = TEXT, wrap: int = 0, **anchor: object
-) -> pygame.Rect:
-    image = _font(size).render(text.replace("\0", ""), True, color, wraplength=wrap)
-    return surface.blit(image, image.get_rect(**anchor))
-
-
-def panel(surface: pygame.Surface, area: pygame.Rect, title: str) -> pygame.Surface:
-    """Draw a titled panel, and return the surface inside it."""
-    pygame.draw.rect(surface, PANEL, area, border_radius=8)
-    write(surface, title, 22, QUIET, topleft=(area.x + 12, area.y + 9))
-    return surface.subsurface((area.x + 10, area.y + 32, area.w - 20, area.h - 42))
-
-
-def picture(pixels: Array, size: tuple[int, int]) -> pygame.Surface:
-    """(rows, columns, 3) pixels, scaled."""
-    return pygame.transform.scale(pygame.surfarray.make_surface(pixels.swapaxes(0, 1)), size)
+@lru_cache(maxsize=512)
+def _rendered(text: str, size: int, bold: bool, color: Color, wrap: int, fit: int) -> pygame.Surface:
+    text = text.replace("\0", "")
+    if fit and (width := _font(size, bold).size(text)[0]) > fit:
+        size = size * fit // width
+    return _font(size, bold).render(text, True, color, wraplength=wrap)
 
 
 def shade_heights(heights: Array) -> Array:
     pixels = _PALETTE[(np.clip(np.nan_to_num(heights), 0, 1) * 255).astype(np.uint8)]
     pixels[np.isnan(heights)] = PANEL
     return pixels
+
+
+class Canvas:
+    """Nothing drawn on one spills outside it."""
+
+    def __init__(self, surface: pygame.Surface, scale: float) -> None:
+        self._surface, self._scale = surface, scale
+        self.width, self.height = (side / scale for side in surface.get_size())
+        self.centre = np.array([self.width, self.height]) / 2
+
+    def part(self, box: Box) -> "Canvas":
+        return Canvas(self._surface.subsurface(self._rect(box).clamp(self._surface.get_rect())), self._scale)
+
+    def panel(self, box: Box, title: str) -> "Canvas":
+        """Draw a titled panel, and return what is inside it."""
+        left, top, width, height = box
+        self.box(box, PANEL, radius=8)
+        self.text(title, 17, QUIET, bold=True, fit=width - 24, topleft=(left + 12, top + 7))
+        return self.part((left + 8, top + 32, width - 16, height - 40))
+
+    def text(
+        self,
+        text: str,
+        size: int,
+        color: Color = TEXT,
+        bold: bool = False,
+        wrap: float = 0,
+        fit: float = 0,
+        **anchor: Any,
+    ) -> pygame.FRect:
+        """`wrap` breaks it into lines, and `fit` shrinks it, to a width. The anchor is one of a Rect's points."""
+        s = self._scale
+        image = _rendered(text, round(size * s), bold, color, round(wrap * s), round(fit * s))
+        place = image.get_frect(**{name: self._at(point) for name, point in anchor.items()})
+        self._surface.blit(image, place)
+        return pygame.FRect([each / s for each in place])
+
+    def label(self, text: str, size: int, color: Color, **anchor: Any) -> pygame.FRect:
+        """Text that stays legible over a picture."""
+        place = self.text(text, size, color, bold=True, **anchor)
+        self.box(place.inflate(14, 4), BACKGROUND, radius=6)
+        return self.text(text, size, color, bold=True, **anchor)
+
+    def box(self, box: Any, color: Color, stroke: float = 0, radius: float = 0) -> None:
+        pygame.draw.rect(self._surface, color, self._rect(box), self._stroke(stroke), round(radius * self._scale))
+
+    def line(self, points: Iterable[Point], color: Color, stroke: float = 1, closed: bool = False) -> None:
+        if len(pixels := self._all(points)) > 1 and self._stroke(stroke) == 1:
+            pygame.draw.aalines(self._surface, color, closed, pixels)
+        elif len(pixels) > 1:
+            for start, end in zip(pixels, pixels[1:] + pixels[:closed], strict=False):
+                pygame.draw.aaline(self._surface, color, start, end, self._stroke(stroke))
+
+    def polygon(self, points: Iterable[Point], color: Color) -> None:
+        pygame.draw.polygon(self._surface, color, pixels := self._all(points))
+        pygame.draw.aalines(self._surface, color, True, pixels)
+
+    def circle(self, centre: Point, radius: float, color: Color, stroke: float = 0) -> None:
+        pygame.draw.aacircle(
+            self._surface, color, self._at(centre), min(radius * self._scale, 4000), self._stroke(stroke)
+        )
+
+    def pointer(self, tip: Point, size: float, color: Color) -> None:
+        """A triangle that points down."""
+        self.polygon(np.add(tip, [(0, 0), (-0.6 * size, -size), (0.6 * size, -size)]), color)
+
+    def picture(self, pixels: Array, box: Iterable[float]) -> None:
+        """(rows, columns, 3) pixels, stretched over a box."""
+        place, image = self._rect(box), pygame.image.frombuffer(pixels.tobytes(), pixels.shape[1::-1], "RGB")
+        self._surface.blit(pygame.transform.smoothscale(image.convert(self._surface), place.size), place)
+
+    def _at(self, point: Point) -> list[float]:
+        return self._all([point])[0]
+
+    def _all(self, points: Iterable[Point]) -> list[list[float]]:
+        return np.clip(np.array(list(points), float) * self._scale, -1e4, 1e4).tolist()
+
+    def _rect(self, box: Any) -> pygame.Rect:
+        return pygame.Rect([round(each * self._scale) for each in box])
+
+    def _stroke(self, stroke: float) -> int:
+        return max(1, round(stroke * self._scale)) if stroke else 0

@@ -1,104 +1,100 @@
-"""The cockpit's panels. Every top view has away from the pilot up, and the pilot's left on the left."""
+"""The map, the side view and the sticks. Every top view has away from the pilot up, and their left on the left."""
 
 import numpy as np
-import pygame
 
-from alight.camera import CameraFrame
 from alight.geometry import Array, Vector
-from alight.link.messages import Pose
-from alight.rig import MAX_SPEED_MPS, CameraMount
+from alight.rig import MAX_SPEED_MPS
 from basestation.assistant.height_map import CELL_M
 from basestation.cockpit import canvas as c
+from basestation.cockpit.canvas import Canvas
 from basestation.cockpit.scene import Scene
-from basestation.messages import Output
+from basestation.messages import Phase
 
-_SIDE_HALF_M = 1.3
-
-
-def draw_camera(surface: pygame.Surface, frame: CameraFrame | None, mount: CameraMount, pose: Pose | None) -> None:
-    width, height = surface.get_size()
-    if frame is None:
-        c.write(surface, "NO PICTURE", 36, c.CAUTION, center=(width / 2, height / 2))
-        return
-    heights: Array = np.full(frame.depth.shape, np.nan)
-    if pose:
-        origin, rotation = mount.in_arena(np.array(pose.position), np.array(pose.attitude))
-        rows, columns, lens = np.arange(heights.shape[0])[:, None], np.arange(heights.shape[1]), frame.depth_intrinsics
-        rise = (
-            rotation[2, 0] * (columns - lens.cx) / lens.fx
-            + rotation[2, 1] * (rows - lens.cy) / lens.fy
-            + rotation[2, 2]
-        )
-        heights = np.where(frame.depth > 0, origin[2] + rise * frame.depth / 1000, np.nan)
-    for column, pixels in enumerate((frame.color, c.shade_heights(heights))):
-        surface.blit(c.picture(np.rot90(pixels), (width // 2 - 3, height)), (column * (width // 2 + 3), 0))
+_MAP_CELLS = 127  # half the height map
+_SIDE_HALF_M, _SIDE_STRIP_CELLS = 1.1, 4
 
 
-def draw_map(surface: pygame.Surface, scene: Scene, output: Output) -> None:
-    corners = scene.config.fence.corners
+def draw_map(canvas: Canvas, scene: Scene) -> None:
+    corners, briefing = scene.config.fence.corners, scene.display.standing.briefing
     middle, half = (corners.max(axis=0) + corners.min(axis=0)) / 2, np.ptp(corners, axis=0).max() / 2 + 0.1
-    scale, centre = min(surface.get_size()) / (2 * half), np.array(surface.get_size()) / 2
+    scale, pose = min(canvas.width, canvas.height) / (2 * half), scene.display.output.command.pose
 
-    def pixel(point: Array | Vector) -> list[float]:
-        return (centre - (np.array(point[:2]) - middle)[::-1] * scale).tolist()
+    def pixels(points: object) -> Array:
+        return canvas.centre - (np.array(points)[..., :2] - middle)[..., ::-1] * scale
 
-    pose = output.command.pose
-    half_cells = min(int(half / CELL_M), 140)
     around = np.array(pose.position[:2]) if pose and half > 3.6 else middle
-    side = round(2 * half_cells * CELL_M * scale)
-    ground = c.picture(c.shade_heights(scene.height_map.window(around, half_cells)[0][::-1, ::-1]), (side, side))
-    surface.blit(ground, ground.get_rect(center=pixel(around)))
-    pygame.draw.polygon(surface, c.CAUTION, [pixel(corner) for corner in corners], 2)
-    c.write(surface, "fence", 20, c.CAUTION, topleft=(4, 4))
-    if len(scene.trail) > 1:
-        pygame.draw.aalines(surface, c.PILOT, False, [pixel(point) for point in scene.trail])
-    if output.assistance and output.assistance.target:
-        pygame.draw.aacircle(surface, c.ASSISTANT, pixel(output.assistance.target), 0.36 * scale, 3)
+    side, heights = (2 * _MAP_CELLS + 1) * CELL_M * scale, scene.height_map.window(around, _MAP_CELLS)[0]
+    canvas.picture(c.shade_heights(heights[::-2, ::-2]), (*(pixels(around) - side / 2), side, side))
+    canvas.line(pixels(corners), c.CAUTION, 2, closed=True)
+    canvas.text("fence", 16, c.CAUTION, topleft=(2, 0))
+    canvas.text("▼ you", 16, c.QUIET, bottomleft=(2, canvas.height))
+    for platform in briefing.platforms:
+        wanted = platform == briefing.target
+        canvas.line(pixels(platform.outline()), c.CAUTION if wanted else c.QUIET, 3 if wanted else 1, closed=True)
+        if wanted:
+            canvas.label(platform.name[:12], 16, c.CAUTION, midbottom=pixels(platform.top) - (0, 0.3 * scale + 6))
+    if scene.trail:
+        canvas.line(pixels(scene.trail), c.PILOT)
+    if scene.chosen:
+        canvas.circle(pixels(scene.chosen), 0.42 * scale, c.ASSISTANT, 2)
     if pose:
-        pygame.draw.aacircle(surface, c.TEXT, pixel(pose.position), scene.config.rig.propeller_reach_m * scale, 2)
-        pygame.draw.aacircle(surface, c.TEXT, pixel(pose.position), 4)
+        canvas.circle(pixels(pose.position), scene.config.rig.propeller_reach_m * scale, c.TEXT, 2)
+        canvas.circle(pixels(pose.position), 3, c.TEXT)
 
 
-def draw_side(surface: pygame.Surface, scene: Scene, output: Output) -> None:
+def draw_side(canvas: Canvas, scene: Scene) -> None:
     """Along the axis that the pilot cannot judge."""
-    if not (pose := output.command.pose):
+    if not ((pose := scene.display.output.command.pose) and scene.terrain):
+        canvas.text("NO TRACKING", 22, c.CAUTION, bold=True, center=canvas.centre)
         return
-    width, height = surface.get_size()
-    scale, floor = min(width / (2 * _SIDE_HALF_M), (height - 24) / scene.config.fence.height_m), height - 22
-    cells = int(width / 2 / scale / CELL_M)
-    heights = scene.height_map.window(np.array(pose.position), cells)[0]
-    profile = np.nan_to_num(heights[:, cells - 4 : cells + 5]).max(axis=1)
-    outline = np.c_[np.linspace(0, width, len(profile)), floor - profile * scale].tolist()
-    pygame.draw.polygon(surface, c.QUIET, [(0, floor + 2), *outline, (width, floor + 2)])
-    x, y, rig = width / 2, floor - pose.position[2] * scale, scene.config.rig
-    pygame.draw.line(surface, c.LINE, (x, y), (x, floor))
-    top = y - rig.propeller_height_m * scale
-    pygame.draw.line(
-        surface, c.TEXT, (x - rig.propeller_reach_m * scale, top), (x + rig.propeller_reach_m * scale, top), 3
-    )
-    pygame.draw.lines(
-        surface, c.TEXT, False, [(x - rig.foot_offset_m * scale, y), (x, top), (x + rig.foot_offset_m * scale, y)], 3
-    )
-    if output.assistance and (target := output.assistance.target):
-        tx, ty = x + (target[0] - pose.position[0]) * scale, floor - target[2] * scale
-        pygame.draw.polygon(surface, c.ASSISTANT, [(tx, ty), (tx - 8, ty - 14), (tx + 8, ty - 14)])
-    c.write(surface, f"{pose.position[2]:.2f} m", 40, topright=(width, 0))
-    c.write(surface, "toward you", 20, c.QUIET, bottomleft=(0, height))
-    c.write(surface, "away", 20, c.QUIET, bottomright=(width, height))
+    (heights, corner), rig, floor = scene.terrain.window, scene.config.rig, canvas.height - 24
+    scale = min(canvas.width / (2 * _SIDE_HALF_M), (floor - 4) / max(1.8, pose.position[2] + rig.propeller_height_m))
+
+    def pixel(point: Array | Vector) -> Array:
+        return np.array([canvas.centre[0] + (point[0] - pose.position[0]) * scale, floor - point[2] * scale])
+
+    middle = len(heights) // 2
+    profile = np.nan_to_num(heights[:, middle - _SIDE_STRIP_CELLS : middle + _SIDE_STRIP_CELLS + 1]).max(axis=1)
+    outline = [pixel((corner[0] + n * CELL_M, 0, max(height, 0))) for n, height in enumerate(profile)]
+    canvas.polygon([(outline[0][0], floor + 2), *outline, (outline[-1][0], floor + 2)], c.QUIET)
+    canvas.line([(0, floor + 1), (canvas.width, floor + 1)], c.QUIET, 2)
+    feet = pixel(pose.position)
+    for y in np.arange(feet[1], floor - profile[middle] * scale - 4, 10):
+        canvas.line([(feet[0], y), (feet[0], y + 4)], c.QUIET)
+    top = feet - (0, rig.propeller_height_m * scale)
+    reach, stance = (np.array([size * scale, 0]) for size in (rig.propeller_reach_m, rig.foot_offset_m))
+    canvas.line([top - reach, top + reach], c.TEXT, 3)
+    canvas.line([feet - stance, top, feet + stance], c.TEXT, 3)
+    if scene.chosen:
+        canvas.pointer(pixel(scene.chosen), 16, c.ASSISTANT)
+    canvas.text(f"{max(pose.position[2] - profile[middle], 0):.2f} m", 26, bold=True, topright=(canvas.width, 0))
+    canvas.text("◀ nearer", 16, c.QUIET, bottomleft=(0, canvas.height))
+    canvas.text("farther ▶", 16, c.QUIET, bottomright=(canvas.width, canvas.height))
 
 
-def draw_sticks(surface: pygame.Surface, output: Output) -> None:
-    """The pilot's stick is a ring and what is flown is a dot, so that they differ by more than colour."""
-    half = surface.get_height() // 2 - 2
-    pad, throttle = pygame.Rect(50, 2, 2 * half, 2 * half), pygame.Rect(4, 2, 32, 2 * half)
-    for box in (pad, throttle):
-        pygame.draw.rect(surface, c.LINE, box, 1, border_radius=6)
-        pygame.draw.line(surface, c.LINE, box.midleft, box.midright)
-    pygame.draw.line(surface, c.LINE, pad.midtop, pad.midbottom)
-    marks = (("your stick", output.stick, c.PILOT, 12, 3), ("flown", output.command.velocity, c.ASSISTANT, 6, 0))
-    for row, (label, velocity, color, radius, stroke) in enumerate(marks):
-        x, y, z = np.array(velocity) * (half - 12) / MAX_SPEED_MPS
-        key = pad.right + 26, half - 18 + 36 * row
-        for centre in ((pad.centerx - y, pad.centery - x), (throttle.centerx, throttle.centery - z), key):
-            pygame.draw.aacircle(surface, color, centre, radius, stroke)
-        c.write(surface, label, 24, color, midleft=(key[0] + 20, key[1]))
+def draw_sticks(canvas: Canvas, scene: Scene) -> None:
+    """The stick is a ring, and the assistant's correction a line from it to a dot, which is what is flown."""
+    output, side = scene.display.output, min(canvas.height - 4, canvas.width - 160)
+    top, half = (canvas.height - side) / 2, side / 2
+    for left, width in ((2, 30), (40, side)):
+        canvas.box((left, top, width, side), c.LINE, 1, radius=6)
+        canvas.line([(left, top + half), (left + width, top + half)], c.LINE)
+    canvas.line([(40 + half, top), (40 + half, top + side)], c.LINE)
+
+    def marks(velocity: Vector) -> Array:
+        x, y, z = np.array(velocity) * (half - 11) / MAX_SPEED_MPS
+        return np.array([(17, top + half - z), (40 + half - y, top + half - x)])
+
+    for stick, flown in zip(marks(output.stick), marks(output.command.velocity), strict=True):
+        canvas.line([stick, flown], c.ASSISTANT, 3)
+        canvas.circle(stick, 11, c.PILOT, 3)
+        canvas.circle(flown, 6, c.ASSISTANT)
+    key = np.array([side + 62, canvas.centre[1] - 36])
+    canvas.circle(key, 9, c.PILOT, 3)
+    canvas.text("you", 20, c.PILOT, midleft=key + np.array([18, 0]))
+    canvas.circle(key + np.array([0, 30]), 6, c.ASSISTANT)
+    canvas.text("flown", 20, c.ASSISTANT, midleft=key + np.array([18, 30]))
+    if output.assistance and output.phase is Phase.FLYING:
+        help_mps = np.linalg.norm(np.subtract(output.assistance.velocity, output.stick))
+        canvas.text("help, m/s", 16, c.QUIET, midleft=key + np.array([-10, 58]))
+        canvas.text(f"{help_mps:.1f}", 22, c.ASSISTANT, bold=True, midleft=key + np.array([-10, 82]))

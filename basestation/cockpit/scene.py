@@ -1,34 +1,66 @@
-"""What the cockpit knows, gathered from the base station's messages."""
+"""What the cockpit knows, gathered from the base station's displays."""
 
 from collections import deque
 
 import numpy as np
 
-from alight.camera import CameraFrame
-from alight.geometry import Vector
+from alight.geometry import Array, Vector
 from alight.link.frames import unpack
+from basestation.assistant.approach import COASTING_S, DESCENDING_MPS
+from basestation.assistant.decision import Mode
 from basestation.assistant.height_map import HeightMap
 from basestation.assistant.observation import Observation
-from basestation.assistant.senses import FRAME_LIFE_S, Senses
+from basestation.assistant.senses import Senses
+from basestation.assistant.terrain import Terrain
 from basestation.config import CoreConfig
-from basestation.messages import Display, Output
+from basestation.display import Display
+from basestation.messages import Phase
+
+_LONGEST_GLIDE_S = 3.0
 
 
 class Scene:
     """Keeps a height map of its own, so that drawing one costs the base station nothing."""
 
-    def __init__(self, config: CoreConfig) -> None:
-        self.config, self.height_map = config, HeightMap()
-        self.output: Output | None = None
-        self.frames: list[CameraFrame | None] = [None, None]
+    def __init__(self, config: CoreConfig, display: Display) -> None:
+        self.config, self.display = config, display
+        self._forget()
+
+    def _forget(self) -> None:
+        self.height_map, self.senses = HeightMap(), Senses(self.config.rig)
         self.trail: deque[Vector] = deque(maxlen=240)
-        self._senses = Senses(config.rig)
+        self.terrain: Terrain | None = None  # None without tracking
 
     def update(self, display: Display) -> None:
-        self.output = output = display.output
-        fresh = [f if f and output.time - f.time < FRAME_LIFE_S else None for f in (display.front, display.back)]
-        self.frames = front, back = [unpack(frame) if frame else None for frame in fresh]
+        output, tick = display.output, display.tick
+        if output.time < self.display.output.time:  # the base station's machine restarted
+            self._forget()
+        if output.armed and not self.display.output.armed:
+            self.trail.clear()
+        self.display, self.terrain = display, None
         if pose := output.command.pose:
             self.trail.append(pose.position)
-            for cloud in self._senses.update(Observation.at_pose(output.time, pose, np.zeros(3), front, back)):
+            front, back = (unpack(frame) if frame else None for frame in (tick.front, tick.back))
+            now = Observation.at_pose(output.time, pose, np.zeros(3), front, back)
+            for cloud in self.senses.update(now):
                 self.height_map.add(cloud)
+            self.terrain = Terrain(self.height_map, self.config.rig, now.position, now.attitude)
+
+    @property
+    def chosen(self) -> Vector | None:
+        """Where the assistant is landing or, in manual mode, would."""
+        return self.display.output.assistance.target if self.display.output.assistance else None
+
+    def touchdown(self) -> Array | None:
+        """Where the feet will come down if the pilot goes on as they are, or descends now."""
+        output = self.display.output
+        if not ((pose := output.command.pose) and output.assistance):
+            return None
+        sinking = -output.command.velocity[2]
+        steered = output.phase is Phase.FLYING and output.mode is not Mode.MANUAL and output.stick[2] < -DESCENDING_MPS
+        if self.chosen and (steered or output.phase is Phase.LAND):
+            return np.array(self.chosen)
+        ahead_s = COASTING_S
+        if sinking > DESCENDING_MPS:
+            ahead_s = min((pose.position[2] - output.assistance.ground_m) / sinking, _LONGEST_GLIDE_S)
+        return np.add(pose.position, np.multiply(pose.velocity, max(ahead_s, 0.0)))

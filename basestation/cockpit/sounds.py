@@ -1,35 +1,81 @@
-"""Tells a crew that is not looking at the screen that the drone is ready, or in trouble."""
+"""Tones and short phrases, so that the pilot can keep their eyes on the drone."""
+
+import io
+import shutil
+import subprocess
+import time
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import lru_cache
 
 import numpy as np
 import pygame
 
-from basestation.messages import Output
+from basestation.cockpit import words
+from basestation.cues import Cue, Cues
+from basestation.display import Display
 
-_RATE_HZ, _NOTE_S = 22050, 0.14
+RATE_HZ = 22050
+_NOTE_S, _SAY_AGAIN_S = 0.13, 4.0
+_VOICE = "espeak-ng"
 
 
-def _melody(*pitches_hz: float) -> pygame.mixer.Sound:
-    times = np.arange(int(_RATE_HZ * _NOTE_S)) / _RATE_HZ
-    notes = [np.sin(2 * np.pi * pitch * times) * np.hanning(len(times)) ** 0.3 for pitch in pitches_hz]
-    return pygame.mixer.Sound(buffer=(np.concatenate(notes) * 16000).astype(np.int16).tobytes())
+def tone(cue: Cue) -> pygame.mixer.Sound:
+    phases = 2 * np.pi * np.arange(int(RATE_HZ * _NOTE_S)) / RATE_HZ
+    # The overtone carries a low note through a small speaker and the propellers' noise.
+    notes = [
+        (np.sin(hz * phases) + 0.3 * np.sin(3 * hz * phases)) * np.hanning(len(phases)) ** 0.3 for hz in cue.pitches_hz
+    ]
+    return pygame.mixer.Sound(buffer=(np.concatenate(notes) * 13000).astype(np.int16).tobytes())
+
+
+@lru_cache(maxsize=256)
+def _synthesise(phrase: str) -> bytes:
+    """A WAV file, or nothing. The phrase goes by standard input, since it may hold a name that a user typed."""
+    voice = subprocess.run([_VOICE, "--stdout", "-v", "en", "-s", "185"], input=phrase.encode(), capture_output=True)
+    return voice.stdout
 
 
 class Sounds:
     def __init__(self) -> None:
-        self.problem = ""
-        self._ready, self._troubles = False, set[str]()
+        self.problem = "" if shutil.which(_VOICE) else f"No speech: install {_VOICE}"
+        self._voice = None if self.problem else ThreadPoolExecutor(1)
+        self._cues, self._tones = Cues(), dict[Cue, pygame.mixer.Sound]()
+        self._true: list[str] = []
+        self._to_say: dict[str, Future[bytes]] = {}
+        self._said_at: dict[str, float] = {}
         try:
-            pygame.mixer.init(_RATE_HZ, -16, 1, allowedchanges=0)
-            self._chime, self._alarm = _melody(523, 659, 784), _melody(988, 622, 988, 622)
+            pygame.mixer.init(RATE_HZ, -16, 1, allowedchanges=0)
+            self._tones = {cue: tone(cue) for cue in Cue}
         except pygame.error:
             self.problem = "No sound: check the speaker"
 
-    def update(self, output: Output, connected: bool) -> None:
-        troubles = {alert.name for alert in output.alerts if alert.urgent} | (
-            {"silent"} if output.armed and not connected else set()
+    def update(self, display: Display, connected: bool) -> None:
+        if not self._tones:
+            return
+        cues = self._cues.update(display.output, display.standing.briefing.aids)
+        phrases = (
+            words.spoken(display.output, display.standing)
+            if connected
+            else [words.SILENT_STATION] * display.output.armed
         )
-        if not self.problem and troubles - self._troubles:
-            self._alarm.play()
-        elif not self.problem and output.ready and not self._ready:
-            self._chime.play()
-        self._ready, self._troubles = output.ready, troubles
+        if words.SILENT_STATION in phrases and phrases != self._true:
+            cues = [Cue.ALARM]
+        if cues:
+            pygame.mixer.Channel(0).play(self._tones[cues[0]])
+        self._speak(phrases, urgent=Cue.ALARM in cues)
+        self._true = phrases
+
+    def _speak(self, phrases: list[str], urgent: bool) -> None:
+        """Each phrase once as it comes true, in turn; one that is no longer true by its turn is dropped."""
+        now, speaker = time.monotonic(), pygame.mixer.Channel(1)
+        self._said_at = {phrase: then for phrase, then in self._said_at.items() if now - then < _SAY_AGAIN_S}
+        for phrase in phrases:
+            if self._voice and phrase not in self._true and phrase not in self._said_at:
+                self._to_say[phrase] = self._voice.submit(_synthesise, phrase)
+        self._to_say = {phrase: self._to_say[phrase] for phrase in phrases if phrase in self._to_say}
+        if urgent:
+            speaker.stop()
+        if (phrase := next(iter(self._to_say), "")) and self._to_say[phrase].done() and not speaker.get_busy():
+            self._said_at[phrase] = now
+            if speech := self._to_say.pop(phrase).result():
+                speaker.play(pygame.mixer.Sound(io.BytesIO(speech)))

@@ -14,7 +14,7 @@ from basestation.mocap.datagram import pack
 _PATIENCE_S = 2
 
 
-def main(system: str, host: str, name: str, port: str) -> None:
+def main(system: str, host: str, port: str) -> None:
     import motioncapture
 
     parent, out = os.getppid(), socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
@@ -23,7 +23,7 @@ def main(system: str, host: str, name: str, port: str) -> None:
     while os.getppid() == parent:
         server.waitForNextFrame()
         signal.alarm(_PATIENCE_S)
-        if body := server.rigidBodies.get(name):
+        for name, body in server.rigidBodies.items():
             turn, millisecond = body.rotation, int(time.monotonic() * 1000) % 2**32  # it gives no frame numbers
             out.sendto(
                 pack(millisecond, name, body.position, (turn.x, turn.y, turn.z, turn.w)), ("127.0.0.1", int(port))

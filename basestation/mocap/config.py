@@ -1,5 +1,6 @@
 """Where poses come from, and how the tracking system's frame maps to the arena's."""
 
+from collections.abc import Sequence
 from typing import Literal, Self
 
 import numpy as np
@@ -20,31 +21,41 @@ class MocapConfig(Settings):
     port: int | None = Field(None, ge=1, le=65535)  # by default the system's usual one
     object: str = Field("drone", min_length=1, max_length=24)
     axes: tuple[Axis, Axis, Axis] = ("x", "y", "z")  # the system's that point away from the pilot, left and up
-    origin_m: Vector = (0.0, 0.0, 0.0)  # the middle of the arena's floor, in the system's frame
+    heading_deg: float = 0.0  # how far left of the first of those axes "away from the pilot" really points
+    scale: float = Field(1.0, ge=1e-4, le=1e4)  # for a system that does not send its usual units
+    origin_m: Vector = (0.0, 0.0, 0.0)  # the middle of the arena's floor, in the system's frame, after `scale`
     marker_offset_m: Vector = (0.0, 0.0, 0.0)  # the object's origin from midway between the feet: forward, left, up
     marker_heading_deg: float = 0.0  # where the nose pointed, left of away, when the object was defined
     delay_s: float = Field(0.0, ge=0, le=0.08)  # from exposure to the quickest arrival
 
     @model_validator(mode="after")
     def _is_right_handed(self) -> Self:
-        if np.linalg.det(_matrix(self.axes)) < 0.5:
+        if np.linalg.det(axes_matrix(self.axes)) < 0.5:
             raise ValueError(f"axes {list(self.axes)} repeat one or make a mirror image; check each name and sign")
         return self
 
 
-def _matrix(axes: tuple[Axis, Axis, Axis]) -> Array:
+def axes_matrix(axes: Sequence[Axis]) -> Array:
     return np.array([np.eye(3)["xyz".index(axis[-1])] * (-1 if "-" in axis else 1) for axis in axes])
 
 
 class Placement:
     def __init__(self, config: MocapConfig) -> None:
         self._config = config
-        self._to_arena = Rotation.from_matrix(_matrix(config.axes))
+        turn = Rotation.from_euler("z", -config.heading_deg, degrees=True)
+        self._to_arena = turn * Rotation.from_matrix(axes_matrix(config.axes))
         self._from_body = self._to_arena.inv() * Rotation.from_euler("z", config.marker_heading_deg, degrees=True)
 
     def sample(self, time: float, position: Vector, attitude: Quaternion) -> Sample:
         """The body's pose in the arena, from the object's in the system's frame."""
         config, to_arena = self._config, self._to_arena
         body = to_arena * Rotation.from_quat(attitude) * self._from_body
-        feet = to_arena.apply(np.subtract(position, config.origin_m)) - body.apply(config.marker_offset_m)
+        marker = to_arena.apply(np.multiply(position, config.scale) - config.origin_m)
+        feet = marker - body.apply(config.marker_offset_m)
         return Sample(time=time - config.delay_s, position=as_vector(feet), attitude=tuple(body.as_quat().tolist()))
+
+    def raw(self, sample: Sample) -> tuple[Array, Rotation]:
+        """The object's pose in the system's frame, from which `sample` was made."""
+        config, to_system, body = self._config, self._to_arena.inv(), Rotation.from_quat(sample.attitude)
+        marker = to_system.apply(sample.position + body.apply(config.marker_offset_m)) + config.origin_m
+        return marker / config.scale, to_system * body * self._from_body.inv()

@@ -75,8 +75,8 @@ class PoseFilter:
 
 
 def _agrees(sample: Sample, autopilot: AutopilotState | None, occluded_s: float) -> bool:
-    if not (autopilot and autopilot.armed and autopilot.position and autopilot.yaw is not None):
+    if not (autopilot and autopilot.armed and autopilot.position and autopilot.attitude):
         return True
-    turned = abs(wrap_angle(euler_from_quaternion(sample.attitude)[2] - autopilot.yaw))
+    turned = abs(wrap_angle(euler_from_quaternion(sample.attitude)[2] - autopilot.attitude[2]))
     drift = _DRIFT_MPS2 * occluded_s**2  # the autopilot's, while it had no poses
     return math.dist(sample.position, autopilot.position) < _AGREEMENT_M + drift and turned < _AGREEMENT_RAD

@@ -15,7 +15,7 @@ from basestation.mocap.config import MocapConfig, Placement
 from basestation.mocap.datagram import parse
 
 TRACKER_PORT = 51001
-_READS = 256
+_READS, _MOST_NAMES = 256, 8
 _CLOCK_FRAMES, _LEAST_CLOCK_FRAMES = 200, 20
 _MOST_DELAY_S = 0.1
 
@@ -53,7 +53,7 @@ class MocapReceiver:
     def __init__(self, config: MocapConfig) -> None:
         self._config, self._placement, self._clock = config, Placement(config), FrameClock()
         self._bridge: subprocess.Popen[bytes] | None = None
-        self._restart = Every(1.0)
+        self._restart, self._names = Every(1.0), set[str]()
         if config.system != "udp" and not importlib.util.find_spec("motioncapture"):
             raise AlightError(f'mocap.system is "{config.system}", which needs the `vicon` extra. Install it.')
         host, port = (config.host, config.port or TRACKER_PORT) if config.system == "udp" else ("127.0.0.1", 0)
@@ -84,17 +84,24 @@ class MocapReceiver:
             except BlockingIOError:
                 break
             for number, name, position, attitude in parse(datagram):
+                if len(self._names) < _MOST_NAMES:
+                    self._names.add(name)
                 if name == self._config.object:
                     samples.append(
                         self._placement.sample(self._clock.time_of(number, time.monotonic()), position, attitude)
                     )
         return samples
 
+    def take_names(self) -> list[str]:
+        """Of the objects reported since the last call."""
+        names, self._names = sorted(self._names), set()
+        return names
+
     def _keep_bridge_running(self) -> None:
         if not self._bridge or self._bridge.poll() is not None:
             config = self._config
             server = f"{config.host}:{config.port}" if config.port else config.host
-            arguments = config.system, server, config.object, str(self.socket.getsockname()[1])
+            arguments = config.system, server, str(self.socket.getsockname()[1])
             self._bridge = subprocess.Popen(
                 [sys.executable, "-m", "basestation.mocap.bridge", *arguments], stdout=subprocess.DEVNULL
             )

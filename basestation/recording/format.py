@@ -3,6 +3,7 @@
 from typing import Any
 
 from alight.link.messages import Message
+from basestation.course.messages import Briefing
 from basestation.messages import Output, Tick
 
 VERSION = 1
@@ -20,6 +21,7 @@ class Header(Message):
     software: str
     models: str | None  # the version, which names their folder in the archive; None for the classical policy
     config: dict[str, Any]
+    briefing: Briefing = Briefing(id="")
 
 
 TOPICS: dict[type[Message], str] = {Tick: "/core/input", Output: "/core/output", Traffic: "/autopilot/mavlink"}

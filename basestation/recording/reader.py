@@ -3,69 +3,105 @@
 import struct
 from collections.abc import Iterator
 from pathlib import Path
+from typing import BinaryIO, TypeVar
 
 import zstandard
 from mcap import records
-from mcap.exceptions import EndOfFile, InvalidMagic, McapError
+from mcap.exceptions import InvalidMagic, McapError
 from mcap.stream_reader import StreamReader, breakup_chunk
+from mcap.writer import MCAP0_MAGIC
+from pydantic import ValidationError
 
+from alight.config import describe
 from alight.errors import AlightError
+from alight.link.messages import Message
+from basestation.config import CoreConfig
 from basestation.messages import Output, Tick
 from basestation.recording.format import METADATA, TOPICS, VERSION, Header
 
 MAX_CHUNK_BYTES = 64 << 20  # we write them at 1 MB
+_SIZE_CLAIMS = OverflowError, MemoryError  # of a record whose fields are not as long as it says
+M = TypeVar("M", bound=Message)
 
 
 class Recording:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.truncated = False  # known once the steps have been read
-        first = next((r for r in self._records() if isinstance(r, records.Metadata | records.Message)), None)
+        self.truncated = False  # known once it has been read to its end
+        self.offset = 0  # of the chunk being read; a later read can start there
+        self.stamp_s = 0.0  # the Unix time of the message being read
+        self._topics: dict[int, str] = {}
+        first = next((r for r in self._records(0) if isinstance(r, records.Metadata | records.Message)), None)
         if not (isinstance(first, records.Metadata) and first.name == METADATA):
             raise AlightError(f"{path} is empty, or is not an Alight recording. Name a flight's .mcap file.")
-        try:
-            self.header = Header.model_validate_json(first.metadata.get("header", ""))
-        except ValueError as error:
-            raise AlightError(f"{path} has a damaged header. Use another copy.") from error
-        if self.header.format > VERSION:
-            raise AlightError(f"{path} has format {self.header.format}, newer than {VERSION}. Upgrade Alight.")
+        self.header, self.config = self._open(first.metadata.get("header", ""))
 
-    def steps(self) -> Iterator[tuple[Tick, Output]]:
+    def steps(self, offset: int = 0) -> Iterator[tuple[Tick, Output]]:
         """Each input of the core, with what the core made of it in flight."""
-        topics, tick = {}, None
-        try:
-            for record in self._records():
-                if isinstance(record, records.Channel):
-                    topics[record.id] = record.topic
-                elif isinstance(record, records.Message) and topics.get(record.channel_id) == TOPICS[Tick]:
-                    tick = Tick.model_validate_json(record.data)
-                elif isinstance(record, records.Message) and topics.get(record.channel_id) == TOPICS[Output] and tick:
-                    yield tick, Output.model_validate_json(record.data)
-        except ValueError as error:
-            raise AlightError(f"{self.path} holds a damaged message. Use another copy.") from error
+        tick = None
+        for message in self.messages(Tick, Output, offset=offset):
+            if isinstance(message, Tick):
+                tick = message
+            elif tick and isinstance(message, Output):
+                yield tick, message
 
-    def _records(self) -> Iterator[records.McapRecord]:
+    def messages(self, *kinds: type[M], offset: int = 0) -> Iterator[M]:
+        wanted = {TOPICS[kind]: kind for kind in kinds}
+        for record in self._records(offset):
+            if isinstance(record, records.Channel):
+                self._topics[record.id] = record.topic
+            elif isinstance(record, records.Message) and (kind := wanted.get(self._topics.get(record.channel_id, ""))):
+                self.stamp_s = record.log_time / 1e9
+                try:
+                    yield kind.model_validate_json(record.data)
+                except ValidationError as error:
+                    raise AlightError(f"{self.path} holds a damaged message. Use another copy.") from error
+
+    def _open(self, text: str) -> tuple[Header, CoreConfig]:
+        class Versioned(Message):
+            format: int
+
+        try:
+            if (version := Versioned.model_validate_json(text).format) > VERSION:
+                raise AlightError(f"{self.path} has format {version}, newer than {VERSION}. Upgrade Alight.")
+            header = Header.model_validate_json(text)
+            return header, CoreConfig.recorded(header.config)
+        except ValidationError as error:
+            raise AlightError(f"{self.path} has a damaged header: {describe(error)}. Use another copy.") from error
+
+    def _records(self, offset: int) -> Iterator[records.McapRecord]:
         try:
             with self.path.open("rb") as file:
+                file.seek(offset)
+                reader = StreamReader(file, skip_magic=offset > 0, emit_chunks=True, record_size_limit=MAX_CHUNK_BYTES)
                 try:
-                    for record in StreamReader(file, emit_chunks=True, record_size_limit=MAX_CHUNK_BYTES).records:
+                    for record in reader.records:
+                        self.offset, offset = offset, file.tell()
                         yield from self._unpack(record) if isinstance(record, records.Chunk) else [record]
                 except InvalidMagic:
                     return
-                except (EndOfFile, struct.error, McapError, ValueError, zstandard.ZstdError) as error:
-                    # A power cut leaves a short last record, and some file systems pad it with zeros.
-                    if any(block.strip(b"\0") for block in iter(lambda: file.read(1 << 20), b"")):
+                except (struct.error, McapError, ValueError, zstandard.ZstdError, *_SIZE_CLAIMS) as error:
+                    if not _ends_here(file):
                         raise AlightError(f"{self.path} is damaged ({error}). Use another copy.") from error
                     self.truncated = True
         except OSError as error:
             raise AlightError(f"Cannot read {self.path}: {error.strerror}. Name a flight's .mcap file.") from error
 
     def _unpack(self, chunk: records.Chunk) -> list[records.McapRecord]:
-        if (
-            chunk.compression != "zstd"
-            or max(chunk.uncompressed_size, zstandard.frame_content_size(chunk.data)) > MAX_CHUNK_BYTES
-        ):
+        size = max(
+            chunk.uncompressed_size, zstandard.frame_content_size(chunk.data) if chunk.compression == "zstd" else 0
+        )
+        if size > MAX_CHUNK_BYTES or chunk.compression not in ("zstd", ""):
             raise AlightError(
-                f"{self.path} holds a chunk that Alight never writes (not zstd, or over {MAX_CHUNK_BYTES} bytes)."
+                f"{self.path} holds a chunk that Alight never writes (not zstd, or over {MAX_CHUNK_BYTES} bytes). "
+                "Use the original recording."
             )
         return breakup_chunk(chunk, validate_crc=True)
+
+
+def _ends_here(file: BinaryIO) -> bool:
+    """A power cut leaves a short last record, which some file systems pad with zeros, and no closing mark."""
+    if any(block.strip(b"\0") for block in iter(lambda: file.read(1 << 20), b"")):
+        return False
+    file.seek(max(1, file.tell() - len(MCAP0_MAGIC)))
+    return file.read() != MCAP0_MAGIC

@@ -1,37 +1,61 @@
-"""Records each flight from before arming until after disarming, on a thread of its own."""
+"""Records each flight from before arming until after disarming. All the service's writing is on this one thread."""
 
 import contextlib
 import logging
+import os
 import queue
 import shutil
 import threading
 from collections import deque
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
-from alight.link.messages import Message
-from basestation.assistant.models import Models
+from alight.service import Every
+from basestation.assistant.models import DECODERS, Models
+from basestation.course import logbook
+from basestation.course.messages import Briefing, Entry
 from basestation.messages import Output, Tick
 from basestation.recording.format import MODEL_ARCHIVE, Header, Traffic
 from basestation.recording.writer import FlightWriter
 
 log = logging.getLogger(__name__)
 BEFORE_S, AFTER_S = 10.5, 1.0
-_LEAST_FREE_BYTES = 10**9
-_QUEUED_TICKS = 1500  # half a minute of a stalled disk
+_QUEUED_TICKS, _STALLED_TICKS = 1500, 100  # half a minute is kept for a stalled disk, and two seconds are reported
 
-Step = tuple[Tick, Output, Traffic]
+
+class Step(NamedTuple):
+    tick: Tick
+    output: Output
+    traffic: Traffic
+    briefing: Briefing
+
+
+def _nearest(folder: Path) -> Path:
+    """The folder or, until it is made, the one that it will be made in."""
+    return next(path for path in (folder, *folder.absolute().parents) if path.exists())
+
+
+def free_mb(folder: Path) -> int:
+    return shutil.disk_usage(_nearest(folder)).free // 10**6
 
 
 class Recorder:
     def __init__(self, folder: Path, header: Header, models: Models | None) -> None:
-        self.problem = ""  # for the pilot; it stays until the next flight
+        self.free_mb: int | None = None
         self._folder, self._header, self._models = folder, header, models
-        self._queue: queue.Queue[Step | None] = queue.Queue(_QUEUED_TICKS)
+        self._failure = ""  # it stays until the next flight
+        self._forbidden = ""
+        self._queue: queue.Queue[Step | Entry | None] = queue.Queue(_QUEUED_TICKS)
         self._thread = threading.Thread(target=self._run, name="recorder", daemon=True)
         self._lead_in: deque[Step] = deque()
         self._writer: FlightWriter | None = None
         self._armed_at: float | None = None
+        self._measure = Every(2.0)
+
+    @property
+    def problem(self) -> str:
+        """For the pilot."""
+        return self._failure or self._forbidden or "the disk has stalled" * (self._queue.qsize() > _STALLED_TICKS)
 
     def __enter__(self) -> Self:
         self._thread.start()
@@ -42,25 +66,32 @@ class Recorder:
             self._queue.put(None, timeout=5)
         self._thread.join(timeout=10)
 
-    def add(self, step: Step) -> None:
+    def add(self, item: Step | Entry) -> None:
         """Never blocks."""
         try:
-            self._queue.put_nowait(step)
+            self._queue.put_nowait(item)
         except queue.Full:
-            self.problem = "the disk has stalled"
+            self._failure = "the disk stalled, and part of the flight is lost"
 
     def _run(self) -> None:
-        while step := self._queue.get():
+        while item := self._queue.get():
             try:
-                self._take(step)
+                if isinstance(item, Entry):
+                    logbook.append(self._folder, item)
+                else:
+                    self._take(item)
             except OSError as error:
-                self.problem = error.strerror or str(error)
-                log.error("cannot record in %s: %s", self._folder, self.problem)
+                self._fail(error)
                 self._close()
         self._close()
 
+    def _fail(self, error: OSError) -> None:
+        if self._failure != (failure := error.strerror or str(error)):
+            log.error("cannot record in %s: %s", self._folder, failure)
+        self._failure = failure
+
     def _take(self, step: Step) -> None:
-        now, armed = step[0].time, step[1].armed
+        now, armed = step.tick.time, step.output.armed
         starting = armed and self._armed_at is None
         lead_in = list(self._lead_in) if starting else []
         if armed:
@@ -68,21 +99,22 @@ class Recorder:
             self._lead_in.clear()  # a replay must not begin in the middle of an earlier flight
         else:
             self._lead_in.append(step)
-            while now - self._lead_in[0][0].time > BEFORE_S:
+            while now - self._lead_in[0].tick.time > BEFORE_S:
                 self._lead_in.popleft()
         if starting:
-            self.problem, self._writer = "", FlightWriter(self._folder, self._header)
+            self._failure = ""
+            self._writer = FlightWriter(self._folder, self._header.model_copy(update={"briefing": step.briefing}))
             log.info("recording %s", self._writer.path)
             self._archive_models()
-            if (free := shutil.disk_usage(self._folder).free) < _LEAST_FREE_BYTES:
-                self.problem = f"only {free // 10**6} MB is free (least {_LEAST_FREE_BYTES // 10**6} MB)"
-        for tick, output, traffic in [*lead_in, step]:
+        for tick, output, traffic, _ in [*lead_in, step]:
             if self._writer:
-                messages: list[Message] = [tick, output]
-                self._writer.write(tick.time, messages + [traffic] * bool(traffic.packets))
+                self._writer.write(tick, output, traffic)
         if self._armed_at is not None and now - self._armed_at > AFTER_S:
             self._armed_at = None
             self._close()
+        if self._measure.due(now):
+            self.free_mb = free_mb(self._folder)
+            self._forbidden = "" if os.access(_nearest(self._folder), os.W_OK) else f"{self._folder} may not be written"
 
     def _close(self) -> None:
         writer, self._writer = self._writer, None
@@ -90,7 +122,7 @@ class Recorder:
             if writer:
                 writer.close()
         except OSError as error:
-            self.problem = error.strerror or str(error)
+            self._fail(error)
 
     def _archive_models(self) -> None:
         if self._models and not (archive := self._folder / MODEL_ARCHIVE / self._models.version).exists():
@@ -98,4 +130,6 @@ class Recorder:
             partial.mkdir(parents=True, exist_ok=True)
             for name, content in self._models.files.items():
                 (partial / name).write_bytes(content)
+            if (decoders := self._models.folder / DECODERS).exists():  # for replay's viewer
+                shutil.copyfile(decoders, partial / DECODERS)
             partial.rename(archive)

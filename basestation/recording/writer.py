@@ -9,8 +9,10 @@ from typing import BinaryIO
 
 from mcap.writer import Writer
 
-from alight.link.messages import Message
-from basestation.recording.format import METADATA, TOPICS, Header
+from basestation.config import CoreConfig
+from basestation.messages import Output, Tick
+from basestation.recording.format import METADATA, TOPICS, Header, Traffic
+from basestation.recording.foxglove import Views, plain_schema
 
 _FLUSH_S = 0.5
 
@@ -21,19 +23,23 @@ class FlightWriter:
         self._writer = Writer(self._file)
         self._writer.start(library=f"alight {header.software}")
         self._writer.add_metadata(METADATA, {"header": header.model_dump_json()})
-        self._channels = {}
+        self._channels: dict[str, int] = {}
         for kind, topic in TOPICS.items():
-            schema = self._writer.register_schema(
-                kind.__name__, "jsonschema", json.dumps(kind.model_json_schema()).encode()
-            )
-            self._channels[kind] = self._writer.register_channel(topic, "json", schema)
+            self._open(topic, "json", kind.__name__, "jsonschema", json.dumps(plain_schema(kind)).encode())
+        self._views = Views(CoreConfig.recorded(header.config).rig)
         self._to_unix_s = time.time() - time.monotonic()  # once, so that a clock step cannot reorder the file
         self._flushed_at = time.monotonic()
 
-    def write(self, when: float, messages: list[Message]) -> None:
-        stamp = int((when + self._to_unix_s) * 1e9)
-        for message in messages:
-            self._writer.add_message(self._channels[type(message)], stamp, message.model_dump_json().encode(), stamp)
+    def write(self, tick: Tick, output: Output, traffic: Traffic) -> None:
+        stamp = int((tick.time + self._to_unix_s) * 1e9)
+        for message in (tick, output, traffic) if traffic.packets else (tick, output):
+            channel = self._channels[TOPICS[type(message)]]
+            self._writer.add_message(channel, stamp, message.model_dump_json().encode(), stamp)
+        for topic, view in self._views.of(tick, output, stamp):
+            if topic not in self._channels:
+                schema = view.get_schema()
+                self._open(topic, "protobuf", schema.name, schema.encoding, schema.data)
+            self._writer.add_message(self._channels[topic], stamp, view.encode(), stamp)
         if time.monotonic() - self._flushed_at > _FLUSH_S:
             self._flushed_at = time.monotonic()
             self._writer.flush()
@@ -42,6 +48,10 @@ class FlightWriter:
     def close(self) -> None:
         with self._file:
             self._writer.finish()
+
+    def _open(self, topic: str, encoding: str, name: str, schema_encoding: str, schema: bytes) -> None:
+        registered = self._writer.register_schema(name, schema_encoding, schema)
+        self._channels[topic] = self._writer.register_channel(topic, encoding, registered)
 
 
 def _create(folder: Path) -> tuple[Path, BinaryIO]:

@@ -29,7 +29,7 @@ class Selector:
         """Whether it stopped sending a little while ago."""
         return _STALLED_S[0] < now - self._heard_at.get(source, -math.inf) < _STALLED_S[1]
 
-    def select(self, now: float, armed: bool) -> Pad | None:
+    def select(self, now: float, armed: bool, mode_locked: bool = False) -> Pad | None:
         self._heard_at = {source: then for source, then in self._heard_at.items() if now - then < _STALLED_S[1]}
         self._heard_at |= {source: then for source, (then, _) in self._latest.items()}
         self._latest = {source: entry for source, entry in self._latest.items() if now - entry[0] < SILENT_S}
@@ -39,7 +39,7 @@ class Selector:
         if not armed or self._source not in live:
             self._source = next((source for source, pad in live.items() if pad.pressed), self._source)
         if pad := live.get(self._source):
-            if pad.mode and not self._mode_held:
+            if pad.mode and not self._mode_held and not mode_locked:
                 modes = list(Mode)
                 self.mode = modes[(modes.index(self.mode) + 1) % len(modes)]
             self._mode_held = pad.mode

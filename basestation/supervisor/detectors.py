@@ -6,16 +6,15 @@ from collections.abc import Iterator
 import numpy as np
 
 from alight.link.messages import GUIDED, AutopilotState, Landed
-from alight.parameters import unsafe_settings
 from alight.rig import SIDES
 from basestation.assistant.senses import FRAME_LIFE_S
 from basestation.mocap.filter import COAST_S
 from basestation.supervisor.faults import Fault, Finding
 from basestation.supervisor.fence import Fence
-from basestation.supervisor.situation import CENTRED_MPS, Situation
+from basestation.supervisor.preflight import LEAST_FREE_MB, preflight
+from basestation.supervisor.situation import Situation
 
 LINK_LIMIT_S = 0.4
-LEAST_CLIMB_M = 0.5
 _CONTROLS_GONE_S = 5
 _BATTERY_LOW, _BATTERY_EMPTY = 25, 12
 _AGREEMENT_M = {False: 0.15, True: 0.5}  # disarmed and armed; in flight the autopilot's report lags
@@ -27,6 +26,8 @@ def detect(situation: Situation, fence: Fence) -> Iterator[Finding]:
     yield from _tracking(situation, fence)
     if situation.recording_problem:
         yield Fault.RECORDING, (situation.recording_problem,)
+    if situation.vitals and (free := situation.vitals.free_mb) is not None and free < LEAST_FREE_MB:
+        yield Fault.DISK_LOW, (free, LEAST_FREE_MB)
     if situation.cockpit_stalled:
         yield Fault.COCKPIT, ()
     if not situation.telemetry or situation.silent("telemetry", LINK_LIMIT_S):
@@ -44,10 +45,14 @@ def detect(situation: Situation, fence: Fence) -> Iterator[Finding]:
         return
     yield from _autopilot(situation, state)
     if not situation.armed:
-        yield from _preflight(situation, state, fence)
+        yield from preflight(situation, situation.telemetry, state, fence)
 
 
 def _controls(situation: Situation) -> Iterator[Finding]:
+    if situation.unmapped_device and not situation.armed:
+        yield Fault.UNMAPPED, (situation.unmapped_device,)
+    if situation.pad and situation.pad.unfocused:
+        yield Fault.UNFOCUSED, ()
     if not situation.pad:
         yield Fault.CONTROLS_LOST, ()
         if situation.armed and situation.silence_s("pad") > _CONTROLS_GONE_S:
@@ -57,6 +62,8 @@ def _controls(situation: Situation) -> Iterator[Finding]:
 def _tracking(situation: Situation, fence: Fence) -> Iterator[Finding]:
     if not situation.pose:
         yield Fault.POSE_LOST, (situation.silence_s("pose"), COAST_S)
+        if situation.vitals and situation.vitals.objects and not situation.vitals.pose_rate_hz:
+            yield Fault.OTHER_OBJECTS, (", ".join(situation.vitals.objects),)
     elif (room := fence.room(np.array(situation.pose.position))) < 0:
         yield Fault.OUTSIDE_FENCE, (-room,)
 
@@ -89,16 +96,3 @@ def _autopilot(situation: Situation, state: AutopilotState) -> Iterator[Finding]
         apart, limit = math.dist(state.position, situation.pose.position), _AGREEMENT_M[state.armed]
         if apart > limit:
             yield Fault.POSITIONS_DIFFER, (apart, limit)
-
-
-def _preflight(situation: Situation, state: AutopilotState, fence: Fence) -> Iterator[Finding]:
-    yield from ((Fault.UNSAFE_SETTING, (text,)) for text in unsafe_settings(state.parameters, state.system_id))
-    reports = state.checks_pass, state.origin_set, state.position, state.estimator_healthy
-    if not (all(reports) and state.landed is Landed.ON_GROUND):
-        yield Fault.AUTOPILOT_NOT_READY, ()
-    if state.mode != GUIDED:
-        yield Fault.NOT_GUIDED, (state.mode,)
-    if situation.pose and (headroom := fence.highest_m - situation.pose.position[2]) < LEAST_CLIMB_M:
-        yield Fault.NO_HEADROOM, (headroom, LEAST_CLIMB_M)
-    if not situation.centred:
-        yield Fault.STICKS, (np.abs(situation.stick).max(), CENTRED_MPS)

@@ -70,11 +70,35 @@ class Fault(Enum):
     )
     AUTOPILOT_SAYS = Reaction.WARN, False, "Autopilot: {}"
     RECORDING = Reaction.WARN, False, "Recording: {}. Check the disk."
+    DISK_LOW = Reaction.WARN, False, "Only {} MB is free for recordings (least {} MB). Move old ones elsewhere."
+    UNFOCUSED = Reaction.WARN, False, "The keyboard is off because the cockpit has lost focus. Click its window."
     AT_FENCE = Reaction.WARN, False, "The fence is braking you, {:.1f} m away. Turn back."
     COCKPIT = Reaction.WARN, False, "The cockpit stalled or was closed. Flight goes on; open it again."
     DRONE_OFF = Reaction.NONE, True, "Waiting for the drone. If its battery is in, check the network and the keys."
     AUTOPILOT_OFF = Reaction.NONE, True, "Waiting for the autopilot. If it has started, check its cable and system id."
+    OTHER_OBJECTS = Reaction.NONE, True, "The tracking system reports only: {}. Correct mocap.object, or enable it."
+    VERSIONS = Reaction.NONE, True, "The drone runs Alight {}, and the base station {}. Install the same on both."
+    FIRMWARE = Reaction.NONE, True, "The autopilot runs Copter {} (least {}.{}). Upgrade it."
+    FLOOR_HEIGHT = (
+        Reaction.NONE,
+        True,
+        "{} at {:+.2f} m (limit {} m). Correct the marker offset: alight calibrate axes",
+    )
     UNSAFE_SETTING = Reaction.NONE, True, "Autopilot setting: {}."
+    STREAMS = Reaction.NONE, True, "The autopilot does not send {}. Wait, or raise the line's baud rate."
+    LINK_SLOW = Reaction.NONE, True, "The link's round trip is {:.2f} s (limit {} s). Use 5 GHz with power saving off."
+    POSE_SPARSE = (
+        Reaction.NONE,
+        True,
+        "Poses come at {:.0f} Hz (least {}) with gaps of {:.2f} s (limit {} s). Check the markers and the network.",
+    )
+    FRAMES_SPARSE = Reaction.NONE, True, "Only {:.0f} frames a second arrive (least {}). Check USB 3 and the network."
+    DEPTH_FILL = (
+        Reaction.NONE,
+        False,
+        "The {} camera ranges {:.0%} of its view (least {:.0%}). Clean it, and check its emitter.",
+    )
+    MACHINE_SLOW = Reaction.NONE, True, "A tick takes {:.0f} ms here (limit {:.0f} ms). Close other programs."
     AUTOPILOT_NOT_READY = (
         Reaction.NONE,
         True,
@@ -82,6 +106,7 @@ class Fault(Enum):
     )
     NOT_GUIDED = Reaction.NONE, True, "The autopilot is in {}. Safety pilot: select GUIDED to consent."
     NO_HEADROOM = Reaction.NONE, True, "Only {:.2f} m to climb under the fence (least {} m). Start lower."
+    UNMAPPED = Reaction.NONE, False, "{} is no gamepad that Alight knows. Run: alight calibrate gamepad"
     STICKS = Reaction.NONE, True, "A stick is at {:.2f} m/s (limit {} m/s). Centre both."
 
     def __init__(self, reaction: Reaction, refuses_take_off: bool, text: str) -> None:

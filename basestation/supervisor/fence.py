@@ -14,16 +14,17 @@ from alight.rig import Rig
 
 _CIRCLE_SIDES = 72
 _MARGIN_M = 0.15  # kept in hand against gusts and overshoot
-# At ArduPilot's default response and 0.2 s of delay, the drone coasts about as far as it flies in this time.
-_COASTING_S = 0.95
-_APPROACH_GAIN = 0.9  # per second; times _COASTING_S it stays under 1, or a quick drone would ring at the fence
+_APPROACH = 0.855  # of the room left, in each coasting time; at 1 or more a quick drone would ring at the fence
 _RETURN_MPS = 0.3
+LEAST_COASTING_S = 0.6
 
 
 class FenceConfig(Settings):
     diameter_m: float = Field(6.8, ge=1.5, le=200)  # about the arena's origin
     height_m: float = Field(2.5, ge=1.2, le=50)
     polygon_m: list[tuple[float, float]] | None = Field(None, min_length=3, max_length=200)  # in place of the circle
+    # The drone coasts as far as it flies in this time. The default suits ArduPilot's, with 0.2 s of delay.
+    coasting_s: float = Field(0.95, ge=LEAST_COASTING_S, le=4)
 
     @property
     def corners(self) -> Array:
@@ -54,6 +55,7 @@ class Fence:
         self._normals, distances = config.walls()
         self._limits = distances - rig.propeller_reach_m  # for the body's origin
         self._ceiling = config.height_m - rig.propeller_height_m
+        self._coasting_s, self._gain = config.coasting_s, _APPROACH / config.coasting_s
         self._middle = config.corners.mean(axis=0)
         self.highest_m = self._ceiling - 2 * _MARGIN_M
         if self.room(np.append(self._middle, 0.0)) < 2 * _MARGIN_M:
@@ -68,11 +70,11 @@ class Fence:
 
     def limit(self, wanted: Array, position: Array, velocity: Array) -> Array:
         """The nearest velocity to `wanted` that keeps the place where the drone would stop inside. It may slide."""
-        stop = position + velocity * _COASTING_S
+        stop = position + velocity * self._coasting_s
         horizontal = wanted[:2]
-        if (self._normals @ (heading_for := stop[:2] + horizontal / _APPROACH_GAIN) > self._limits - _MARGIN_M).any():
-            horizontal = _APPROACH_GAIN * (self._nearest_inside(heading_for) - stop[:2])
-        climb = min(wanted[2], _APPROACH_GAIN * (self._ceiling - _MARGIN_M - stop[2]))
+        if (self._normals @ (heading_for := stop[:2] + horizontal / self._gain) > self._limits - _MARGIN_M).any():
+            horizontal = self._gain * (self._nearest_inside(heading_for) - stop[:2])
+        climb = min(wanted[2], self._gain * (self._ceiling - _MARGIN_M - stop[2]))
         # It may brake, but never moves a drone that is at rest.
         horizontal = limit_norm(horizontal, max(planar_norm(wanted), planar_norm(velocity)))
         return np.append(horizontal, max(climb, min(wanted[2], -velocity[2], 0.0)))

@@ -8,7 +8,7 @@ import numpy as np
 from alight.geometry import Array
 from alight.link.messages import STILL, AutopilotState, Pose, Telemetry
 from alight.rig import SIDES
-from basestation.messages import Pad, Tick
+from basestation.messages import Pad, Tick, Vitals
 from basestation.mocap.filter import PoseFilter
 
 CENTRED_MPS = 0.1
@@ -22,7 +22,9 @@ class Situation:
     pose: Pose | None = None
     telemetry: Telemetry | None = None  # the latest, however old
     autopilot: AutopilotState | None = None  # likewise
+    vitals: Vitals | None = None  # likewise
     recording_problem: str = ""
+    unmapped_device: str = ""
     cockpit_stalled: bool = False
     _seen_at: dict[str, float] = field(default_factory=dict)
     _began: float = math.inf
@@ -31,6 +33,7 @@ class Situation:
     def update(self, tick: Tick) -> None:
         self.now, self._began = tick.time, min(self._began, tick.time)
         self.pad, self.recording_problem, self.cockpit_stalled = tick.pad, tick.recording_problem, tick.cockpit_stalled
+        self.vitals, self.unmapped_device = tick.vitals or self.vitals, tick.unmapped_device
         if tick.telemetry:
             self.telemetry, self.autopilot = tick.telemetry, tick.telemetry.autopilot or self.autopilot
         elif self.silence_s("telemetry") > _FORGET_S:

@@ -11,9 +11,10 @@ from basestation.assistant.decision import Decision, Reason
 from basestation.config import CoreConfig
 from basestation.messages import Alert, Pad, Phase
 from basestation.supervisor import phases
-from basestation.supervisor.detectors import LEAST_CLIMB_M, detect
+from basestation.supervisor.detectors import detect
 from basestation.supervisor.faults import Fault, Finding, Reaction
 from basestation.supervisor.fence import Fence
+from basestation.supervisor.preflight import LEAST_CLIMB_M
 from basestation.supervisor.situation import Situation
 from basestation.supervisor.touchdown import Touchdown
 
@@ -108,7 +109,10 @@ class Supervisor:
             )
         return {
             Phase.GROUND: "Ready. Hold the take-off button." if self.ready else "Not ready to take off.",
-            Phase.HOLD: "Centre the sticks and press hold to fly again.",
+            Phase.HOLD: "Centre the sticks and press hold to fly again."
+            if self._reaction < Reaction.HOLD
+            else "See the alert.",
+            Phase.RADIO: "Your sticks do nothing until the safety pilot selects GUIDED.",
             Phase.LAND: "Press hold to stop." if self._reaction < Reaction.LAND else "",
             Phase.RETURN: "Keep hold pressed to pause.",
             Phase.SETTLE: "Wait for the motors to stop.",

@@ -13,7 +13,7 @@ from alight.rig import MAX_SPEED_MPS
 from alight.service import Every
 from companion.autopilot.connection import Connection
 from companion.autopilot.ned import flip
-from companion.autopilot.tracker import SILENT_S, Tracker
+from companion.autopilot.tracker import STREAMS_HZ, Tracker
 from companion.config import AutopilotConfig
 
 _VELOCITY_AND_YAW_RATE = 1479  # without the yaw rate, the nose turns along the direction of travel
@@ -22,15 +22,6 @@ _LAND_MODE = 9
 _DEAF_S = 30.0
 _ORIGIN = (10_000_000, 10_000_000, 100_000)  # anywhere will do, but at altitude 0 the height estimate creeps
 _POSE_PERIOD_S, _LEAST_POSE_GAP_S = 0.03, 0.022  # EKF3 drops a pose stamped within 20 ms of the last
-_STREAMS_HZ = {
-    mavlink.MAVLINK_MSG_ID_HEARTBEAT: 10,
-    mavlink.MAVLINK_MSG_ID_LOCAL_POSITION_NED: 20,
-    mavlink.MAVLINK_MSG_ID_ATTITUDE: 20,
-    mavlink.MAVLINK_MSG_ID_EXTENDED_SYS_STATE: 10,
-    mavlink.MAVLINK_MSG_ID_EKF_STATUS_REPORT: 5,
-    mavlink.MAVLINK_MSG_ID_SYS_STATUS: 5,
-    mavlink.MAVLINK_MSG_ID_RC_CHANNELS: 5,
-}
 
 
 class ArduPilot:
@@ -69,10 +60,14 @@ class ArduPilot:
 
     def _restore(self, state: AutopilotState, now: float) -> None:
         # A ground station on the same line resets the rates, so they are also renewed now and then.
-        if now - self._tracker.streaming_at > SILENT_S or now - self._streams_at > 5:
+        if state.silent_streams or now - self._streams_at > 5:
             self._streams_at = now
-            for message_id, rate in _STREAMS_HZ.items():
-                self._command(mavlink.MAV_CMD_SET_MESSAGE_INTERVAL, message_id, 1e6 / rate)
+            for name, rate in STREAMS_HZ.items():
+                self._command(
+                    mavlink.MAV_CMD_SET_MESSAGE_INTERVAL, getattr(mavlink, f"MAVLINK_MSG_ID_{name}"), 1e6 / rate
+                )
+            if not state.firmware:
+                self._command(mavlink.MAV_CMD_REQUEST_MESSAGE, mavlink.MAVLINK_MSG_ID_AUTOPILOT_VERSION)
         # An origin set while EKF3 is starting is wiped, yet counts as set: it then never arms until it is rebooted.
         if not state.origin_set and self._tracker.estimator_started:
             self._mav.set_gps_global_origin_send(self._target[0], *_ORIGIN)
@@ -90,7 +85,7 @@ class ArduPilot:
     def fly(self, velocity: Vector, face_forward: bool = False) -> None:
         """ArduPilot does not cap velocity setpoints, and oscillates on invalid ones, so both are seen to here."""
         safe = np.clip(velocity, -MAX_SPEED_MPS, MAX_SPEED_MPS) if math.isfinite(sum(velocity)) else np.zeros(3)
-        yaw = self._state.yaw if face_forward and self._state else None
+        yaw = self._state.attitude[2] if face_forward and self._state and self._state.attitude else None
         turn = clamp(-_YAW_GAIN * yaw, -_YAW_RATE_LIMIT, _YAW_RATE_LIMIT) if yaw and abs(yaw) > _YAW_TOLERANCE else 0.0
         self._mav.set_position_target_local_ned_send(
             *(0, *self._target, mavlink.MAV_FRAME_LOCAL_NED, _VELOCITY_AND_YAW_RATE),

@@ -13,6 +13,15 @@ from companion.autopilot.ned import flip
 from companion.config import AutopilotConfig
 
 SILENT_S = 1.5
+STREAMS_HZ = {
+    "HEARTBEAT": 10,
+    "LOCAL_POSITION_NED": 20,
+    "ATTITUDE": 20,
+    "EXTENDED_SYS_STATE": 10,
+    "EKF_STATUS_REPORT": 5,
+    "SYS_STATUS": 5,
+    "RC_CHANNELS": 5,
+}
 _WARNING_S = 6.0
 _LANDED = dict(enumerate((Landed.UNKNOWN, Landed.ON_GROUND, Landed.IN_AIR, Landed.TAKING_OFF, Landed.LANDING)))
 _NAVIGATING = mavlink.EKF_ATTITUDE | mavlink.EKF_VELOCITY_HORIZ | mavlink.EKF_POS_HORIZ_REL | mavlink.EKF_POS_VERT_ABS
@@ -31,16 +40,26 @@ class Tracker:
     def _forget(self) -> None:
         self._fields: dict[str, Any] = {}
         self._parameters: dict[str, float] = {}
-        self._heard_at = self._heartbeat_at = self._warned_at = self.streaming_at = -math.inf
+        self._heard_at = self._warned_at = -math.inf
+        self._streamed_at = dict.fromkeys(STREAMS_HZ, -math.inf)
         self.estimator_started = False
         self._warning, self._text, self._boot_ms = "", "", 0
 
     def state(self, now: float) -> AutopilotState | None:
-        if now - self._heartbeat_at > SILENT_S:
+        if now - self._streamed_at["HEARTBEAT"] > SILENT_S:
             return None
         warning = self._warning[:500] if now - self._warned_at < _WARNING_S else ""
-        system_id = self._config.companion_id
-        return AutopilotState(**self._fields, system_id=system_id, parameters=self._parameters, warning=warning)
+        # The position is streamed only once there is one.
+        silent = [
+            name for name, at in self._streamed_at.items() if now - at > SILENT_S and name != "LOCAL_POSITION_NED"
+        ]
+        return AutopilotState(
+            **self._fields,
+            system_id=self._config.companion_id,
+            parameters=self._parameters,
+            warning=warning,
+            silent_streams=silent,
+        )
 
     def take(self, m: Any, now: float) -> None:
         if (m.get_srcSystem(), m.get_srcComponent()) != (self._config.system_id, mavlink.MAV_COMP_ID_AUTOPILOT1):
@@ -49,21 +68,24 @@ class Tracker:
         if boot_ms < self._boot_ms - 2000 or now - self._heard_at > 2 * SILENT_S:
             self._forget()  # it has rebooted, or may have
         self._heard_at = now
+        if m.get_type() in STREAMS_HZ:
+            self._streamed_at[m.get_type()] = now
         self._boot_ms, fields = boot_ms, self._fields
         match m.get_type():
             case "HEARTBEAT":
-                self._heartbeat_at = now
                 fields["mode"] = mavutil.mode_mapping_acm.get(m.custom_mode, f"mode {m.custom_mode}")
                 fields["armed"] = bool(m.base_mode & mavlink.MAV_MODE_FLAG_SAFETY_ARMED)
             case "EXTENDED_SYS_STATE":
-                self.streaming_at = now  # this one comes only on request
                 fields["landed"] = _LANDED.get(m.landed_state, Landed.UNKNOWN)
             case "GPS_GLOBAL_ORIGIN":
                 fields["origin_set"] = True
             case "LOCAL_POSITION_NED":
                 fields["position"] = flip((m.x, m.y, m.z)) if math.isfinite(m.x + m.y + m.z) else None
             case "ATTITUDE":
-                fields["yaw"] = flip((m.roll, m.pitch, m.yaw))[2] if math.isfinite(m.yaw) else None
+                angles = m.roll, m.pitch, m.yaw
+                fields["attitude"] = flip(angles) if math.isfinite(sum(angles)) else None
+            case "AUTOPILOT_VERSION":
+                fields["firmware"] = ".".join(map(str, m.flight_sw_version.to_bytes(4)[:3]))
             case "EKF_STATUS_REPORT":
                 self.estimator_started = not m.flags & mavlink.EKF_UNINITIALIZED
                 fields["estimator_healthy"] = m.flags & (_NAVIGATING | mavlink.EKF_CONST_POS_MODE) == _NAVIGATING

@@ -53,6 +53,17 @@ class RealSense:
                 f"{self._serial or self._recording} did not start ({error}); check it and its cable"
             ) from error
 
+    def describe(self) -> str:
+        """Without starting it, so that it may be streaming to another process."""
+        try:
+            device = self._find()
+            if warning := _usb_warning(device):
+                raise CameraError(warning)
+            facts = rs.camera_info.name, rs.camera_info.serial_number, rs.camera_info.usb_type_descriptor
+            return "{}, serial {}, USB {}".format(*(device.get_info(f) if device.supports(f) else "?" for f in facts))
+        except RuntimeError as error:
+            raise CameraError(f"the cameras cannot be listed ({error}); check the udev rule") from error
+
     def _find(self) -> Any:
         """Starting a serial that is absent would block for 15 s."""
         devices = rs.context().query_devices() if self._devices is None else self._devices
@@ -69,9 +80,7 @@ class RealSense:
                 sensor.set_option(rs.option.emitter_enabled, float(self._emitter))
             if sensor.supports(rs.option.auto_exposure_priority):  # or the frame rate drops in dim light
                 sensor.set_option(rs.option.auto_exposure_priority, 0.0)
-        usb = rs.camera_info.usb_type_descriptor
-        slow = device.supports(usb) and device.get_info(usb).startswith("2")
-        self.warning = "it is on USB 2; use a USB 3 port and cable" if slow else ""
+        self.warning = _usb_warning(device)
 
     def read(self, timeout_s: float) -> CameraFrame | None:
         try:
@@ -96,6 +105,15 @@ class RealSense:
                 pipeline.stop()
         except RuntimeError as error:
             raise CameraError(f"it did not stop ({error}); replug it") from error
+
+
+def _usb_warning(device: Any) -> str:
+    usb = rs.camera_info.usb_type_descriptor
+    return (
+        "it is on USB 2; use a USB 3 port and cable"
+        if device.supports(usb) and device.get_info(usb).startswith("2")
+        else ""
+    )
 
 
 def _decimated(frame: Any) -> tuple[np.ndarray, Intrinsics]:

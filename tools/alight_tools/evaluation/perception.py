@@ -7,22 +7,16 @@ from matplotlib.figure import Figure
 
 from alight.geometry import Array
 from alight_tools.training.scenes import Scenes, render_scenes
-from basestation.assistant.models import DECODERS, Models, open_network
+from basestation.assistant.models import Models
 from basestation.assistant.views import HEIGHT_UNIT_M
 
 _STREAM = 101  # training draws from lower streams
 _SHOWN = 6
 
 
-def reconstruct(models: Models, views: Array, altitude: Array) -> list[Array]:
-    """The combined projection's heights, and the chance that each pixel is safe."""
-    decoders = open_network((models.folder / DECODERS).read_bytes())
-    return decoders.run(["height", "safe"], {"latent": models.encode(views, altitude)})
-
-
 def measure_perception(models: Models, seed: int, count: int, picture: Path | None = None) -> dict[str, float]:
     scenes = render_scenes(np.random.default_rng([seed, _STREAM]), models.manifest.rig, count)
-    height, safe = reconstruct(models, scenes.views, scenes.altitude)
+    height, safe = models.reconstruct(scenes.views, scenes.altitude)
     if picture:
         _draw(scenes, height, safe, picture)
     predicted, true = safe > 0.5, scenes.safe > 0

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import stats
 
+from alight_tools.debrief.study import mcnemar
 from alight_tools.evaluation.landings import SYSTEMS, Landing, Trial, collect
 from alight_tools.evaluation.perception import measure_perception
 from alight_tools.evaluation.summary import summarise
@@ -72,7 +73,7 @@ def _paired(ours: Sequence[Landing], theirs: Sequence[Landing]) -> dict[str, flo
     return {
         "won": won,
         "lost": lost,
-        "safe_p": float(stats.binomtest(won, won + lost).pvalue) if won + lost else 1.0,
+        "safe_p": mcnemar(won, lost),
         "error_difference_m": float(np.mean(differences)),
         "error_p": float(stats.wilcoxon(differences).pvalue) if any(differences) else 1.0,
     }

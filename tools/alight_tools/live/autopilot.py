@@ -21,6 +21,8 @@ _FLIGHT_TIME_S = 1800.0  # of a full battery
 
 
 class Autopilot:
+    firmware = (4, 6, 2)
+
     def __init__(
         self, vehicles: Vehicles, radio: Radio, parameters: dict[str, float], port: int, faults: Set[str] = frozenset()
     ) -> None:
@@ -43,6 +45,9 @@ class Autopilot:
             mavlink.MAVLINK_MSG_ID_RC_CHANNELS: self._send_radio,
             mavlink.MAVLINK_MSG_ID_EKF_STATUS_REPORT: self._send_estimator,
             mavlink.MAVLINK_MSG_ID_GPS_GLOBAL_ORIGIN: self._send_origin,
+            mavlink.MAVLINK_MSG_ID_AUTOPILOT_VERSION: lambda: self._mav.autopilot_version_send(
+                0, int.from_bytes(bytes([*self.firmware, 255])), 0, 0, 0, *[bytes(8)] * 3, 0, 0, 0
+            ),
             mavlink.MAVLINK_MSG_ID_EXTENDED_SYS_STATE: lambda: self._mav.extended_sys_state_send(
                 0, self.controller.landed_state
             ),
@@ -124,6 +129,8 @@ class Autopilot:
     def _obey(self, m: Any) -> int:
         controller = self.controller
         match m.command:
+            case mavlink.MAV_CMD_COMPONENT_ARM_DISARM | mavlink.MAV_CMD_NAV_TAKEOFF if "refusal" in self._faults:
+                done = False
             case mavlink.MAV_CMD_COMPONENT_ARM_DISARM:
                 done = controller.arm() if m.param1 else controller.disarm(forced=m.param2 == _FORCE)
             case mavlink.MAV_CMD_NAV_TAKEOFF:

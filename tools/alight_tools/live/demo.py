@@ -2,8 +2,10 @@
 
 import logging
 import math
+import shlex
 import tempfile
 import threading
+import uuid
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
@@ -12,7 +14,6 @@ from typing import Any
 
 import numpy as np
 
-from alight.link.sockets import Node
 from alight_tools.live.autopilot import Autopilot
 from alight_tools.live.demo_pilot import DemoPilot
 from alight_tools.live.faults import PlannedFault
@@ -22,17 +23,23 @@ from alight_tools.live.room import Room
 from alight_tools.live.services import Services
 from alight_tools.live.world import World
 from basestation.assistant.models import Models
+from basestation.course.messages import Enrolment
+from basestation.course.plan import Course, Task
+from basestation.course.scoring import SAFE_DOWN_MPS
+from basestation.display import Seat
 
 log = logging.getLogger(__name__)
 _FLIGHT_LIMIT_S = 40.0  # then the safety pilot lands it
 _GROUND_LIMIT_S = 90.0  # room for the first start, which compiles
 _LINGER_S = 1.3  # so that the recording holds the disarming
 _SWAP_S = 4.0
+SIMULATED = Enrolment(id="demo", pilot="simulated")
 
 
 @dataclass(frozen=True)
 class DemoPlan:
     record: Path
+    enrolment: Enrolment = SIMULATED  # without a course, they practise
     human: bool = False
     window: bool = False
     landings: int | None = 3  # None flies until the window is closed, or the time is up
@@ -56,23 +63,45 @@ def run_demo(plan: DemoPlan, stop: threading.Event) -> dict[str, Any]:
         return Demo(plan, room, stack).run(stop)
 
 
+def verdict(plan: DemoPlan, result: dict[str, Any]) -> tuple[str, bool]:
+    """In words, and whether it passes. A person may fly as they like, and a course may be meant to be failed."""
+    safe, flown = sum(landing["safe"] for landing in result["landings"]), len(result["landings"])
+    words = f"{safe} of {flown} landings safe. Debrief them with: alight report {shlex.quote(str(plan.record))}"
+    words += "\nThe drone left the fence." * result["left_fence"] + f"\nBut {result['problem']}" * bool(
+        result["problem"]
+    )
+    landed = result["hardest_contact_mps"] < SAFE_DOWN_MPS and bool(safe == flown or result["faults"])
+    return words, plan.human or (
+        not (result["left_fence"] or result["problem"]) and (landed or bool(plan.enrolment.course))
+    )
+
+
+def _practice(seed: int) -> Course:
+    """The paper's arena, with targets at random and the mode left to the pilot. It never resumes an earlier one."""
+    arena, strides = Course.named("paper"), np.random.default_rng([seed, 3]).integers(1, 9, 1000)
+    landings = [Task(target=arena.platforms[n].name) for n in (4 + np.cumsum(strides)) % 9]
+    return Course(name=f"practice {uuid.uuid4().hex[:6]}", platforms=arena.platforms, landings=landings)
+
+
 class Demo:
     def __init__(self, plan: DemoPlan, room: Room, stack: ExitStack) -> None:
         self._plan = plan
         self._services = stack.enter_context(closing(Services(room)))
+        course = plan.enrolment.course or _practice(plan.seed)
         for name in ("basestation", "companion", *["cockpit"] * plan.window):
             self._services.start(name)
         log.info("starting; the first time, compiling takes about half a minute")
-        self._world = World(room, plan.seed, stack, plan.sitl, self._switch)
+        self._world = World(room, plan.seed, stack, course, plan.sitl, self._switch)
         self._world.injector.plan(plan.faults)
         self._referee = Referee(self._world, room.basestation)
         near, far = room.basestation.link.port, room.companion.link.port
         self._relay = (
             stack.enter_context(closing(Relay({near + n: far + n for n in range(4)}))) if near != far else None
         )
-        node = stack.enter_context(Node(room.basestation.keys, "cockpit", trusted=["basestation"]))
+        enrolment = plan.enrolment.model_copy(update={"course": course})
+        self._seat = stack.enter_context(Seat(room.basestation.keys, room.basestation.cockpit, enrolment))
         rng = np.random.default_rng([plan.seed, 1])
-        self._pilot = None if plan.human else DemoPilot(node, room.basestation.cockpit, self._world, rng)
+        self._pilot = None if plan.human else DemoPilot(self._seat, self._world, rng)
         self._grounded_at, self._power_on_at, self._swaps = 0.0, math.inf, 0
         self._memory_mb: list[dict[str, float]] = []
 
@@ -84,6 +113,7 @@ class Demo:
             "landings": referee.landings,
             "left_fence": bool(referee.left_fence),
             "hardest_contact_mps": referee.hardest_contact_mps,
+            "most_drag_m": referee.most_drag_m,
             "recordings": [
                 line.split(": recording ", 1)[1] for line in lines if line.startswith("basestation: recording ")
             ],
@@ -98,15 +128,14 @@ class Demo:
         """Returns what kept it from finishing, if anything did."""
         pilot, referee, world = self._pilot, self._referee, self._world
         for now in world.steps():
+            display = self._seat.receive() or self._seat.display
             done = self._done(now)
             if stop.is_set() or not self._services.all_running():
                 return "it was stopped early." if pilot and not done else None
             if pilot:
                 pilot.wants_another = not done
                 pilot.step(now)
-            if referee.step(
-                now, pilot.flying.goal if pilot and pilot.flying else None, pilot.output if pilot else None
-            ):
+            if referee.step(now, display):
                 self._after_landing(now)
             if now > self._power_on_at:
                 self._power(now, on=True)
@@ -116,15 +145,15 @@ class Demo:
             elif done and not world.aircraft.armed and now - self._grounded_at > _LINGER_S:
                 break
             elif pilot and now - self._grounded_at > _GROUND_LIMIT_S:
-                alerts = (
-                    [alert.text for alert in pilot.output.alerts] if pilot.output else ["The base station is silent."]
-                )
+                alerts = [alert.text for alert in display.output.alerts] if display else ["The base station is silent."]
                 return " ".join(["the drone did not take off.", *alerts])
         return None
 
     def _done(self, now: float) -> bool:
+        briefing = self._seat.display.standing.briefing if self._seat.display else None
         return (
             self._world.injector.lasting
+            or bool(self._pilot and briefing and briefing.total and not briefing.target)
             or len(self._referee.landings) == self._plan.landings
             or now > self._plan.duration_s
         )

@@ -11,7 +11,18 @@ from alight.errors import AlightError
 from alight.geometry import Array, planar_norm
 
 POSE_FAULTS = ("pose", "pose-zero", "pose-frozen", "pose-jump", "pose-flip", "pose-other")
-WORLD_FAULTS = (*POSE_FAULTS, "cameras", "camera", "camera-frozen", "takeover", "radio", "battery", "ekf", "chatter")
+WORLD_FAULTS = (
+    *POSE_FAULTS,
+    "cameras",
+    "camera",
+    "camera-frozen",
+    "takeover",
+    "radio",
+    "battery",
+    "ekf",
+    "chatter",
+    "refusal",
+)
 DEMO_FAULTS = ("gamepad", "link", "basestation", "companion", "cockpit", "disk")  # these need the demo's processes
 _CRUISE_MPS, _LAST_STRETCH_M = 0.3, 0.5
 _SECONDS = r"\d{1,6}(?:\.\d+)?"
@@ -19,7 +30,9 @@ _SECONDS = r"\d{1,6}(?:\.\d+)?"
 
 def possible_faults(human: bool, window: bool, sitl: bool) -> tuple[str, ...]:
     """A person unplugs their own gamepad, and a SITL's insides are its own."""
-    impossible = ["gamepad"] * human + ["cockpit"] * (not window) + ["radio", "battery", "ekf", "chatter"] * sitl
+    impossible = (
+        ["gamepad"] * human + ["cockpit"] * (not window) + ["radio", "battery", "ekf", "chatter", "refusal"] * sitl
+    )
     impossible += ["disk"] * (sys.platform != "linux")
     return tuple(name for name in WORLD_FAULTS + DEMO_FAULTS if name not in impossible)
 
@@ -27,16 +40,16 @@ def possible_faults(human: bool, window: bool, sitl: bool) -> tuple[str, ...]:
 @dataclass(frozen=True)
 class PlannedFault:
     name: str
-    when: str | float  # "cruise", "descent", or seconds after lift-off
+    when: str | float  # "start", "cruise", "descent", or seconds after lift-off
     lasts_s: float = math.inf
 
     @classmethod
     def parse(cls, text: str, names: tuple[str, ...]) -> Self:
-        match = re.fullmatch(rf"([\w-]+)@(cruise|descent|{_SECONDS})(?:\+({_SECONDS}))?", text)
+        match = re.fullmatch(rf"([\w-]+)@(start|cruise|descent|{_SECONDS})(?:\+({_SECONDS}))?", text)
         if not match or match[1] not in names:
             raise AlightError(
-                f"{text!r} is no fault here. Give NAME@WHEN or NAME@WHEN+SECONDS, where WHEN is cruise, descent or "
-                f"seconds, and NAME is one of {', '.join(names)}."
+                f"{text!r} is no fault here. Give NAME@WHEN or NAME@WHEN+SECONDS, where WHEN is start, cruise, "
+                f"descent or seconds, and NAME is one of {', '.join(names)}."
             )
         return cls(match[1], match[2] if match[2].isalpha() else float(match[2]), float(match[3] or math.inf))
 
@@ -57,11 +70,12 @@ class Injector:
         self._waiting: list[PlannedFault] = []
         self._ends: dict[str, float] = {}
         self._lifted_at: float | None = None
+        self._has_flown = False
 
     @property
     def lasting(self) -> bool:
-        """Whether something has been lost for good."""
-        return math.inf in self._ends.values()
+        """Whether a flight has met something that is lost for good."""
+        return math.inf in self._ends.values() and self._has_flown
 
     def plan(self, faults: Iterable[PlannedFault]) -> None:
         """Seconds count from the next lift-off."""
@@ -69,16 +83,13 @@ class Injector:
 
     def step(self, now: float, airborne: bool, clearance_m: float, velocity: Array) -> None:
         if airborne and self._lifted_at is None:
-            self._lifted_at = now
+            self._lifted_at, self._has_flown = now, True
         for name in [name for name, end in self._ends.items() if now >= end]:
             del self._ends[name]
             self._switch(name, False)
         for fault in list(self._waiting):
-            if (
-                self._lifted_at is not None
-                and fault.name not in self._ends
-                and fault.due(now - self._lifted_at, clearance_m, velocity)
-            ):
+            due = self._lifted_at is not None and fault.due(now - self._lifted_at, clearance_m, velocity)
+            if (due or fault.when == "start") and fault.name not in self._ends:
                 self._waiting.remove(fault)
                 self.began.append((fault, now))
                 self._ends[fault.name] = now + fault.lasts_s

@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
-from alight.geometry import Array
-from alight_tools.live.flight_controller import LAND
+from alight.geometry import Vector
+from alight_tools.live.flight_controller import GUIDED, LAND
 from alight_tools.live.world import World
 from alight_tools.sim.outcome import judge
-from alight_tools.sim.vehicle import Contact
+from alight_tools.sim.vehicle import STEP_S, Contact
 from basestation.config import CoreConfig
+from basestation.display import Display
 from basestation.messages import Output
 from basestation.supervisor.fence import Fence
 
@@ -22,16 +23,22 @@ class Referee:
         self.landings: list[dict[str, Any]] = []
         self.faults: list[dict[str, Any]] = []  # each with the seconds from its start to what followed in that flight
         self.left_fence, self.hardest_contact_mps = False, 0.0
+        self.most_drag_m = 0.0  # how far setpoints pulled sideways at a drone that stood, which would slide or tip it
         self.lifted_at: float | None = None  # None on the ground
         self._world, self._fence = world, Fence(config.fence, config.rig)
         self._contact: Contact | None = None
-        self._contact_at = 0.0
+        self._contact_at, self._setpoint, self._drag = 0.0, np.zeros(2), np.zeros(2)
+        self._goal: Vector | None = None
         self._open: list[tuple[dict[str, Any], float]] = []
 
-    def step(self, now: float, goal: Array | None, shown: Output | None) -> bool:
-        """Whether a flight has just ended. With no `goal`, the nearest platform is taken to be meant."""
+    def step(self, now: float, display: Display | None) -> bool:
+        """Whether a flight has just ended."""
         world, position = self._world, self._world.vehicles.position[0]
-        self._time_reactions(now, shown)
+        setpoints = self._take_setpoints()
+        self._time_reactions(now, setpoints, display.output if display else None)
+        if self.lifted_at is None and display and (target := display.standing.briefing.target):
+            self._goal = target.top
+        self._measure_drag(setpoints)
         self.left_fence |= self._fence.room(position) < 0
         if self.lifted_at is None and not world.vehicles.resting[0]:
             self.lifted_at = now
@@ -40,25 +47,35 @@ class Referee:
             self.hardest_contact_mps = max(self.hardest_contact_mps, math.hypot(*contact.velocity))
         if self.lifted_at is None or world.aircraft.armed or not world.vehicles.resting[0]:
             return False
-        if goal is None:
-            goal = world.arena.platforms[np.linalg.norm(world.arena.platforms - position, axis=1).argmin()]
+        nearest = world.arena.platforms[np.linalg.norm(world.arena.platforms - position, axis=1).argmin()]
+        goal = np.array(self._goal) if self._goal else nearest
         outcome = judge(world.arena, goal, self._contact, position, self._contact_at - self.lifted_at)
         self.landings.append(asdict(outcome))
-        self.lifted_at, self._open = None, []
+        self.lifted_at, self._open, self._goal = None, [], None
         return True
 
-    def _time_reactions(self, now: float, shown: Output | None) -> None:
+    def _take_setpoints(self) -> list[Any]:
+        heard = self._world.autopilot.heard
+        setpoints = [m for _, m in heard if m.get_msgId() == mavlink.MAVLINK_MSG_ID_SET_POSITION_TARGET_LOCAL_NED]
+        heard.clear()
+        return setpoints
+
+    def _measure_drag(self, setpoints: list[Any]) -> None:
+        world = self._world
+        if setpoints:
+            self._setpoint = np.array([setpoints[-1].vx, setpoints[-1].vy])
+        standing = self.lifted_at is not None and world.vehicles.resting[0] and world.aircraft.mode == GUIDED
+        self._drag = (self._drag + self._setpoint * STEP_S) * standing
+        self.most_drag_m = max(self.most_drag_m, math.hypot(*self._drag))
+
+    def _time_reactions(self, now: float, setpoints: list[Any], shown: Output | None) -> None:
         world = self._world
         for fault, began in world.injector.began[len(self.faults) :]:
             self.faults.append({"name": fault.name, "stop_after_s": None, "land_after_s": None, "shown": {}})
             self._open.append((self.faults[-1], began))
-        heard = [
-            m for _, m in world.autopilot.heard if m.get_msgId() == mavlink.MAVLINK_MSG_ID_SET_POSITION_TARGET_LOCAL_NED
-        ]
-        world.autopilot.heard.clear()
         for report, began in self._open:
             after = round(now - began, 2)
-            if report["stop_after_s"] is None and any(not any((m.vx, m.vy, m.vz)) for m in heard):
+            if report["stop_after_s"] is None and any(not any((m.vx, m.vy, m.vz)) for m in setpoints):
                 report["stop_after_s"] = after
             if report["land_after_s"] is None and world.aircraft.mode == LAND:
                 report["land_after_s"] = after

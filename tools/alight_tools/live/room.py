@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-import tomli_w
+import tomlkit
 
 from alight.errors import AlightError
 from alight.link.keys import write_key_pair
@@ -50,8 +50,8 @@ class Room:
             "back": {"simulator": {"port": port + 10}},
         }
         ports = {"link": {"port": port + 4 * relayed}, "mocap": {"port": port + 11}, "cockpit": {"port": port + 12}}
-        self.companion_path.write_text(tomli_w.dumps(companion), "utf-8")
-        self.basestation_path.write_text(tomli_w.dumps(extras | ports), "utf-8")
+        self.companion_path.write_text(tomlkit.dumps(companion), "utf-8")
+        self.basestation_path.write_text(tomlkit.dumps(extras | ports), "utf-8")
 
 
 def _free_ports() -> int:

@@ -10,7 +10,11 @@ import psutil
 from alight.errors import AlightError
 from alight_tools.live.room import Room
 
-_MODULES = {"companion": ["companion"], "basestation": ["basestation"], "cockpit": ["alight_tools", "cockpit"]}
+_MODULES = {
+    "companion": ["companion"],
+    "basestation": ["basestation"],
+    "cockpit": ["alight_tools", "cockpit", "--practice"],
+}
 
 
 class Services:

@@ -10,7 +10,7 @@ import numpy as np
 
 from alight_tools.live.demo import DemoPlan, run_demo
 from alight_tools.live.faults import PlannedFault, possible_faults
-from alight_tools.sim.outcome import SAFE_DOWN_MPS
+from basestation.course.scoring import SAFE_DOWN_MPS
 
 _FAULTY_SHARE = 0.7
 _MOST_GROWTH_MB = 25.0
@@ -51,7 +51,7 @@ def soak(minutes: float, seed: int, models: Path | None, stop: threading.Event) 
         "landings": dict(Counter(landing["result"] for landing in flown["landings"])),
         "faults": dict(Counter(fault["name"] for fault in flown["faults"])),
         "memory_mb_by_quarter": memory,
-        **{key: flown[key] for key in ("battery_swaps", "left_fence", "hardest_contact_mps", "problem")},
+        **{key: flown[key] for key in ("battery_swaps", "left_fence", "hardest_contact_mps", "most_drag_m", "problem")},
     }
     flat = all(len(quarters) < 4 or quarters[3] - quarters[1] < _MOST_GROWTH_MB for quarters in memory.values())
     return findings, flat and not (flown["left_fence"] or flown["problem"]) and flown[

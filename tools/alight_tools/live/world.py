@@ -18,17 +18,18 @@ from alight.service import Every
 from alight_tools.live.autopilot import Autopilot
 from alight_tools.live.faults import Injector, PlannedFault
 from alight_tools.live.flight_controller import PARAMETERS, Radio
+from alight_tools.live.hand import Hand
 from alight_tools.live.room import Room
 from alight_tools.live.safety_pilot import Aircraft, SafetyPilot
 from alight_tools.live.sitl import Sitl
 from alight_tools.live.tracker import Tracker
-from alight_tools.sim.arena import paper_arena
+from alight_tools.sim.arena import course_arena
 from alight_tools.sim.cameras import Camera
 from alight_tools.sim.solids import highest_near
 from alight_tools.sim.vehicle import STEP_S, TUNED_RESPONSE, Airframe, Vehicles
+from basestation.course.plan import Course
 
 log = logging.getLogger(__name__)
-HOME_PLATFORM = 4
 _FRAME_PERIOD_S = 1 / 30
 
 
@@ -38,12 +39,14 @@ class World:
         room: Room,
         seed: int,
         stack: ExitStack,
+        course: Course,
         sitl: str | None = None,
         on_fault: Callable[[str, bool], None] = lambda name, present: None,
     ) -> None:
         self._rng, air, tracking = np.random.default_rng(seed).spawn(3)
         rig = room.basestation.rig
-        self.arena = paper_arena(self._rng)
+        self.arena = course_arena(self._rng, course)
+        self.hand: Hand | None = None  # that carries the drone about
         self.vehicles = Vehicles([Airframe(TUNED_RESPONSE)], [self.arena.solids], rig, [air])
         self.injector, self._faults, self._on_fault = Injector(self._switch), set[str](), on_fault
         self._cameras = [Camera(mount) for mount in rig.mounts]
@@ -68,7 +71,8 @@ class World:
 
     def carry_home(self) -> None:
         vehicles = self.vehicles
-        vehicles.position[0], vehicles.resting[0] = self.arena.platforms[HOME_PLATFORM], True
+        home = np.linalg.norm(self.arena.platforms[:, :2], axis=1).argmin()
+        vehicles.position[0], vehicles.resting[0] = self.arena.platforms[home], True
         vehicles.angles[0, 2], vehicles.contacts[0] = self._rng.normal(0, 0.05), None
 
     def steps(self) -> Iterator[float]:
@@ -76,6 +80,8 @@ class World:
         began, shutter, vehicles = time.monotonic() - self.aircraft.now, Every(_FRAME_PERIOD_S), self.vehicles
         while True:
             time.sleep(max(0.0, began + self.aircraft.now + STEP_S - time.monotonic()))
+            if self.hand:
+                vehicles.position[0], vehicles.angles[0] = self.hand(self.aircraft.now)
             self.safety_pilot.step(self.aircraft)
             self.autopilot.step()
             now, (x, y, z) = self.aircraft.now, vehicles.position[0]
@@ -96,7 +102,7 @@ class World:
     def _send_frames(self, clock: float) -> None:
         pose = self.vehicles.position[0], self.vehicles.attitude(0)
         for side, camera in zip(SIDES, self._cameras, strict=True):
-            if not (side == "front" and "camera-frozen" in self._faults):
+            if not (side == "front" and "camera-frozen" in self._faults and side in self._frames):
                 self._frames[side] = pack(camera.capture(self.arena, clock, *pose, self._rng))
             if not (side == "front" and "camera" in self._faults):
                 self._senders[side].send(self._frames[side].model_copy(update={"time": clock}))
@@ -110,11 +116,14 @@ class World:
         self._on_fault(name, present)
 
 
-def run_alone(folder: Path, seed: int, faults: list[PlannedFault], stop: threading.Event) -> None:
+def run_alone(
+    folder: Path, seed: int, faults: list[PlannedFault], course: Course, hand: Hand | None, stop: threading.Event
+) -> None:
     """Run the world for services that the user starts."""
     room = Room(folder)
     with ExitStack() as stack:
-        world = World(room, seed, stack)
+        world = World(room, seed, stack, course)
+        world.hand = hand
         world.injector.plan(faults)
         log.info("running until Ctrl-C; start these:")
         for name in ("companion", "basestation", "cockpit"):

@@ -9,6 +9,7 @@ from numpy.random import Generator
 from alight.geometry import Array
 from alight_tools.sim import solids as s
 from alight_tools.sim.materials import MATERIAL_COUNT
+from basestation.course.plan import Course
 
 _SIDE_M, _HEIGHT_M = (0.45, 0.75), (0.08, 0.4)
 
@@ -27,9 +28,9 @@ class Arena:
         return self.solids[: self.platform_count, [s.X, s.Y, s.HEIGHT]]
 
 
-def furnish(rng: Generator, platforms: list[Array], others: list[Array]) -> Arena:
+def furnish(rng: Generator, platforms: list[Array], others: list[Array], least_room_m: float = 0.0) -> Arena:
     """An arena of these solids, with random walls, materials and light."""
-    solids = np.array(platforms + others + _walls(rng))
+    solids = np.array(platforms + others + _walls(rng, least_room_m))
     solids[:, s.MATERIAL] = rng.integers(MATERIAL_COUNT, size=len(solids))
     light = rng.uniform(0.3, 1.3) * rng.uniform(0.8, 1.2, 3)
     return Arena(solids, len(platforms), int(rng.integers(MATERIAL_COUNT)), light, rng.normal(0, 0.08, 2))
@@ -39,6 +40,13 @@ def paper_arena(rng: Generator, spacing_m: float = 1.4) -> Arena:
     """Nine 0.5 x 0.5 x 0.12 m platforms on a grid (section IV), numbered from the pilot's near right."""
     steps = (-spacing_m, 0.0, spacing_m)
     return furnish(rng, [s.solid(x, y, (0.5, 0.5, 0.12)) for x in steps for y in steps], [])
+
+
+def course_arena(rng: Generator, course: Course) -> Arena:
+    platforms = [
+        s.solid(*p.position_m, (*p.size_m, p.height_m), math.radians(p.heading_deg), p.round) for p in course.platforms
+    ]
+    return furnish(rng, platforms, [], least_room_m=max(max(map(abs, p.position_m)) for p in course.platforms) + 2.3)
 
 
 def scattered_arena(rng: Generator, spacing_m: float = 1.4) -> Arena:
@@ -87,7 +95,7 @@ def _clutter(rng: Generator) -> Array:
     return s.solid(x, y, sizes[kind], rng.uniform(0, math.pi), rounded=kind == "post" and rng.random() < 0.5)
 
 
-def _walls(rng: Generator) -> list[Array]:
-    reach = rng.uniform(3.7, 6.0, 4)
+def _walls(rng: Generator, least_room_m: float) -> list[Array]:
+    reach = np.maximum(rng.uniform(3.7, 6.0, 4), least_room_m)
     angles = np.arange(4) * math.pi / 2
     return [s.solid(r * math.cos(a), r * math.sin(a), (0.2, 12.0, 3.0), a) for r, a in zip(reach, angles, strict=True)]

@@ -5,7 +5,7 @@ from numba import njit
 
 from alight.camera import MIN_HEIGHT, MIN_WIDTH, Intrinsics
 from alight.geometry import Array
-from alight.rig import Rig
+from alight.rig import LOOKING_DOWN, Rig
 from alight_tools.sim.arena import Arena
 from alight_tools.sim.cameras import DEPTH_FIELD_DEG
 from alight_tools.sim.raycast import cast
@@ -14,7 +14,6 @@ from alight_tools.sim.solids import FLOOR, HEIGHT, highest_near, support
 COMBINED_SHAPE = (40, 80)
 _HALF, _BETWEEN = 71, 18  # columns from each camera's outer half, and from the one-column cameras between them
 _LENS = Intrinsics.from_field_of_view(MIN_WIDTH, MIN_HEIGHT, *DEPTH_FIELD_DEG)
-_LEVEL = np.diag([1.0, -1.0, -1.0])
 
 
 def _halved(values: Array) -> Array:
@@ -34,7 +33,7 @@ def combined_view(arena: Arena, rig: Rig, position: Array) -> tuple[Array, Array
     """
     front, back = np.array(rig.front.position_m), np.array(rig.back.position_m)
     origin, shifts = position + (front + back) / 2, _SHIFTS * (front[0] - back[0])
-    depth, hit = cast(arena.solids, origin, _LEVEL, _RIGHTS, _DOWNS, shifts)
+    depth, hit = cast(arena.solids, origin, LOOKING_DOWN, _RIGHTS, _DOWNS, shifts)
     xs, ys = origin[0] + shifts + depth * _RIGHTS, origin[1] - depth * _DOWNS[:, None]
     safe = _safe(arena.solids, hit, xs, ys, rig.foot_offset_m, rig.propeller_reach_m, rig.propeller_height_m)
     return (origin[2] - depth).astype(np.float32), safe

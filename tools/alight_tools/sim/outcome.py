@@ -7,8 +7,7 @@ from alight.geometry import Array
 from alight_tools.sim.arena import Arena
 from alight_tools.sim.solids import highest_near
 from alight_tools.sim.vehicle import Contact
-
-SAFE_SIDEWAYS_MPS, SAFE_DOWN_MPS = 0.2, 0.6  # the paper's limits
+from basestation.course.scoring import SAFE_DOWN_MPS, SAFE_SIDEWAYS_MPS
 
 
 @dataclass(frozen=True)

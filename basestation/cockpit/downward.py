@@ -1,0 +1,93 @@
+"""Both cameras as one picture from straight above the drone, with safe ground, the platform and the touchdown point."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from alight.geometry import Array, Vector, rotation_matrix
+from alight.link.messages import Pose
+from basestation.assistant.height_map import CELL_M
+from basestation.assistant.terrain import RAISED_M, Footing, Terrain
+from basestation.assistant.views import HEIGHT_UNIT_M, draw_colors
+from basestation.cockpit import canvas as c
+from basestation.cockpit.canvas import Canvas
+from basestation.cockpit.scene import Scene
+
+_FINER = 2  # pixels along a cell of the height map
+_SPAN_M = 2.5
+_BRIGHTNESS, _MOST_GAIN = 0.42, 6.0
+Projection = Callable[[Array | Vector], Array]
+
+
+def draw_downward(canvas: Canvas, scene: Scene) -> None:
+    pose, terrain = scene.display.output.command.pose, scene.terrain
+    if not (pose and terrain):
+        canvas.text("NO TRACKING", 32, c.CAUTION, bold=True, center=canvas.centre)
+        return
+    scale = max(canvas.width, canvas.height) / _SPAN_M
+
+    def pixel(point: Array | Vector) -> Array:
+        return canvas.centre - (np.subtract(point[:2], pose.position[:2]))[::-1] * scale
+
+    heights, corner = terrain.window
+    middle, side = corner + (len(heights) - 1) / 2 * CELL_M, len(heights) * CELL_M * scale
+    canvas.picture(_ground(scene, terrain, middle), (*(pixel(middle) - side / 2), side, side))
+    for angle in np.arange(24) * math.tau / 24:
+        reach = scene.config.rig.propeller_reach_m * scale
+        canvas.circle(canvas.centre + reach * np.array([math.cos(angle), math.sin(angle)]), 2, c.TEXT)
+    canvas.polygon(canvas.centre + np.array([(0, -11), (8, 8), (0, 3), (-8, 8)]), c.TEXT)
+    if scene.chosen and scene.chosen[2] > RAISED_M:
+        _bracket(canvas, pixel(scene.chosen), 0.33 * scale)
+    if (touchdown := scene.touchdown()) is not None:
+        _footprint(canvas, scene, pose, touchdown, pixel, *terrain.footing(touchdown))
+    if scene.senses.blind:
+        canvas.label("NO PICTURE: FROM MEMORY", 17, c.CAUTION, midtop=(canvas.centre[0], 6))
+
+
+def _ground(scene: Scene, terrain: Terrain, middle: Array) -> Array:
+    """Live colour where a camera has it, and the remembered height elsewhere. Away from the pilot is up."""
+    heights, safe = (
+        np.kron(each, np.ones((_FINER, _FINER), each.dtype)) for each in (terrain.window[0], terrain.safe_cells())
+    )
+    view = np.full((5, *heights.shape), -1, np.float32)
+    view[0] = np.nan_to_num(heights).T[::-1] / HEIGHT_UNIT_M
+    for cloud in filter(None, scene.senses.clouds):
+        draw_colors(cloud, np.append(middle, 0.0), view, CELL_M / _FINER)
+    colors = view[2:, ::-1].T
+    pixels, seen = c.shade_heights(heights), colors[..., 0] >= 0
+    if len(live := colors[seen]):
+        gain = min(_BRIGHTNESS / (live.mean() + 1e-3), _MOST_GAIN)
+        muted = (live + live.mean(axis=1, keepdims=True)) / 2  # so that no floor is as green as safe ground
+        pixels[seen] = np.minimum(muted * (255 * gain), 255) * 0.6 + pixels[seen] * 0.4
+    raised = np.nan_to_num(heights) > RAISED_M
+    pixels[(raised != np.roll(raised, 1, 0)) | (raised != np.roll(raised, 1, 1))] = c.TEXT
+    stripes = np.add.outer(*[np.arange(len(heights))] * 2) % 5 < 2  # so that safe ground is more than a colour
+    pixels[safe] = np.where(stripes[safe, None], c.ASSISTANT, (16, 70, 44))
+    return pixels[::-1, ::-1]
+
+
+def _bracket(canvas: Canvas, centre: Array, half: float) -> None:
+    for corner in np.array([(1, 1), (1, -1), (-1, 1), (-1, -1)]):
+        points = centre + corner * half * np.array([(0.6, 1), (1, 1), (1, 0.6)])
+        canvas.line(points, c.BACKGROUND, 8)
+        canvas.line(points, c.ASSISTANT, 4)
+
+
+def _footprint(
+    canvas: Canvas, scene: Scene, pose: Pose, touchdown: Array, pixel: Projection, footing: Footing, height: float
+) -> None:
+    words, color = {
+        Footing.FIRM: ("✓ LANDS ON A PLATFORM", c.ASSISTANT)
+        if height > RAISED_M
+        else ("▼ LANDS ON THE FLOOR", c.CAUTION),
+        Footing.UNEVEN: ("✗ LANDS ON AN EDGE", c.DANGER),
+        Footing.UNSEEN: ("? LANDS ON UNSEEN GROUND", c.CAUTION),
+    }[footing]
+    feet = [pixel(touchdown + foot) for foot in scene.config.rig.feet @ rotation_matrix(pose.attitude).T]
+    canvas.line([canvas.centre, pixel(touchdown)], c.TEXT, 1)
+    for stroke, ink in ((7, c.BACKGROUND), (3, c.TEXT)):
+        canvas.circle(pixel(touchdown), 7 + stroke / 2, ink, stroke)
+        for foot in feet:
+            canvas.circle(foot, stroke / 2 + 2, ink)
+    canvas.label(words, 24, color, fit=canvas.width - 30, midbottom=(canvas.centre[0], canvas.height - 6))

@@ -1,0 +1,108 @@
+"""The cockpit's words and gauges: who is in control, the systems' health, alerts, and how much the pilot was helped."""
+
+import numpy as np
+
+from basestation.assistant.decision import Mode
+from basestation.cockpit import canvas as c
+from basestation.cockpit import words
+from basestation.cockpit.canvas import Canvas
+from basestation.course.instructor import HISTORY
+from basestation.course.messages import Entry
+from basestation.display import Display
+from basestation.messages import Output, Vitals
+
+_GAUGE_WIDTH = 140
+_TREND_LANDINGS, _LEANING_M = 3, 0.1
+
+
+def draw_header(canvas: Canvas, display: Display) -> None:
+    output, briefing = display.output, display.standing.briefing
+    who = words.who(output)
+    color = c.CAUTION if output.phase in words.TAKEOVERS else c.ASSISTANT if who.startswith("Assistant") else c.TEXT
+    canvas.box((0, 4, 7, 80), color, radius=3)
+    canvas.text(who.upper(), 40, color, bold=True, fit=640, midleft=(18, 26))
+    canvas.text(words.why(output, briefing.aids), 27, fit=770, midleft=(18, 68))
+    for n, (name, value, well) in enumerate(_gauges(output)):
+        left = canvas.width - (4 - n) * (_GAUGE_WIDTH + 6) + 6
+        canvas.box((left, 2, _GAUGE_WIDTH, 50), c.PANEL if well else c.CAUTION, radius=8)
+        canvas.text(name, 14, c.QUIET if well else c.BACKGROUND, bold=True, topleft=(left + 10, 5))
+        mark, ink = ("✓", c.TEXT) if well else ("⚠", c.BACKGROUND)
+        canvas.text(f"{mark} {value}", 22, ink, bold=True, fit=_GAUGE_WIDTH - 18, topleft=(left + 10, 22))
+    mode = f"{output.mode.upper()}{' (locked)' * bool(briefing.mode)}"
+    ink = c.PILOT if output.mode is Mode.MANUAL else c.ASSISTANT
+    edge = canvas.text(mode, 20, ink, bold=True, midright=(canvas.width, 70)).left - 16
+    canvas.text(words.task(display.standing), 20, c.CAUTION, bold=True, fit=edge - 800, midright=(edge, 70))
+
+
+def _gauges(output: Output) -> list[tuple[str, str, bool]]:
+    alerts, vitals = {alert.name for alert in output.alerts}, output.vitals or Vitals()
+    linked = not alerts & {"LINK_LOST", "DRONE_OFF"}
+    battery = output.battery_percent if linked else None
+    cameras = 0 if "BLIND" in alerts or not linked else bool(vitals.front) + bool(vitals.back)
+    link = f"{1000 * vitals.round_trip_s:.0f} ms" if linked and vitals.round_trip_s is not None else "none"
+    tracking = f"{vitals.pose_rate_hz:.0f} Hz" if output.command.pose else "lost"
+    return [
+        (
+            "BATTERY",
+            "unknown" if battery is None else f"{battery}%",
+            bool(battery and not alerts & {"BATTERY_LOW", "BATTERY_EMPTY"}),
+        ),
+        ("LINK", link, linked and not alerts & {"LINK_SLOW", "WATCHDOG"}),
+        ("CAMERAS", f"{cameras} of 2", cameras == 2 and not alerts & {"CAMERA", "FRAMES_SPARSE"}),
+        ("TRACKING", tracking, not alerts & {"POSE_LOST", "POSE_SPARSE"}),
+    ]
+
+
+def draw_messages(canvas: Canvas, display: Display, notes: list[str]) -> None:
+    """Alerts, the gravest first. With room to spare, the last landing and this window's own notes."""
+    output, history = display.output, display.standing.history
+    lines = [("‼", a.text, c.DANGER, 22) if a.urgent else ("⚠", a.text, c.CAUTION, 19) for a in output.alerts]
+    if history and not output.armed:
+        lines.append(
+            ("✓" if history[-1].score.result in ("safe", None) else "✗", words.verdict(history[-1]), c.TEXT, 22)
+        )
+        lines.append(("", words.assistance(history[-1]), c.ASSISTANT, 20))
+    lines += [("•", note, c.QUIET, 18) for note in notes if note]
+    top = 4.0
+    if not lines:
+        canvas.text("No alerts", 19, c.QUIET, center=canvas.centre)
+    for n, (mark, text, color, size) in enumerate(lines):
+        if top > canvas.height - 24:
+            canvas.label(f"+{len(lines) - n} more", 16, c.TEXT, bottomright=(canvas.width - 8, canvas.height - 2))
+            break
+        canvas.text(mark, size, color, bold=True, midtop=(18, top))
+        top = canvas.text(text, size, color, bold=n == 0, wrap=canvas.width - 44, topleft=(36, top)).bottom + 2
+
+
+def draw_trend(canvas: Canvas, history: list[Entry]) -> None:
+    """A bar for each landing, so that a pilot sees when they begin to lean on the assistant."""
+    kept = [entry.score for entry in history if not entry.voided]
+    if not kept:
+        canvas.text("Shown after your first landing", 18, c.QUIET, center=canvas.centre)
+        return
+    step, base = (canvas.width - 130) / HISTORY, canvas.height - 16
+    most = max(0.5, *(score.assistance_m for score in kept))
+    for n, score in enumerate(kept):
+        height = max(2, base * score.assistance_m / most)
+        canvas.box((n * step + 2, base - height, step - 4, height), c.PILOT if score.mode == "manual" else c.ASSISTANT)
+        mark, ink = ("✓", c.TEXT) if score.result == "safe" else ("✗", c.DANGER) if score.result else ("", c.TEXT)
+        canvas.text(mark, 15, ink, bold=True, midtop=((n + 0.5) * step, base))
+    canvas.text(f"{100 * kept[-1].assistance_m:.0f} cm", 26, bold=True, topright=(canvas.width, 0))
+    helped = [score.assistance_m for score in kept if score.mode != "manual"]
+    if len(helped) >= 2 * _TREND_LANDINGS:
+        change = np.mean(helped[-_TREND_LANDINGS:]) - np.mean(helped[:-_TREND_LANDINGS])
+        trend = "▲ leaning more" if change > _LEANING_M else "▼ leaning less" if change < -_LEANING_M else "steady"
+        canvas.text(trend, 16, c.CAUTION if change > _LEANING_M else c.TEXT, topright=(canvas.width, 36))
+
+
+def draw_keys(canvas: Canvas, keys: tuple[tuple[str, str, str], ...]) -> None:
+    """Each is a gamepad's button (round), a key (square) and what they do."""
+    left, middle = 4.0, canvas.centre[1]
+    for button, key, meaning in keys:
+        if button:
+            canvas.circle((left + 11, middle), 11, c.QUIET)
+            canvas.text(button, 15, c.BACKGROUND, bold=True, center=(left + 11, middle))
+            left += 27
+        cap = canvas.text(key, 15, bold=True, midleft=(left + 6, middle)).inflate(12, 6)
+        canvas.box(cap, c.QUIET, 1, radius=4)
+        left = canvas.text(meaning, 17, c.QUIET, midleft=(cap.right + 6, middle)).right + 18

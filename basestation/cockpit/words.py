@@ -1,0 +1,92 @@
+"""What the cockpit says, on the screen and aloud."""
+
+from alight.link.messages import LAND
+from basestation.assistant.decision import Mode, Reason
+from basestation.course.messages import Entry, Standing
+from basestation.messages import Output, Phase
+
+TAKEOVERS = {
+    Phase.HOLD: "Holding",
+    Phase.RETURN: "Returning inside the fence",
+    Phase.LAND: "Landing by itself",
+    Phase.RADIO: "The safety pilot has control",
+}
+_STEERING = Reason.STEERING, Reason.LANDING, Reason.CLEARING
+# Short, since the pilot is busy.
+_SPOKEN_REASONS = {
+    Reason.EDGE: "Edge below",
+    Reason.TOO_SMALL: "Too small to land on",
+    Reason.TOO_FAST: "Slow down",
+    Reason.BLOCKED: "Blocked. Climb",
+    Reason.FLOOR: "Floor below",
+}
+_SPOKEN_ALERTS = {
+    "LINK_LOST": "Link lost. Safety pilot, be ready",
+    "WATCHDOG": "Link late",
+    "AUTOPILOT_SILENT": "Autopilot silent. Safety pilot, be ready",
+    "POSE_LOST": "Tracking lost. Safety pilot, be ready",
+    "ESTIMATOR": "Position fault. Safety pilot, be ready",
+    "BATTERY_EMPTY": "Battery empty",
+    "BATTERY_LOW": "Battery low",
+    "CONTROLS_LOST": "Controls lost",
+    "RADIO_OFF": "Safety radio lost",
+    "BLIND": "Cameras lost",
+}
+SILENT_STATION = "Base station lost. Safety pilot, be ready"
+
+
+def _reason(output: Output) -> str:
+    return output.assistance.reason if output.assistance and output.phase in (Phase.FLYING, Phase.LAND) else ""
+
+
+def who(output: Output) -> str:
+    reason = _reason(output) if output.phase is Phase.FLYING else ""
+    if reason in _STEERING:
+        return "Assistant is steering"
+    if reason.startswith("holding") and output.mode is Mode.ASSIST:
+        return "Assistant is holding"
+    if output.phase is Phase.RADIO and output.autopilot_mode == LAND:
+        return "The autopilot is landing"
+    return TAKEOVERS.get(output.phase, output.phase)
+
+
+def why(output: Output, aids: bool) -> str:
+    reason = _reason(output) if aids or output.mode is not Mode.MANUAL else ""
+    if output.mode is Mode.HORIZONTAL and output.phase is Phase.FLYING:  # the throttle is the pilot's, so nothing holds
+        reason = reason.replace("holding", "let go")
+    return f"{reason[:1].upper()}{reason[1:]}. " * bool(reason) + output.prompt
+
+
+def task(standing: Standing) -> str:
+    briefing = standing.briefing
+    if briefing.target:
+        return f"Landing {briefing.done + 1}: platform {briefing.target.name}"
+    return "Course complete" if briefing.course else ""
+
+
+def verdict(entry: Entry) -> str:
+    score = entry.score
+    result = "Voided" if entry.voided else (score.result or "landed").capitalize()
+    where = "" if score.error_m is None else f", {100 * score.error_m:.0f} cm from the middle"
+    side = {"undershoot": " (short)", "overshoot": " (long)"}.get(score.miss or "", "")
+    return f"{result}{where}{side}, at {score.down_mps:.2f} m/s."
+
+
+def assistance(entry: Entry) -> str:
+    score = entry.score
+    steered = f"corrected your stick by {100 * score.assistance_m:.0f} cm" * (score.assistance_m >= 0.02)
+    braked = f"slowed the touchdown by {score.braking_mps:.1f} m/s" * (score.braking_mps >= 0.05)
+    deeds = " and ".join(filter(None, (steered, braked)))
+    return f"The assistant {deeds}." if deeds else "That was all you."
+
+
+def spoken(output: Output, standing: Standing) -> list[str]:
+    """All that is worth saying now, the most urgent first. Each is said when it begins."""
+    if not output.armed:
+        counting = output.phase is Phase.COUNTDOWN
+        return ["Stand clear"] if counting else [task(standing)] if output.ready and task(standing) else []
+    phrases = [_SPOKEN_ALERTS.get(alert.name) for alert in output.alerts]
+    phrases.append(who(output) if output.phase in TAKEOVERS else None)
+    if standing.briefing.aids:
+        phrases += [phrase for reason, phrase in _SPOKEN_REASONS.items() if reason == _reason(output)]
+    return [phrase for phrase in phrases if phrase] + ["Your control"] * (output.phase is Phase.FLYING)

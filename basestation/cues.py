@@ -1,0 +1,57 @@
+"""What a pilot who keeps their eyes on the drone is told, by sound in the cockpit and by rumble in the gamepad."""
+
+import math
+from enum import Enum
+
+from basestation.assistant.decision import Mode, Reason
+from basestation.messages import Output, Phase
+
+_REPEAT_S = 1.5  # the least time between two of the same cue, so that hovering over an edge does not chatter
+
+
+class Cue(Enum):
+    """Gravest first: pitches in Hz, rumble pulses (heavy motor, light motor, seconds), and whether it aids depth."""
+
+    ALARM = (988, 622, 988, 622), ((1, 1, 0.25), (0, 0, 0.1)) * 3, False
+    FENCE = (196, 196, 196), ((1, 0, 0.1), (0, 0, 0.1)) * 3, False
+    FLOOR = (523, 415, 330, 262), ((0.8, 0, 0.7),), True
+    HOLDING = (440, 0, 440), ((0.6, 0.6, 0.15), (0, 0, 0.15)) * 2, True
+    TOUCHDOWN = (392, 784), ((1, 1, 0.2),), False
+    STEERING = (587, 740), ((0, 0.4, 0.5),), True
+    OVER_PLATFORM = (1319,), ((0, 0.9, 0.08),), True
+    READY = (523, 659, 784), ((0.4, 0.4, 0.12), (0, 0, 0.1), (0, 0.7, 0.12)), False  # preflight's test of both
+
+    def __init__(self, pitches_hz: tuple[int, ...], pulses: tuple[tuple[float, float, float], ...], aid: bool) -> None:
+        self.pitches_hz, self.pulses, self.aid = pitches_hz, pulses, aid
+
+
+def _present(output: Output) -> set[tuple[Cue, str]]:
+    """Each cue whose cause is present, with what tells one cause from the next."""
+    assisting = output.assistance if output.phase in (Phase.FLYING, Phase.LAND) else None
+    reason = assisting.reason if assisting else ""
+    causes = {
+        Cue.FENCE: any(alert.name == "AT_FENCE" for alert in output.alerts),
+        Cue.FLOOR: reason == Reason.FLOOR,
+        Cue.HOLDING: reason.startswith("holding"),
+        Cue.TOUCHDOWN: output.phase is Phase.SETTLE,
+        Cue.STEERING: reason in (Reason.STEERING, Reason.LANDING, Reason.CLEARING) and output.mode is not Mode.MANUAL,
+        Cue.OVER_PLATFORM: bool(assisting and assisting.below == "platform"),
+        Cue.READY: output.ready,
+    }
+    alarms = {(Cue.ALARM, alert.name) for alert in output.alerts if alert.urgent}
+    return alarms | {(cue, "") for cue, present in causes.items() if present}
+
+
+class Cues:
+    def __init__(self) -> None:
+        self._present: set[tuple[Cue, str]] = set()
+        self._given_at: dict[tuple[Cue, str], float] = {}
+
+    def update(self, output: Output, aids: bool) -> list[Cue]:
+        """Those that have just begun, gravest first."""
+        before, self._present = self._present, _present(output)
+        begun = [
+            each for each in self._present - before if abs(output.time - self._given_at.get(each, math.inf)) > _REPEAT_S
+        ]
+        self._given_at |= dict.fromkeys(begun, output.time)
+        return [cue for cue in Cue if cue in dict(begun) and (aids or not cue.aid)]

@@ -1,0 +1,70 @@
+"""The base station's line to a cockpit, or to anything else that watches or sits in for one."""
+
+import time
+from pathlib import Path
+
+from alight.link.endpoint import DISPLAY, ORDERS, STICKS, Endpoint
+from alight.link.messages import Message
+from alight.link.sockets import Node, Receiver, Sender
+from alight.rig import SIDES
+from alight.service import Every
+from basestation.course.messages import Enrolment, Order, Standing
+from basestation.messages import Output, Tick
+
+SILENT_S = 0.7
+
+
+class Display(Message):
+    tick: Tick  # as Latest fills it
+    output: Output
+    standing: Standing
+    config_digest: str = ""
+
+
+class Latest:
+    """Fills a tick with the latest of each input that does not come in every one."""
+
+    def __init__(self) -> None:
+        self._inputs: dict[str, object] = {}
+
+    def fill(self, tick: Tick) -> Tick:
+        self._inputs |= {name: value for name in (*SIDES, "telemetry", "samples") if (value := getattr(tick, name))}
+        return tick.model_copy(update=self._inputs)
+
+
+class Seat(Node):
+    """The cockpit's end. Its orders are repeated until the base station shows that it has taken them."""
+
+    def __init__(self, keys: Path, station: Endpoint, enrolment: Enrolment | None = None) -> None:
+        super().__init__(keys, "cockpit", trusted=["basestation"])
+        self.display: Display | None = None  # the latest, however old
+        self.sticks = Sender(self, station.address(STICKS), "basestation")
+        self._displays = Receiver(self, Display, station.address(DISPLAY), "basestation")
+        self._orders = Sender(self, station.address(ORDERS), "basestation")
+        self._enrolment, self._taken, self._void = enrolment, False, ""
+        self._repeat, self._heard_at = Every(0.2), float("-inf")
+
+    @property
+    def connected(self) -> bool:
+        return time.monotonic() - self._heard_at < SILENT_S
+
+    @property
+    def enrolled(self) -> bool:
+        return self._taken or not self._enrolment
+
+    def receive(self, wait_s: float = 0.0) -> Display | None:
+        """The newest display, if one has come. Call it often."""
+        self._displays.socket.poll(int(wait_s * 1000))
+        if display := self._displays.newest():
+            self.display, self._heard_at, standing = display, time.monotonic(), display.standing
+            # A base station that has restarted is told again; one that another cockpit has told since is not.
+            ours = bool(self._enrolment and standing.enrolment == self._enrolment.id)
+            self._taken = ours or (self._taken and standing.enrolment is not None)
+            voiding = any(entry.id == self._void and not entry.voided for entry in standing.history)
+            if (voiding or not self.enrolled) and self._repeat.due(self._heard_at):
+                self._orders.send(Order(enrolment=None if self.enrolled else self._enrolment, void=self._void or None))
+        return display
+
+    def void_last_landing(self) -> None:
+        if self.display and not self.display.output.armed and (history := self.display.standing.history):
+            self._void = history[-1].id

@@ -1,0 +1,62 @@
+"""How sticks feel, and where the controls are on devices that SDL does not know as gamepads."""
+
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from alight.config import Settings
+from alight.geometry import ramp
+from alight.rig import MAX_SPEED_MPS
+
+
+class Axis(Settings):
+    """Readings run from -1 to 1."""
+
+    axis: int = Field(ge=0, le=63)
+    centre: float = Field(0.0, ge=-1, le=1)
+    full: float = Field(ge=-1, le=1)  # away, left or up
+    opposite: float = Field(ge=-1, le=1)
+
+    @model_validator(mode="after")
+    def _has_travel(self) -> Self:
+        reaches = self.full - self.centre, self.centre - self.opposite
+        if reaches[0] * reaches[1] <= 0 or min(map(abs, reaches)) < 0.2:
+            raise ValueError("centre must lie well between full and opposite; run `alight calibrate gamepad` again")
+        return self
+
+    def deflection(self, reading: float) -> float:
+        return ramp(reading, self.centre, self.full) - ramp(reading, self.centre, self.opposite)
+
+
+class Switch(Settings):
+    """A button or, since a transmitter's switches are axes, an axis with its readings when on and off."""
+
+    button: int | None = Field(None, ge=0, le=255)
+    axis: int | None = Field(None, ge=0, le=63)
+    on: float = 1.0
+    off: float = 0.0
+
+    @model_validator(mode="after")
+    def _is_one_control(self) -> Self:
+        if (self.button is None) == (self.axis is None) or self.on == self.off:
+            raise ValueError("give either button or axis, and different readings for on and off")
+        return self
+
+
+class DeviceMap(Settings):
+    guid: str  # SDL's
+    name: str = ""
+    away: Axis
+    left: Axis
+    up: Axis
+    take_off: Switch
+    hold: Switch
+    land: Switch
+    mode: Switch | None = None
+
+
+class SticksConfig(Settings):
+    dead_zone: float = Field(0.1, ge=0.02, le=0.4)
+    expo: float = Field(0.4, ge=0, le=1)
+    top_speed_mps: float = Field(MAX_SPEED_MPS, ge=0.4, le=MAX_SPEED_MPS)
+    devices: list[DeviceMap] = Field(default_factory=list, max_length=50)  # written by `alight calibrate gamepad`

@@ -1,0 +1,74 @@
+"""What must hold before take-off. `alight doctor` shows these same findings."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from alight import __version__
+from alight.link.messages import GUIDED, AutopilotState, Landed, Telemetry
+from alight.parameters import changes_needed
+from alight.rig import SIDES
+from basestation.messages import Vitals
+from basestation.mocap.filter import COAST_S
+from basestation.supervisor.faults import Fault, Finding
+from basestation.supervisor.fence import Fence
+from basestation.supervisor.situation import CENTRED_MPS, Situation
+
+LEAST_CLIMB_M = 0.5
+LEAST_FREE_MB = 1000
+MOST_STEP_S = 0.02
+OLDEST_FIRMWARE = (4, 3)
+_MOST_ROUND_TRIP_S = 0.15  # with a tick at each end, the fence's 0.2 s
+_LEAST_POSE_HZ, _LEAST_FRAME_HZ, _LEAST_FILL = 25, 10, 0.3
+_FLOOR_SLACK_M, _CARRIED_M = 0.05, 0.5
+
+
+def preflight(situation: Situation, telemetry: Telemetry, state: AutopilotState, fence: Fence) -> Iterator[Finding]:
+    if telemetry.software != __version__:
+        yield Fault.VERSIONS, (telemetry.software, __version__)
+    if state.firmware and tuple(map(int, re.findall(r"\d+", state.firmware))) < OLDEST_FIRMWARE:
+        yield Fault.FIRMWARE, (state.firmware, *OLDEST_FIRMWARE)
+    for change in changes_needed(state.parameters, state.system_id):
+        yield Fault.UNSAFE_SETTING, (change.words("has not been read yet"),)
+    reports = state.checks_pass, state.origin_set, state.position, state.estimator_healthy
+    if state.silent_streams:
+        yield Fault.STREAMS, (state.silent_streams[0],)
+    if not (all(reports) and state.landed is Landed.ON_GROUND):
+        yield Fault.AUTOPILOT_NOT_READY, ()
+    if state.mode != GUIDED:
+        yield Fault.NOT_GUIDED, (state.mode,)
+    if situation.pose and (headroom := fence.highest_m - situation.pose.position[2]) < LEAST_CLIMB_M:
+        yield Fault.NO_HEADROOM, (headroom, LEAST_CLIMB_M)
+    if not situation.centred:
+        yield Fault.STICKS, (np.abs(situation.stick).max(), CENTRED_MPS)
+    if situation.vitals:
+        yield from _rates(situation.vitals)
+        yield from _floor(situation, situation.vitals)
+
+
+def _rates(vitals: Vitals) -> Iterator[Finding]:
+    if (vitals.round_trip_s or 0) > _MOST_ROUND_TRIP_S:
+        yield Fault.LINK_SLOW, (vitals.round_trip_s, _MOST_ROUND_TRIP_S)
+    if vitals.pose_gap_s is not None and (vitals.pose_rate_hz < _LEAST_POSE_HZ or vitals.pose_gap_s > COAST_S):
+        yield Fault.POSE_SPARSE, (vitals.pose_rate_hz, _LEAST_POSE_HZ, vitals.pose_gap_s, COAST_S)
+    if (vitals.step_s or 0) > MOST_STEP_S:
+        yield Fault.MACHINE_SLOW, (1000 * (vitals.step_s or 0), 1000 * MOST_STEP_S)
+    cameras = {side: camera for side, camera in zip(SIDES, (vitals.front, vitals.back), strict=True) if camera}
+    if cameras and (best := max(camera.rate_hz for camera in cameras.values())) < _LEAST_FRAME_HZ:
+        yield Fault.FRAMES_SPARSE, (best, _LEAST_FRAME_HZ)
+
+
+def _floor(situation: Situation, vitals: Vitals) -> Iterator[Finding]:
+    """A standing drone may be on a platform, and too near it to range. Only one held in the air shows the floor."""
+    if not (pose := situation.pose):
+        return
+    if pose.position[2] < -_FLOOR_SLACK_M:
+        yield Fault.FLOOR_HEIGHT, ("The feet are", pose.position[2], _FLOOR_SLACK_M)
+    for side, camera in zip(SIDES, (vitals.front, vitals.back), strict=True):
+        ground_m = camera.ground_m if camera else None
+        if camera and pose.position[2] - (ground_m or 0) > _CARRIED_M and np.abs(pose.velocity).max() < 0.1:
+            if ground_m is not None and abs(ground_m) > _FLOOR_SLACK_M:
+                yield Fault.FLOOR_HEIGHT, (f"The {side} camera sees the floor", ground_m, _FLOOR_SLACK_M)
+            if camera.fill < _LEAST_FILL:
+                yield Fault.DEPTH_FILL, (side, camera.fill, _LEAST_FILL)

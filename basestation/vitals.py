@@ -1,0 +1,77 @@
+"""Measures the last few seconds of every input, for preflight, the cockpit, the doctor and reports."""
+
+import statistics
+from collections import defaultdict, deque
+
+import numpy as np
+
+from alight.link.frames import unpack
+from alight.link.messages import PackedFrame, Pose
+from alight.rig import SIDES, CameraMount, Rig, Side
+from alight.service import Every
+from basestation.assistant.cloud import place
+from basestation.messages import CameraVitals, Tick, Vitals
+
+WINDOW_S = 2.0
+_PERIOD_S = 0.5
+_LEAST_POINTS = 500
+
+
+class VitalsMeter:
+    def __init__(self, rig: Rig) -> None:
+        self._mounts, self._refresh = dict(zip(SIDES, rig.mounts, strict=True)), Every(_PERIOD_S)
+        self._series: dict[str, deque[tuple[float, float]]] = defaultdict(deque)
+        self._frames: dict[str, tuple[PackedFrame, Pose | None]] = {}
+
+    def add(self, tick: Tick, pose: Pose | None, step_s: float, round_trips_s: list[float]) -> None:
+        values = [("step", step_s), *(("link", each) for each in round_trips_s)]
+        values += [("pose", sample.time) for sample in tick.samples]
+        for side, frame in zip(SIDES, (tick.front, tick.back), strict=True):
+            if frame:
+                self._frames[side] = frame, pose
+                values.append((side, tick.time - frame.time))
+        for name, value in values:
+            self._series[name].append((tick.time, value))
+
+    def due(self, now: float) -> bool:
+        return self._refresh.due(now)
+
+    def measure(self, now: float, clock_offset_s: float | None, objects: list[str], free_mb: int | None) -> Vitals:
+        poses = sorted(self._recent("pose", now))
+        front, back = (self._camera(side, self._recent(side, now)) for side in SIDES)
+        return Vitals(
+            round_trip_s=_median(self._recent("link", now)),
+            clock_offset_s=clock_offset_s,
+            pose_rate_hz=len(poses) / WINDOW_S,
+            pose_gap_s=float(np.diff(poses).max()) if len(poses) > 1 else None,
+            objects=objects,
+            front=front,
+            back=back,
+            step_s=_median(self._recent("step", now)),
+            free_mb=free_mb,
+        )
+
+    def _recent(self, name: str, now: float) -> list[float]:
+        series = self._series[name]
+        while series and series[0][0] < now - WINDOW_S:
+            series.popleft()
+        return [value for _, value in series]
+
+    def _camera(self, side: Side, ages: list[float]) -> CameraVitals | None:
+        if not ages:
+            return None
+        fill, ground_m = _look(*self._frames[side], self._mounts[side])
+        return CameraVitals(rate_hz=len(ages) / WINDOW_S, age_s=statistics.median(ages), fill=fill, ground_m=ground_m)
+
+
+def _median(values: list[float]) -> float | None:
+    return statistics.median(values) if values else None
+
+
+def _look(packed: PackedFrame, pose: Pose | None, mount: CameraMount) -> tuple[float, float | None]:
+    """The share of pixels with a depth, and the height of the lowest ground that much of the picture shows."""
+    if not (frame := unpack(packed)):
+        return 0.0, None
+    points = place(frame, mount, np.array(pose.position), np.array(pose.attitude)).points if pose else np.empty(0)
+    ground_m = float(np.percentile(points[::8, 2], 25)) if len(points) > _LEAST_POINTS else None
+    return np.count_nonzero(frame.depth) / frame.depth.size, ground_m

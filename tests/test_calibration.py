@@ -1,0 +1,171 @@
+"""Each calibration must find errors that were planted in the simulator."""
+
+import json
+import math
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import tomlkit
+from scipy.spatial.transform import Rotation
+
+from alight.geometry import as_vector, quaternion_from_euler
+from alight.rig import DEFAULT_RIG, CameraMount
+from alight_tools.calibration import axes, cameras
+from alight_tools.calibration.response import calibrate_response
+from alight_tools.live.hand import through_the_stations, waving
+from alight_tools.sim.arena import paper_arena
+from alight_tools.sim.cameras import Camera
+from alight_tools.sim.vehicle import DEFAULT_RESPONSE, TUNED_RESPONSE, Response
+from basestation.assistant.cloud import place
+from basestation.config import BaseStationConfig
+from basestation.messages import Sample
+from basestation.mocap.config import MocapConfig, Placement
+from basestation.recording.format import VERSION, Header, Traffic
+from basestation.recording.writer import FlightWriter
+from basestation.supervisor.fence import FenceConfig
+from bench import Bench
+from test_fence import hostile_flights
+
+
+def sample_of(hand, time, rng):
+    position, angles = hand(time)
+    attitude = quaternion_from_euler(*rng.normal(angles, 0.002))
+    return Sample(time=time, position=as_vector(rng.normal(position, 3e-4)), attitude=tuple(attitude))
+
+
+def carried(truth, autopilot_yaw=0.0, mirror=1):
+    """Through the stations, in a room whose tracking `truth` describes."""
+    rng, placement = np.random.default_rng(0), Placement(truth)
+    for time in np.arange(-1.5, 22, 0.04):
+        sample = sample_of(through_the_stations, time, rng)
+        position, rotation = placement.raw(sample)
+        board = Rotation.from_quat(sample.attitude) * Rotation.from_euler("z", autopilot_yaw, degrees=True)
+        yield axes.Station(time, position * (1, mirror, 1), rotation, tuple(board.as_euler("xyz")))
+
+
+@pytest.mark.parametrize(
+    "planted",
+    [
+        {},
+        {"axes": ("y", "-x", "z")},
+        {"axes": ("-z", "-x", "y"), "marker_offset_m": (0.04, -0.03, 0.21), "marker_heading_deg": 90},
+        {"scale": 1000, "heading_deg": -28},
+        {"scale": 0.0254, "axes": ("x", "-y", "-z"), "marker_heading_deg": -135, "marker_offset_m": (0, 0.1, 0.15)},
+    ],
+)
+def test_axes_units_heading_and_markers_are_found(planted):
+    truth, result = (
+        MocapConfig(**planted),
+        axes.solve(MocapConfig(), list(axes.follow(carried(MocapConfig(**planted))))),
+    )
+    assert not result.problems and set(result.settings.get("mocap", {})) == set(planted)
+    rng, found = np.random.default_rng(1), Placement(MocapConfig(**result.settings.get("mocap", {})))
+    for sample in (sample_of(waving, time, rng) for time in range(5)):
+        position, rotation = Placement(truth).raw(sample)
+        placed = found.sample(0, tuple(position), tuple(rotation.as_quat()))
+        turned = Rotation.from_quat(placed.attitude) * Rotation.from_quat(sample.attitude).inv()
+        assert math.dist(placed.position, sample.position) < 0.01 and turned.magnitude() < math.radians(1)
+
+
+@pytest.mark.parametrize("fault, words", [({"autopilot_yaw": 90}, "° left of the nose"), ({"mirror": -1}, "mirror")])
+def test_a_turned_autopilot_or_a_mirrored_room_is_named(fault, words):
+    (problem,) = axes.solve(MocapConfig(), list(axes.follow(carried(MocapConfig(), **fault)))).problems
+    assert words in problem
+
+
+def waved(mounts, seed, hand=waving, legs=False):
+    rng = np.random.default_rng(seed)
+    arena, frames = paper_arena(rng), {"front": [], "back": []}
+    for kept, mount in zip(frames.values(), mounts, strict=True):
+        camera = Camera(mount)
+        camera = replace(camera, noise=camera.noise._replace(scale=rng.normal(1, 0.005)))
+        for time in np.arange(0.3, 24.7, 0.16):
+            position, angles = hand(time)
+            kept.append(camera.capture(arena, time + mount.delay_s, position, quaternion_from_euler(*angles), rng))
+            for row in range(30 * legs):
+                kept[-1].depth[row, 100 + row // 2 : 106 + row // 2] = rng.normal(170, 3, 6)
+    return cameras.solve(DEFAULT_RIG, [sample_of(hand, time, rng) for time in np.arange(0, 25, 0.03)], frames), frames
+
+
+@pytest.mark.parametrize("seed", [0, 1, *(pytest.param(seed, marks=pytest.mark.long) for seed in range(2, 20))])
+def test_mountings_and_delays_are_found_to_1_cm_1_degree_and_10_ms(seed):
+    rng = np.random.default_rng(seed)
+    mounts = [
+        CameraMount(
+            position_m=as_vector(mount.position_m + rng.uniform(-0.04, 0.04, 3)),
+            rotation_deg=as_vector(rng.uniform(-6, 6, 3) + np.array([0, 0, turn])),
+            delay_s=rng.uniform(0, 0.08),
+        )
+        for mount, turn in zip(DEFAULT_RIG.mounts, (0, 170 * (seed % 2)), strict=True)
+    ]
+    result, frames = waved(mounts, seed, legs=seed % 2)
+    assert not result.problems
+    for side, truth in zip(frames, mounts, strict=True):
+        found = CameraMount(**result.settings["rig"][side])
+        apart = math.dist(found.position_m, truth.position_m), math.dist(found.rotation_deg, truth.rotation_deg)
+        print(f"{1000 * apart[0]:.1f} mm, {apart[1]:.2f}°, {1000 * abs(found.delay_s - truth.delay_s):.1f} ms")
+        assert apart[0] < 0.01 and apart[1] < 1 and found.delay_s == pytest.approx(truth.delay_s, abs=0.01)
+        position, angles = waving(0.3)
+        points = place(frames[side][0], found, position, quaternion_from_euler(*angles)).points
+        assert points[:, 2].max() < 0.9 and len(points) > 8500 and bool(found.masks) == seed % 2
+
+
+def test_swapped_cameras_are_noticed_and_a_timid_carry_is_not_trusted():
+    result, _ = waved(DEFAULT_RIG.mounts[::-1], 0)
+    assert "swapped" in result.problems[0] and not result.settings
+    result, _ = waved(DEFAULT_RIG.mounts, 0, lambda time: (waving(time)[0], np.zeros(3)))
+    assert len(result.problems) == 2 and not result.settings
+
+
+SLUGGISH = Response(*(axis._replace(lag_s=0.28) for axis in DEFAULT_RESPONSE.delayed(0.3)))
+
+
+@pytest.mark.parametrize(
+    "response, parameters, coasting_s",
+    [(TUNED_RESPONSE, {}, 0.69), (SLUGGISH, {"PSC_JERK_XY": 5, "PSC_JERK_Z": 5, "WPNAV_ACCEL_Z": 100}, 1.3)],
+)
+def test_the_fence_is_fitted_to_a_slow_flight_and_then_holds(stack, tmp_path, response, parameters, coasting_s):
+    bench = Bench(stack, parameters, response)
+    writer = FlightWriter(tmp_path, Header(format=VERSION, software="test", models=None, config={}))
+    bench.watchers.append(lambda tick, output: writer.write(tick, output, Traffic(packets=[])))
+    bench.take_off()
+    for stick in [(0.4, 0, 0), (0, 0, 0), (-0.4, 0.3, 0), (0, -0.4, 0), (0, 0, 0), (0.3, 0, 0)]:
+        bench.run(1.5, stick=stick)
+    writer.close()
+    fence = FenceConfig(**calibrate_response(writer.path).settings["fence"])
+    assert fence.coasting_s == pytest.approx(coasting_s, abs=0.12)
+    assert hostile_flights(fence, response, count=12, seed=0, most_delay_s=0.1).min() > 0
+
+
+@pytest.mark.parametrize("what", ["axes", pytest.param("cameras", marks=pytest.mark.long)])
+def test_the_command_mends_a_wrong_configuration_against_the_simulator(room, simulated, stack, what):
+    services, path = simulated("companion", options=["--carry", what]), room.basestation_path
+    wrong = tomlkit.parse(path.read_text())
+    if what == "axes":
+        wrong["mocap"].update(axes=["y", "-x", "z"], scale=10, marker_heading_deg=45)
+    else:
+        wrong["rig"] = {"front": {"position_m": [0.1, 0.03, 0.2], "rotation_deg": [4, 0, 9], "delay_s": 0.05}}
+    path.write_text("# Our room\n" + tomlkit.dumps(wrong))
+    services.start("basestation")
+    command = [sys.executable, "-m", "alight_tools", "calibrate", what, "--config", path, "--write", "--json"]
+    calibrate = stack.enter_context(
+        subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+    )
+    stack.callback(calibrate.kill)
+    for line in calibrate.stderr:
+        if line.startswith("2 of 6"):
+            services.sim.stdin.write(b"\n")
+            services.sim.stdin.flush()
+    assert json.loads(calibrate.stdout.read() or pytest.fail(line))["written"] and calibrate.wait() == 0
+    mended = BaseStationConfig.load(path)
+    assert path.read_text().startswith("# Our room") and len(list(path.parent.glob("basestation.toml.*"))) == 1
+    assert (mended.mocap.axes, mended.mocap.scale) == (("x", "y", "z"), 1) and abs(mended.mocap.marker_heading_deg) < 1
+    front = mended.rig.front
+    assert (
+        math.dist(front.position_m, (0.15, 0, 0.17)) < 0.01
+        and math.hypot(*front.rotation_deg) < 1
+        and abs(front.delay_s) < 0.01
+    )

@@ -1,0 +1,159 @@
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from alight.errors import AlightError
+from alight.link.messages import Command, Pose
+from alight.rig import DEFAULT_RIG
+from alight_tools.sim.arena import course_arena, paper_arena
+from alight_tools.sim.solids import highest_near
+from basestation.config import CoreConfig
+from basestation.core import Core
+from basestation.course import logbook
+from basestation.course.instructor import Instructor
+from basestation.course.messages import Enrolment, Order
+from basestation.course.plan import PAPER, Course, Platform, Task
+from basestation.course.scoring import Track
+from basestation.messages import Phase, Tick
+from bench import Bench
+from conftest import demo
+
+GROUNDED = Core(CoreConfig(policy="classical"), None).step(Tick(time=0))
+FAR = Platform(name="far", position_m=(1.4, 0))
+
+
+def hop(to, down_mps=0.2):
+    """The outputs of a flight from over the origin, straight down to a point, where it stands and disarms."""
+    for n, share in enumerate([*np.linspace(0, 1, 51), 1]):
+        position = tuple(np.array([0, 0, 1.12]) * (1 - share) + np.multiply(to, share))
+        pose = Pose(position=position, velocity=(0, 0, -down_mps * (share < 1)), attitude=(0, 0, 0, 1))
+        yield GROUNDED.model_copy(
+            update={"time": n / 10, "armed": True, "phase": Phase.FLYING, "command": Command(pose=pose)}
+        )
+    yield GROUNDED
+
+
+class School:
+    """A base station's instructor, with its logbook on disk."""
+
+    def __init__(self, folder, pilot="Ana", first=None):
+        self._folder, self._instructor = folder, Instructor(DEFAULT_RIG, logbook.read(folder))
+        self.step(GROUNDED, Order(enrolment=Enrolment.typed(pilot, "paper", first)))
+
+    @property
+    def briefing(self):
+        return self._instructor.standing.briefing
+
+    def step(self, output, *orders):
+        for entry in self._instructor.step(output, list(orders)):
+            logbook.append(self._folder, entry)
+
+    def fly(self):
+        briefing = self.briefing
+        for output in hop(briefing.target.top):
+            self.step(output)
+        return briefing
+
+
+@pytest.mark.parametrize("first, modes", [(None, ["manual", "assist"]), ("assist", ["assist", "manual"])])
+def test_the_papers_study_in_either_order_resumes_after_every_break(tmp_path, first, modes):
+    flown = [School(tmp_path, first=first if n == 0 else None).fly() for n in range(20)]
+    assert [briefing.mode for briefing in flown] == [modes[0]] * 10 + [modes[1]] * 10
+    assert [b.target for b in flown[:10]] == [b.target for b in flown[10:]] and [b.done for b in flown] == list(
+        range(20)
+    )
+    assert School(tmp_path).briefing.target is None and School(tmp_path, "Bo").briefing.done == 0
+    arena = paper_arena(np.random.default_rng(0)).platforms
+    assert {platform.top for platform in flown[0].platforms} == set(map(tuple, arena.tolist()))
+
+
+def test_a_voided_landing_is_flown_again_even_after_a_power_cut(tmp_path):
+    school = School(tmp_path)
+    school.fly()
+    second = school.fly()
+    school.step(GROUNDED, Order(void=second.id))
+    with (tmp_path / logbook.NAME).open("a") as file:
+        file.write('\n{"id": "half a li')
+    again = School(tmp_path).fly()
+    assert (again.number, again.replaces) == (2, [second.id]) and School(tmp_path).briefing.number == 3
+
+
+def test_nothing_changes_a_briefing_in_flight(tmp_path):
+    school = School(tmp_path)
+    briefing, other = school.briefing, Order(enrolment=Enrolment.typed("Bo", None, None))
+    for output in list(hop(briefing.target.top))[:-1]:
+        school.step(output, other)
+    assert school.briefing == briefing
+
+
+@pytest.mark.parametrize(
+    "to, down_mps, result, miss",
+    [
+        ((1.5, 0.1, 0.12), 0.2, "safe", None),
+        ((1.4, 0, 0.12), 0.7, "too fast", None),
+        ((1.6, 0, 0.12), 0.2, "on an edge", "overshoot"),
+        ((0.9, 0.1, 0), 0.2, "missed", "undershoot"),
+        ((1.45, -0.5, 0), 0.2, "missed", "aside"),
+    ],
+)
+def test_outcomes(to, down_mps, result, miss):
+    track = Track()
+    for output in hop(to, down_mps):
+        track.add(output)
+    score = track.score(FAR, DEFAULT_RIG)
+    assert (score.result, score.miss, score.error_m) == (result, miss, pytest.approx(math.dist(to[:2], (1.4, 0))))
+    assert score.time_ratio_s_per_m == pytest.approx(4.9 / math.hypot(1.4, 1))
+    assert score.path_ratio == pytest.approx(0.98 * math.dist(to, (0, 0, 1.12)) / math.hypot(1.4, 1))
+
+
+@pytest.mark.parametrize("mode", ["assist", "manual"])
+def test_the_score_agrees_with_the_simulators_truth(stack, mode):
+    bench, track = Bench(stack), Track()
+    bench.mode, bench.watchers = mode, [lambda tick, output: track.add(output)]
+    bench.take_off().until(lambda: bench.position[0] > 0.75, stick=(0.5, 0, 0))
+    bench.run(1)
+    short_m = 1.4 - bench.position[0]
+    assert track.score(FAR, DEFAULT_RIG) is None  # still in the air
+    bench.until(lambda: not bench.output.armed, stick=(0, 0, -0.5))
+    score, contact = track.score(FAR, DEFAULT_RIG), bench.vehicles.contacts[0]
+    assert score.position == pytest.approx(contact.position, abs=0.002) and score.mode == mode
+    assert (score.down_mps, score.sideways_mps) == pytest.approx((contact.down_mps, contact.sideways_mps), abs=0.06)
+    assert score.assistance_m == pytest.approx(short_m * (mode == "assist"), abs=0.08)
+    assert (score.result == "safe") == (mode == "assist") == (score.braking_mps > 0.2)
+
+
+@given(st.floats(-180, 180), st.booleans(), st.floats(-0.6, 0.6), st.floats(-0.6, 0.6))
+def test_a_platform_covers_what_the_simulator_builds(heading, rounded, x, y):
+    platform = Platform(name="p", position_m=(0.1, 0), size_m=(0.83, 0.41), heading_deg=heading, round=rounded)
+    course = Course(name="c", platforms=[platform], landings=[Task(target="p")])
+    solids = course_arena(np.random.default_rng(0), course).solids
+    assert platform.covers((x, y)) == (highest_near(solids, x, y, 1e-12)[0] > 0)
+    assert all(highest_near(solids, *corner, 1e-6)[0] for corner in platform.outline())
+
+
+@pytest.mark.parametrize(
+    "change, words",
+    [
+        (('target = "9"', 'target = "10"'), "landing 1 has the target '10'; use one of 1, 2"),
+        (('name = "2"', "name = 1"), "two platforms are named '1'"),
+        (("[-1.4, 1.4]", "[-1400, 1400]"), r"platforms \(item 1\).position_m"),
+    ],
+)
+def test_a_bad_course_names_its_place(tmp_path, change, words):
+    (path := tmp_path / "course.toml").write_text(PAPER.read_text("utf-8").replace(*change), "utf-8")
+    with pytest.raises(AlightError, match=words):
+        Course.named(path)
+
+
+@pytest.mark.long
+def test_the_papers_study_is_flown_in_two_sittings(tmp_path):
+    landings = [
+        landing["safe"]
+        for sitting in (["--first", "assist", "--landings", 7], [])
+        for landing in demo(tmp_path, "--course", "paper", "--name", "Ana", *sitting)["landings"]
+    ]
+    scored = [entry.score.result == "safe" for entry in logbook.read(tmp_path).values()]
+    assert landings == scored == [True] * 10 + [False] * 10

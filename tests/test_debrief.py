@@ -1,0 +1,176 @@
+"""Replay, the viewer's playback and reports."""
+
+import csv
+import json
+import shutil
+import subprocess
+from html.parser import HTMLParser
+from pathlib import Path
+
+import numpy as np
+import pygame
+import pytest
+from PIL import Image
+from pymavlink import mavutil
+from scipy import stats
+
+from alight_tools.debrief.playback import Playback
+from alight_tools.debrief.report import report
+from alight_tools.debrief.viewer import Viewer
+from basestation.course import logbook
+from basestation.course.messages import Briefing
+from basestation.messages import Phase, Tick
+from basestation.recording.format import VERSION, Header, Traffic
+from basestation.recording.reader import Recording
+from basestation.recording.writer import FlightWriter
+from conftest import alight, complaint
+from test_course import FAR, hop
+
+
+@pytest.fixture
+def first(flown):
+    return Path(flown["recordings"][0])
+
+
+def test_another_mode_shows_where_decisions_differ_and_a_folder_is_a_regression_check(first):
+    finished = alight("replay", first.parent, "--mode", "manual", "--json")
+    result = json.loads(finished.stdout)
+    assert finished.returncode == 1 and len(result["flights"]) == 2 and "do not react" in result["note"]
+    worst = max(result["flights"][0]["differences"], key=lambda stretch: stretch["max_difference_mps"])
+    assert worst["max_difference_mps"] > 0.3 and "platform" in worst["flown"] and "stick" in worst["replayed"]
+
+
+def test_another_configuration_and_a_tolerance(first, tmp_path):
+    (config := tmp_path / "other.toml").write_text("[fence]\ndiameter_m = 3")
+    tight, loose = (alight("replay", first, "--config", config, "--tolerance", limit) for limit in (0.05, 3))
+    assert (
+        (tight.returncode, loose.returncode) == (1, 0) and "Flown: " in tight.stdout and "do not react" in loose.stdout
+    )
+
+
+def test_pymavlink_opens_the_tlog(first, tmp_path):
+    packets = json.loads(alight("replay", first, "--tlog", tmp_path / "f.tlog", "--json").stdout)["packets"]
+    log = mavutil.mavlink_connection(str(tmp_path / "f.tlog"), dialect="ardupilotmega")
+    messages = list(iter(log.recv_msg, None))
+    assert len(messages) == packets > 2000 and abs(messages[-1]._timestamp - first.stat().st_mtime) < 5
+    assert {"HEARTBEAT", "SET_POSITION_TARGET_LOCAL_NED", "ATTITUDE"} < {message.get_type() for message in messages}
+
+
+def test_playback_shows_the_recorded_tick_however_it_gets_there(first):
+    playback, outputs = Playback(Recording(first)), [output for _, output in Recording(first).steps()]
+    for index in (700, 705, 30, len(outputs) - 1, 0, 600):
+        playback.go_to(outputs[index].time)
+        assert playback.scene.display.output == outputs[index]
+    for forward, index in ((True, 601), (False, 600), (False, 599)):
+        playback.step(forward)
+        assert playback.scene.display.output == outputs[index]
+    playback.go_to(playback.end)
+    while playback.scene.display.output.phase is not Phase.SETTLE:
+        playback.to_event(forward=False)
+    assert playback.scene.terrain.below()[0] == "platform"  # the height map was built again
+
+
+def test_the_viewer_draws_the_reconstruction_and_a_film_is_made(first, tmp_path):
+    pygame.font.init()
+    viewer, surface = Viewer(first, None), pygame.Surface((1280, 720))
+    viewer.playback.go_to(next(event.time for event in viewer.playback.events if event.text == Phase.FLYING))
+    viewer.draw(surface)
+    assert pygame.surfarray.array3d(surface)[810:925, 140:360, 1].max() > 200  # safe to land, under the drone
+    assert alight("replay", first, "--film", tmp_path / "f.gif").returncode == 0
+    assert Image.open(tmp_path / "f.gif").n_frames > 30
+
+
+class Page(HTMLParser):
+    def __init__(self, text):
+        super().__init__()
+        self.tags, self.text, self.sources = set(), "", []
+        self.feed(text)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.sources += [value for name, value in attributes if name in ("src", "href")]
+
+    def handle_data(self, data):
+        self.text += data
+
+
+def test_a_report_agrees_with_the_truth_and_keeps_names_as_text(flown, first, tmp_path):
+    finished = alight("report", first.parent, "--out", tmp_path / "r.html", "--csv", tmp_path / "r.csv", "--json")
+    for ours, truth in zip(json.loads(finished.stdout)["landings"], flown["landings"], strict=True):
+        assert ours["safe"] and ours["error_m"] == pytest.approx(truth["error_m"], abs=0.003)
+        assert ours["down_mps"] == pytest.approx(truth["down_mps"], abs=0.08) and 1 < ours["path_ratio"] < 2
+    page = Page((tmp_path / "r.html").read_text("utf-8"))
+    assert "=<b>Zoë</b>" in page.text and "b" not in page.tags and "Longest pose gap" in page.text
+    assert len(page.sources) == 3 and all(source.startswith("data:image/png") for source in page.sources)
+    with (tmp_path / "r.csv").open(encoding="utf-8-sig") as file:
+        assert [row["pilot"] for row in csv.DictReader(file)] == ["'=<b>Zoë</b>"] * 2
+
+
+def record(folder, to, mode, **briefing):
+    header = Header(format=VERSION, software="test", models=None, config={}, briefing=Briefing(**briefing))
+    writer = FlightWriter(folder, header)
+    for output in hop(to):
+        writer.write(Tick(time=output.time), output.model_copy(update={"mode": mode}), Traffic(packets=[]))
+    writer.close()
+    return writer.path
+
+
+def test_a_study_gives_table_i_with_scipys_tests(tmp_path):
+    rng = np.random.default_rng(0)
+    misses = {"manual": rng.normal(-0.1, 0.3, 24), "assist": rng.normal(0, 0.09, 24)}
+    paths = [
+        record(tmp_path, (1.4 + miss, 0, 0.12), mode, id=f"{mode}{n}", pilot=f"p{n}", target=FAR)
+        for mode, each in misses.items()
+        for n, miss in enumerate(each)
+    ]
+    paths.append(record(tmp_path, (3, 0, 0), "assist", id="void", pilot="p0", target=FAR))
+    paths.append(record(tmp_path, (1, 1, 0), "assist", id="free", replaces=["void"]))
+    result = report(paths, tmp_path / "r.html", None)
+
+    alone, helped = (np.abs(each) for each in misses.values())
+    won, lost = ((a > 0.15) & (b <= 0.15) for a, b in ((alone, helped), (helped, alone)))
+    expected = {
+        "success_rate": stats.binomtest(won.sum(), won.sum() + lost.sum()),
+        "mean_error_m": stats.ttest_ind(alone, helped, equal_var=False),
+        "median_error_m": stats.median_test(alone, helped),
+        "error_variance_m2": stats.levene(alone, helped),
+    }
+    manual, assist = result["conditions"].values()
+    assert {key: assist["p"][key] for key in expected} == pytest.approx({k: v.pvalue for k, v in expected.items()})
+    assert (manual["success_rate"], assist["error_variance_m2"]) == pytest.approx(
+        ((alone <= 0.15).mean(), helped.var(ddof=1))
+    )
+    assert manual["undershoot_share"] == pytest.approx((misses["manual"] < -0.15).sum() / (alone > 0.15).sum())
+    assert len(result["pilots"]) == 24 and assist["landings"] == 24
+    text = Page((tmp_path / "r.html").read_text("utf-8")).text
+    assert "1 of 50 flights had no recorded target" in text and "1 of 50 flights were voided" in text
+
+
+def test_a_cut_file_is_reported_and_a_voided_one_left_out(flown, first, tmp_path):
+    (tmp_path / "cut.mcap").write_bytes(first.read_bytes()[: first.stat().st_size * 3 // 4])
+    whole = Path(shutil.copy(flown["recordings"][1], tmp_path))
+    logbook.append(tmp_path, list(logbook.read(first.parent).values())[1].model_copy(update={"voided": True}))
+    result = report([tmp_path / "cut.mcap", whole], tmp_path / "r.html", None)
+    assert [row["voided"] for row in result["landings"]] == [True] and not result["conditions"]
+    assert "ended in a cut" in result["notes"][0] and "no tracked touchdown" in result["notes"][1]
+
+
+def test_bad_files_get_one_line_and_no_recording_is_overwritten(first, tmp_path):
+    (tmp_path / "empty.mcap").touch()
+    assert "is empty" in complaint("report", tmp_path, "--out", tmp_path / "r.html")
+    assert "never written" in complaint("replay", first, "--tlog", first)
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
+@pytest.mark.long
+def test_a_browser_draws_the_page(first, tmp_path):
+    report([first], tmp_path / "r.html", None)
+    quiet = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-sync"
+    options = [*quiet.split(), "--disable-component-update", f"--user-data-dir={tmp_path / 'profile'}"]
+    options += ["--no-sandbox"] * (Path("/proc/self").stat().st_uid == 0)
+    subprocess.run(
+        ["chromium", *options, "--window-size=1250,1800", f"--screenshot={tmp_path / 'r.png'}", tmp_path / "r.html"],
+        check=True,
+    )
+    pixels = np.array(Image.open(tmp_path / "r.png").convert("RGB"), int)
+    assert (pixels[..., 2] - pixels[..., 0] > 80).sum() > 300  # the plots' blue, which the page's policy must admit

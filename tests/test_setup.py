@@ -1,0 +1,195 @@
+"""Installing, and the doctor."""
+
+import json
+import shutil
+import socket
+import stat
+import subprocess
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pymavlink import mavparm
+
+from alight.errors import AlightError
+from alight.link.keys import write_key_pair
+from alight.parameters import changes_needed
+from alight_tools.live.flight_controller import PARAMETERS
+from alight_tools.setup import parameter_files
+from alight_tools.setup.ground_checks import PARTS
+from alight_tools.setup.install import Installer
+from basestation.config import BaseStationConfig
+from basestation.messages import CameraVitals, Vitals
+from basestation.supervisor.faults import Fault
+from bench import Bench
+from conftest import alight, complaint, eventually
+from test_cockpit import CAMERA, WELL
+
+
+def contents(root):
+    return {str(path.relative_to(root)): path.read_bytes() for path in root.rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize("service, other", [("companion", "basestation"), ("basestation", "companion")])
+def test_install_twice_upgrade_and_uninstall(site, tmp_path, service, other):
+    root, arguments = tmp_path / "a root", ["install", service, "--config", site / f"{service}.toml"]
+    assert "would write" in alight(*arguments, "--root", root, "--dry-run").stdout and not root.exists()
+    assert alight(*arguments, "--root", root).returncode == 0
+    installed, unit = contents(root), root / f"etc/systemd/system/alight-{service}.service"
+    assert (
+        f"etc/alight/keys/{other}.secret" not in installed
+        and (unit.parent / "multi-user.target.wants" / unit.name).is_symlink()
+    )
+    assert {stat.S_IMODE(path.stat().st_mode) for path in root.rglob("*.secret")} == {0o600}
+    assert "write" not in alight(*arguments, "--root", root).stdout and contents(root) == installed
+
+    config = root / f"etc/alight/{service}.toml"
+    config.write_text(config.read_text() + "# edited\n")
+    (flight := root / "var/lib/alight/flight.mcap").parent.mkdir(parents=True)
+    flight.write_text("a flight")
+    edited = contents(root)
+    unit.write_text("an older release's")
+    Installer(service, root, dry_run=False).install(None)
+    assert contents(root) == edited
+    if shutil.which("systemd-analyze"):
+        subprocess.run(["systemd-analyze", "verify", "--recursive-errors=no", unit], check=True)
+    Installer(service, root, dry_run=False).uninstall()
+    assert contents(root) == {name: content for name, content in edited.items() if "/alight/" in name}
+
+
+def test_paths_stay_text_in_a_unit(site, tmp_path):
+    path = site / "basestation.toml"
+    clean = path.read_text()
+    path.write_text(clean.replace('"recordings"', '"/data/100% flights"'))
+    Installer("basestation", tmp_path / "a", dry_run=False).install(path)
+    assert (
+        'ReadWritePaths="/data/100%% flights"\n'
+        in (tmp_path / "a/etc/systemd/system/alight-basestation.service").read_text()
+    )
+    path.write_text(clean.replace('"recordings"', r'"/data\nExecStartPre=/bin/true"'))
+    with pytest.raises(AlightError, match="cannot safely"):
+        Installer("basestation", tmp_path / "b", dry_run=False).install(path)
+    assert not (tmp_path / "b").exists()
+    path.write_text(clean)
+    Installer("basestation", tmp_path / "c", dry_run=False).install(path)
+    assert str(BaseStationConfig.load(tmp_path / "c/etc/alight/basestation.toml").recordings) == "/var/lib/alight"
+
+
+def examined(where):
+    finished = alight("doctor", "--config", where, "--json")
+    result = json.loads(finished.stdout)
+    assert finished.returncode == (0 if result["passed"] else 1)
+    return result["checks"]
+
+
+def failures(checks):
+    return " ".join(check["detail"] for check in checks if check["status"] == "fail")
+
+
+def test_the_doctor_passes_the_simulator_and_names_what_is_then_broken(room, simulated, stack, monkeypatch):
+    systemd = stack.enter_context(socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM))
+    systemd.bind(str(address := room.companion_path.with_name("notify")))
+    monkeypatch.setenv("NOTIFY_SOCKET", str(address))
+    services, folder = simulated("companion", "basestation"), room.companion_path.parent
+    systemd.settimeout(90)
+    said = []
+    while said.count(b"READY=1") < 2 or said[-1] != b"WATCHDOG=1":
+        said.append(systemd.recv(99))
+    systemd.close()  # which must not upset them
+    checks = eventually(lambda: (checks := examined(folder)) and not failures(checks) and checks, 60)
+    details = {check["part"]: check["detail"] for check in checks}
+    assert (
+        "Copter 4.6.2" in details["autopilot"]
+        and "objects: drone" in details["tracking"]
+        and "Hz" in details["cameras"]
+    )
+
+    path = room.basestation_path
+    path.write_text(path.read_text().replace("[mocap]", '[mocap]\nobject = "Drone1"'))
+    services.kill("basestation")
+    for key in (folder / "keys").glob("basestation.*"):
+        key.unlink()
+    write_key_pair(folder / "keys", "basestation")
+    services.start("basestation")
+    found = eventually(lambda: "reports only: drone" in (found := failures(examined(path))) and found, 60)
+    assert "keys do not match" in found
+
+
+def test_the_doctor_with_nothing_running(site):
+    (site / "keys/companion.secret").chmod(0o644)
+    path = site / "companion.toml"
+    path.write_text(path.read_text().replace("/dev/ttyACM0", str(site / "unplugged")))
+    found = failures(examined(site))
+    assert all(
+        words in found for words in ("chmod 600", "correct autopilot.url", "systemctl restart alight-basestation")
+    )
+    assert "alight init" in complaint("doctor", "--config", site / "nowhere")
+
+
+def test_the_doctor_has_a_part_for_every_fault():
+    assert sorted(" ".join(PARTS.values()).split()) == sorted(Fault.__members__)
+
+
+SLOW_CAMERA = CameraVitals(**CAMERA.model_dump() | {"rate_hz": 6})
+
+
+def test_the_doctors_checks_gate_take_off(stack):
+    bench = Bench(stack)
+    bench.until(lambda: bench.output.ready)
+    for name, change in {
+        "LINK_SLOW": {"round_trip_s": 0.2},
+        "POSE_SPARSE": {"pose_gap_s": 0.2},
+        "FRAMES_SPARSE": {"front": SLOW_CAMERA, "back": None},
+        "MACHINE_SLOW": {"step_s": 0.03},
+        "DISK_LOW": {"free_mb": 300},
+    }.items():
+        bench.vitals = Vitals(**WELL.model_dump() | change)
+        bench.step()
+        assert set(bench.alerts) == {name} and bench.output.ready == (name == "DISK_LOW")
+    bench.vitals, bench.position[2] = (
+        WELL.model_copy(update={"front": CAMERA.model_copy(update={"ground_m": 0.2})}),
+        1.0,
+    )
+    bench.run(1)
+    assert "sees the floor at +0.20 m" in bench.alerts["FLOOR_HEIGHT"] and not bench.output.ready
+    bench.autopilot.firmware = (4, 1, 5)
+    bench.restart_companion()
+    bench.until(lambda: "FIRMWARE" in bench.alerts)
+
+
+@pytest.mark.parametrize(
+    "name", ["00_default.param", "14_mp_setup_mandatory_hardware.param", "Copter3.6.OfflineEditing.params", "mav.parm"]
+)
+def test_each_ground_stations_file_gets_changes_that_load_and_mend_it(data, tmp_path, name):
+    source, out = data / "ardupilot" / name, tmp_path / name
+    finished = alight("doctor", "--params", source, "--out", out)
+    assert (
+        finished.returncode == 1 and "GUID_TIMEOUT" in finished.stdout and "set it to 0.3: the drone" in finished.stdout
+    )
+    changes = parameter_files.read(out).values
+    left = changes_needed(parameter_files.read(source).values | changes, 200)
+    assert all(change.wanted is None for change in left) and "BATT_LOW_VOLT" not in changes
+    if out.suffix != ".params":
+        (loaded := mavparm.MAVParmDict()).load(str(out), use_excludes=False)
+        assert dict(loaded) == changes
+
+
+@given(
+    st.dictionaries(st.sampled_from(sorted(PARAMETERS)), st.integers(0, 700), max_size=12),
+    st.sampled_from([".param", ".parm", ".params"]),
+)
+def test_the_changes_leave_only_what_a_technician_must_choose(tmp_path_factory, spoilt, suffix):
+    source, out = (tmp_path_factory.getbasetemp() / name for name in ("source.param", f"out{suffix}"))
+    values = PARAMETERS | spoilt | {"GUID_TIMEOUT": 3}
+    source.write_text("".join(f"{name},{value}\r\n" for name, value in values.items()), "utf-8-sig")
+    parameter_files.review(source, out, None)
+    assert all(change.wanted is None for change in changes_needed(values | parameter_files.read(out).values, 200))
+
+
+@pytest.mark.parametrize(
+    "text, words", [("GUID_TIMEOUT,0,3", "line 1"), ("A,1\nA,2", "Keep one"), ("# no", "no parameters")]
+)
+def test_an_ambiguous_parameter_file_is_refused(tmp_path, text, words):
+    (path := tmp_path / "x.param").write_text(text)
+    with pytest.raises(AlightError, match=words):
+        parameter_files.read(path)

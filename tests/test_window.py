@@ -1,0 +1,159 @@
+"""The real programs, with a real window under Xvfb."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import ImageGrab
+
+from basestation.cockpit.canvas import ASSISTANT
+from basestation.course import logbook
+from basestation.course.messages import Enrolment
+from basestation.cues import Cue
+from basestation.display import Seat
+from basestation.messages import Phase
+from conftest import eventually
+
+COURSE = """name = "there and back"
+platforms = [{ name = "home", position_m = [0, 0] }, { name = "far", position_m = [1.4, 0] }]
+landings = [{ target = "far", mode = "assist" }, { target = "home", mode = "manual" }]
+"""
+
+
+def xdotool(*arguments):
+    subprocess.run(["xdotool", *map(str, arguments)], check=True)
+
+
+def screenshot():
+    return np.array(ImageGrab.grab(xdisplay=os.environ["DISPLAY"]))
+
+
+def watch(seat, services, condition, resume):
+    def done():
+        if not (services.all_running() and (shown := seat.receive())):
+            return False
+        if shown.output.phase is Phase.HOLD:  # a busy machine can starve the simulated Vicon
+            resume()
+        return condition(shown.output)
+
+    eventually(done, 90)
+
+
+def test_a_pilot_flies_a_course_by_keyboard(room, simulated, tmp_path, stack, display, monkeypatch):
+    monkeypatch.setenv("SDL_AUDIODRIVER", "disk")
+    monkeypatch.setenv("SDL_DISKAUDIOFILE", str(speaker := tmp_path / "speaker.raw"))
+    (course := tmp_path / "course.toml").write_text(COURSE)
+    services = simulated("companion", "basestation")
+    command = [sys.executable, "-m", "alight_tools", "cockpit", "--config", room.basestation_path]
+    stack.callback(stack.enter_context(subprocess.Popen([*command, "--name", "Ana", "--course", course])).terminate)
+    seat = stack.enter_context(Seat(room.basestation.keys, room.basestation.cockpit))
+
+    def holding(key, condition):
+        def again():
+            xdotool("keyup", key, "sleep", "0.3", "key", "space", "sleep", "0.3", "keydown", key)
+
+        xdotool("mousemove", 600, 400, "keydown", key)
+        watch(seat, services, condition, again)
+        xdotool("keyup", key)
+
+    def taking_off(output):
+        if output.ready and output.phase is Phase.GROUND:
+            xdotool("keydown", "t", "sleep", "1.3", "keyup", "t")
+        return output.phase is Phase.FLYING
+
+    holding("x", lambda output: output.ready and seat.display.standing.briefing.target)
+    holding("x", taking_off)
+    assert any(speaker.read_bytes())  # the test tone
+    xdotool("key", "m", "mousemove", 1399, 799)  # with no window manager, focus follows the pointer
+    watch(seat, services, lambda output: "UNFOCUSED" in [alert.name for alert in output.alerts], list)
+    holding("Up", lambda output: output.command.pose and output.command.pose.position[0] > 0.8)
+    assert seat.display.output.mode == "assist"  # the course locked it
+    holding("s", lambda output: output.phase is Phase.SETTLE)
+    holding("x", lambda output: output.mode == "manual")
+    (entry,) = eventually(lambda: logbook.read(room.basestation.recordings)).values()
+    assert (entry.pilot, entry.score.result) == ("Ana", "safe") and entry.score.assistance_m > 0.1
+    xdotool("key", "v", "sleep", "0.3", "key", "v")
+    holding("x", lambda output: seat.display.standing.briefing.replaces == [entry.id])
+    assert seat.display.output.mode == "assist"
+
+
+def test_a_gamepad_flies_while_a_window_comes_and_goes(room, simulated, tmp_path, stack, display, planted):
+    def controls(axes=None, buttons=None):
+        settings = {"axes": {1: 0, 3: 0} | (axes or {}), "buttons": {0: 0, 1: 0} | (buttons or {})}
+        (tmp_path / "next.json").write_text(json.dumps(settings))
+        (tmp_path / "next.json").replace(tmp_path / "controls.json")
+
+    def holding(condition, **held):
+        def press_hold_and_go_on():
+            for step in ({}, {"buttons": {1: 1}}, held):
+                controls(**step)
+                xdotool("sleep", 0.2)
+
+        controls(**held)
+        watch(seat, services, condition, press_hold_and_go_on)
+
+    def taking_off(output):
+        controls(buttons={0: output.ready})
+        return output.phase is Phase.FLYING
+
+    controls()
+    room.basestation_path.write_text(room.basestation_path.read_text().replace("gamepad = false", "gamepad = true"))
+    planted("basestation", f"import virtual_joystick as v; v.plug_into_this_base_station(v.Path({str(tmp_path)!r}))")
+    services = simulated("companion", "basestation")
+    seat = stack.enter_context(
+        Seat(room.basestation.keys, room.basestation.cockpit, Enrolment.typed("Bo", "paper", "assist"))
+    )
+    holding(lambda output: seat.enrolled)
+    holding(taking_off)
+    services.start("cockpit")
+    holding(lambda output: (screenshot() == ASSISTANT).all(axis=2).sum() > 500)
+    holding(lambda output: output.command.pose and output.command.pose.position[0] > 0.75, axes={3: -0.5})
+    holding(lambda output: output.assistance and output.assistance.target, axes={1: 0.6})
+    services.kill("cockpit")
+    holding(lambda output: output.phase is Phase.SETTLE, axes={1: 0.6})
+    assert seat.display.output.command.pose.position == pytest.approx((1.4, 0, 0.12), abs=0.08)
+    services.close()
+    felt = {
+        (round(heavy / 65535, 1), round(light / 65535, 1))
+        for heavy, light in json.loads((tmp_path / "rumbles.json").read_text())
+    }
+    assert {cue.pulses[0][:2] for cue in (Cue.READY, Cue.OVER_PLATFORM, Cue.STEERING)} < felt
+
+
+def test_the_viewer_pauses_scrubs_and_resizes(flown, stack, display, tmp_path):
+    alone = shutil.copy(flown["recordings"][0], tmp_path)  # as on another machine
+    viewer = stack.enter_context(subprocess.Popen([sys.executable, "-m", "alight_tools", "replay", alone, "--view"]))
+    stack.callback(viewer.terminate)
+
+    def played():
+        """The share of the timeline that is filled."""
+        return (screenshot()[40 + 705, 72 : 72 + 1256] == (110, 190, 255)).all(axis=1).mean()
+
+    eventually(lambda: played() > 0.01, 60)
+    xdotool(
+        "mousemove",
+        600,
+        400,
+        "key",
+        "space",
+        "mousemove",
+        72 + 942,
+        40 + 705,
+        "mousedown",
+        1,
+        "sleep",
+        0.2,
+        "mouseup",
+        1,
+    )
+    eventually(lambda: 0.68 < played() < 0.76)
+    xdotool("key", "Home")
+    eventually(lambda: played() == 0)
+    xdotool("search", "--name", "Alight", "windowmove", 0, 0, "windowsize", 640, 360)
+    eventually(lambda: screenshot()[343:358, :640].max() > 200 and not screenshot()[370:].any())
+    assert viewer.poll() is None and Path(alone).exists()

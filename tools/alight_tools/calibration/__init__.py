@@ -1,0 +1,1 @@
+"""Measures the rig, the room and the controls."""

@@ -1,0 +1,110 @@
+"""Finds the sticks and buttons of any joystick by watching them move."""
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pygame.joystick import JoystickType
+
+from alight.errors import AlightError
+from alight.geometry import Array
+from alight_tools.calibration.result import Calibration, prompt
+from basestation.config import BaseStationConfig
+from basestation.sticks.config import Axis, DeviceMap, Switch
+from basestation.sticks.gamepad import plugged_in, start_sdl
+
+_STICKS = {
+    "away": ("the right stick fully away from you", "fully toward you"),
+    "left": ("the right stick fully left", "fully right"),
+    "up": ("the left stick fully away from you", "fully toward you"),
+}
+_SWITCHES = {"take_off": "take-off", "hold": "hold", "land": "land", "mode": "mode (or wait 10 s to go without)"}
+_MOVED, _AT_REST, _STEADY = 0.45, 0.15, 0.03
+_STICK_S, _SWITCH_S, _PATIENCE_S, _OPTIONAL_S = 0.5, 0.04, 60.0, 10.0
+
+
+def calibrate_gamepad(config_path: Path) -> Calibration:
+    config = BaseStationConfig.load(config_path)
+    start_sdl()
+    if len(devices := plugged_in()) != 1:
+        remedy = "Plug in just the one to map; set a radio transmitter to USB joystick."
+        raise AlightError(f"Found {', '.join(device.get_name() for device in devices) or 'no joystick'}. {remedy}")
+    found = _Mapper(devices[0]).run()
+    maps = [*(device for device in config.sticks.devices if device.guid != found.guid), found]
+    settings = {"sticks": {"devices": [device.model_dump(exclude_none=True) for device in maps]}}
+    return Calibration([f"Mapped {found.name}."], settings=settings)
+
+
+class _Mapper:
+    """A reading is all the axes, and then all the buttons."""
+
+    def __init__(self, device: JoystickType) -> None:
+        self._device, self._axes = device, device.get_numaxes()
+        self._free = np.ones(self._axes + device.get_numbuttons(), bool)
+        prompt("Centre both sticks, a transmitter's throttle too, and set its switches off. Then leave them for 3 s.")
+        self._rest = self._wait(lambda reading: True, 3.0)
+
+    def run(self) -> DeviceMap:
+        controls: dict[str, Any] = {name: self._stick(*words) for name, words in _STICKS.items()}
+        controls |= {name: self._switch(words, optional=name == "mode") for name, words in _SWITCHES.items()}
+        return DeviceMap(guid=self._device.get_guid(), name=self._device.get_name(), **controls)
+
+    def _stick(self, one_way: str, other_way: str) -> Axis:
+        prompt(f"Hold {one_way}.")
+        index, full = self._take(np.arange(len(self._free)) < self._axes, _STICK_S, _PATIENCE_S)
+        prompt(f"Now {other_way}.")
+        rest = float(self._rest[index])
+        opposite = self._wait(lambda reading: (rest - reading[index]) * np.sign(full - rest) > _MOVED, _STICK_S)[index]
+        self._release(index, "Centre it.")
+        return Axis(axis=index, centre=rest, full=full, opposite=float(opposite))
+
+    def _switch(self, purpose: str, optional: bool) -> Switch | None:
+        prompt(f"Press the button, or flip the switch, for {purpose}.")
+        try:
+            index, on = self._take(self._free, _SWITCH_S, _OPTIONAL_S if optional else _PATIENCE_S)
+        except _NothingMoved:
+            if optional:
+                return None
+            raise
+        self._release(index, "Let it go, or flip it back.")
+        where: dict[str, Any] = {"axis": index} if index < self._axes else {"button": index - self._axes}
+        return Switch(**where, on=on, off=float(self._rest[index]))
+
+    def _take(self, allowed: Array, steady_s: float, patience_s: float) -> tuple[int, float]:
+        """The control, not yet in use, that moves furthest, and its reading."""
+
+        def travel(reading: Array) -> Array:
+            return np.abs(reading - self._rest) * allowed * self._free
+
+        reading = self._wait(lambda reading: travel(reading).max(initial=0) > _MOVED, steady_s, patience_s)
+        self._free[index := int(travel(reading).argmax())] = False
+        return index, float(reading[index])
+
+    def _release(self, index: int, words: str) -> None:
+        prompt(words)
+        self._wait(lambda reading: abs(reading[index] - self._rest[index]) < _AT_REST, _SWITCH_S)
+
+    def _wait(self, wanted: Callable[[Array], bool], steady_s: float, patience_s: float = _PATIENCE_S) -> Array:
+        began = since = time.monotonic()
+        held = self._read()
+        while (now := time.monotonic()) - began < patience_s:
+            if np.abs((reading := self._read()) - held).max(initial=0) > _STEADY:
+                held, since = reading, now
+            elif now - since > steady_s and wanted(reading):
+                return reading.round(3)
+            time.sleep(0.005)
+        raise _NothingMoved(f"That did not happen within {patience_s:.0f} s. Check the device, and start again.")
+
+    def _read(self) -> Array:
+        device = self._device
+        if device.get_instance_id() not in [each.get_instance_id() for each in plugged_in()]:
+            raise AlightError("The joystick was unplugged. Plug it in, and start again.")
+        return np.array(
+            [*map(device.get_axis, range(self._axes)), *map(device.get_button, range(device.get_numbuttons()))]
+        )
+
+
+class _NothingMoved(AlightError):
+    pass

@@ -1,0 +1,21 @@
+"""Options and endings that several commands share."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+INSTALLED = Path("/etc/alight")
+BASE_STATION = INSTALLED / "basestation.toml"
+ModeName = Literal["assist", "horizontal", "manual"]
+
+Config = Annotated[Path, typer.Option("--config", help="The TOML configuration file.")]
+ModelFolder = Annotated[Path | None, typer.Option("--models", help="A model folder, in place of the shipped one.")]
+Json = Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")]
+Seed = Annotated[int, typer.Option(min=0, max=2**31 - 1)]
+
+
+def finish(result: dict[str, Any], words: str, as_json: bool, passed: bool = True) -> None:
+    print(json.dumps(result) if as_json else words)
+    raise typer.Exit(0 if passed else 1)

@@ -1,0 +1,53 @@
+"""Commands that make and measure the models."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from alight.errors import AlightError
+from alight_tools.cli.common import Json, ModelFolder, Seed, finish
+
+app = typer.Typer()
+
+
+@app.command()
+def evaluate(
+    landings: Annotated[int | None, typer.Option(min=1, max=100_000, help="By default the sweep's 510.")] = None,
+    seed: Seed = 0,
+    system: Literal["policy", "shipped", "classical"] = "policy",
+    condition: Annotated[str, typer.Option(help="The paper's sweep, or another in docs/results.md.")] = "sweep",
+    rate: Annotated[Literal["10", "25", "50"], typer.Option(help="Calls a second.")] = "10",
+    table: Annotated[Path | None, typer.Option(help="Fly every system and condition, and write them here.")] = None,
+    models: ModelFolder = None,
+    as_json: Json = False,
+) -> None:
+    """Fly simulated landings through the public API, beside the same pilots unassisted."""
+    from alight_tools.evaluation.landings import Trial
+    from alight_tools.evaluation.summary import compare_with_unassisted
+    from alight_tools.evaluation.sweep import SWEEP_SIZE
+    from alight_tools.evaluation.table import publish
+
+    if table:
+        finish(*publish(table, seed, models, landings), as_json)
+    trial = Trial(system, condition, seed, int(rate), models)
+    finish(*compare_with_unassisted(trial, landings or SWEEP_SIZE), as_json)
+
+
+@app.command()
+def train(
+    out: Annotated[Path, typer.Option(help="The run's folder. Name it again to resume.")] = Path("runs/train"),
+    config: Annotated[Path | None, typer.Option(help="A TOML recipe; see docs/training.md.")] = None,
+    seed: Annotated[int | None, typer.Option(min=0, max=2**31 - 1, help="In place of the recipe's.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Train the CM-VAE and the policy, and export them to ONNX."""
+    from alight_tools.training.recipe import Recipe
+
+    recipe = Recipe.load(config) if config else Recipe()
+    try:
+        from alight_tools.training.train import train as run
+    except ModuleNotFoundError as error:
+        raise AlightError(f'Training needs {error.name}. In the checkout, run: pip install ".[train]"') from error
+    result = run(recipe if seed is None else recipe.model_copy(update={"seed": seed}), out)
+    finish(result, f"Wrote {result['models']}. Measure it with: alight evaluate --models {result['models']}", as_json)

@@ -1,0 +1,1 @@
+"""What is done with recordings: replay, a viewer and reports."""

@@ -1,0 +1,87 @@
+"""All that a report needs of one recording."""
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from alight.geometry import Array
+from basestation.course.messages import Briefing, Score
+from basestation.course.scoring import Track
+from basestation.messages import Output, Vitals
+from basestation.recording.reader import Recording
+
+HEALTH = {  # the columns of Flight.health, after time
+    "frame_age_ms": "Frame's age",
+    "step_ms": "Base station's tick",
+    "round_trip_ms": "Link's round trip",
+    "pose_gap_ms": "Longest pose gap",
+    "pose_rate_hz": "Poses",
+    "frame_rate_hz": "Frames, slower camera",
+}
+_ROWS_KEPT, _LEAST_STRIDE = 3000, 5
+
+
+@dataclass
+class Alarm:
+    name: str
+    text: str
+    urgent: bool
+    first_s: float
+    times: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Flight:
+    """Times run from the recording's start, as in `alight replay`."""
+
+    path: Path
+    briefing: Briefing
+    began_unix_s: float
+    truncated: bool
+    score: Score | None
+    rows: Array  # a Track's, thinned
+    health: Array  # NaN where nothing came
+    alerts: list[Alarm]  # while armed
+    untracked_s: float
+
+
+def read_flight(path: Path) -> Flight:
+    recording, track, began, began_unix_s = Recording(path), Track(), math.inf, 0.0
+    alerts: dict[str, Alarm] = {}
+    health, before, untracked_s, previous = list[list[float]](), set[str](), 0.0, 0.0
+    for output in recording.messages(Output):
+        if output.time < began:
+            began, began_unix_s = output.time, recording.stamp_s
+        now = output.time - began
+        track.add(output)
+        if output.armed:
+            untracked_s += (now - previous) * (output.command.pose is None)
+            for alert in output.alerts:
+                alarm = alerts.setdefault(alert.name, Alarm(alert.name, alert.text, alert.urgent, now))
+                alarm.times += alert.name not in before
+            before = {alert.name for alert in output.alerts}
+            if output.vitals and (not health or now - health[-1][0] >= 0.5):
+                health.append([now, *_health(output.vitals)])
+        previous = now
+    rows = track.rows
+    rows[:, 0] -= began
+    stride = max(_LEAST_STRIDE, len(rows) // _ROWS_KEPT)
+    return Flight(
+        *(path, recording.header.briefing, began_unix_s, recording.truncated),
+        score=track.score(recording.header.briefing.target, recording.config.rig),
+        rows=rows[::-stride][::-1].astype(np.float32),
+        health=np.array(health, np.float32).reshape(-1, 1 + len(HEALTH)),
+        alerts=list(alerts.values()),
+        untracked_s=untracked_s,
+    )
+
+
+def _health(vitals: Vitals) -> list[float]:
+    cameras = vitals.front, vitals.back
+    age_s = max((camera.age_s for camera in cameras if camera), default=None)
+    delays = [
+        math.nan if s is None else 1000 * s for s in (age_s, vitals.step_s, vitals.round_trip_s, vitals.pose_gap_s)
+    ]
+    return [*delays, vitals.pose_rate_hz, min(camera.rate_hz if camera else 0.0 for camera in cameras)]

@@ -1,0 +1,138 @@
+"""Checks the base station's machine, and then shows the running service's own preflight, part by part."""
+
+import time
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+from alight import __version__
+from alight.errors import AlightError
+from alight.link.endpoint import TELEMETRY
+from alight.link.messages import Telemetry
+from alight.link.sockets import Node, Receiver
+from alight.rig import SIDES
+from alight_tools.setup.checks import Check, attempt, key_files, running
+from basestation.assistant.models import Models
+from basestation.config import BaseStationConfig
+from basestation.display import Display, Seat
+from basestation.messages import Vitals
+from basestation.recording.recorder import free_mb
+from basestation.supervisor.faults import Fault
+from basestation.supervisor.fence import Fence
+from basestation.vitals import WINDOW_S
+
+_WATCH_S, _ANSWER_S = WINDOW_S + 1, 3.0
+# Every fault has its part. What the crew sees to just before a flight fails no installation.
+PARTS = {
+    "link": "LINK_LOST DRONE_OFF WATCHDOG LINK_SLOW",
+    "versions": "VERSIONS",
+    "cameras": "BLIND CAMERA FRAMES_SPARSE DEPTH_FILL",
+    "autopilot": "AUTOPILOT_SILENT AUTOPILOT_OFF FIRMWARE STREAMS ESTIMATOR AUTOPILOT_NOT_READY AUTOPILOT_SAYS",
+    "parameters": "UNSAFE_SETTING",
+    "tracking": "POSE_LOST OTHER_OBJECTS POSE_SPARSE POSITIONS_DIFFER",
+    "floor and markers": "FLOOR_HEIGHT OUTSIDE_FENCE NO_HEADROOM",
+    "speed": "MACHINE_SLOW MODEL",
+    "recording": "RECORDING DISK_LOW",
+    "controls": "CONTROLS_LOST CONTROLS_GONE UNMAPPED UNFOCUSED STICKS COCKPIT AT_FENCE",
+    "before flight": "NOT_GUIDED RADIO_OFF THROTTLE BATTERY_LOW BATTERY_EMPTY",
+}
+_THE_CREWS = ("controls", "before flight")
+_FAILING_ANYWAY = (Fault.CAMERA, Fault.DEPTH_FILL, Fault.RECORDING)  # a pilot may fly on, but a technician must mend it
+
+
+def check(path: Path) -> Iterator[Check]:
+    config = BaseStationConfig.load(path)
+    yield (keys := attempt("keys", partial(key_files, config.keys, "basestation")))
+    yield attempt(
+        "models",
+        lambda: f"{Models(config.models).version} load and run" if config.policy == "learned" else "none needed",
+    )
+    yield attempt("fence", lambda: f"the drone may climb to {Fence(config.fence, config.rig).highest_m:.1f} m")
+    yield attempt("disk", lambda: f"{free_mb(config.recordings) // 1000} GB free for {config.recordings}")
+    if keys.status == "ok":
+        yield attempt("link keys", partial(_handshake, config))
+    yield (service := attempt("service", partial(running, "basestation", config.cockpit)))
+    if service.status != "ok":
+        yield Check(
+            "the rest", "note", "Cameras, autopilot, tracking, link and gamepad are checked through the service."
+        )
+        return
+    if not (display := _watch(config)):
+        yield Check(
+            "service", "fail", "It runs but does not answer, so it has other keys or another version. Restart it."
+        )
+    elif display.config_digest != config.digest:
+        yield Check("service", "fail", f"It runs another configuration than {path}. Restart it.")
+    else:
+        yield from preflight(display)
+
+
+def _handshake(config: BaseStationConfig) -> str:
+    running("companion", config.link)
+    with Node(config.keys, "basestation", trusted=["companion"]) as node:
+        telemetry = Receiver(node, Telemetry, config.link.address(TELEMETRY), "companion")
+        telemetry.socket.poll(int(1000 * _ANSWER_S))
+        if telemetry.receive():
+            return "the drone accepts ours, and we accept its"
+    if telemetry.dropped:
+        raise AlightError(f"The drone's messages are not those of Alight {__version__}. Install the same on both.")
+    raise AlightError("The drone listens, but the keys do not match. Give both machines keys from one `alight init`.")
+
+
+def _watch(config: BaseStationConfig) -> Display | None:
+    with Seat(config.keys, config.cockpit) as seat:
+        began = time.monotonic()
+        while time.monotonic() - began < _WATCH_S:
+            seat.receive(wait_s=0.1)
+        return seat.display
+
+
+def preflight(display: Display) -> Iterator[Check]:
+    measured = _measurements(display)
+    for part, names in PARTS.items():
+        alerts = [alert for alert in display.output.alerts if alert.name in names.split()]
+        for alert in alerts:
+            grave = Fault[alert.name].refuses_take_off or Fault[alert.name] in _FAILING_ANYWAY
+            yield Check(part, "fail" if grave and part not in _THE_CREWS else "note", alert.text)
+        if not alerts:
+            yield measured.get(part) or Check(part, "note", "Not checked, until the failures above are mended.")
+
+
+def _measurements(display: Display) -> dict[str, Check]:
+    """Of each part that could be seen."""
+    tick, pose, vitals = display.tick, display.output.command.pose, display.output.vitals or Vitals()
+    found = {"speed": f"a tick takes {1000 * (vitals.step_s or 0):.1f} ms of its 20", "recording": "can be written"}
+    if tick.pad:
+        found["controls"] = tick.pad.source
+    if vitals.pose_gap_s is not None:
+        gap = f"longest gap {1000 * vitals.pose_gap_s:.0f} ms"
+        found["tracking"] = f"{vitals.pose_rate_hz:.0f} Hz, {gap}; objects: {', '.join(vitals.objects)}"
+    if tick.telemetry and vitals.round_trip_s is not None:
+        found["link"] = (
+            f"round trip {1000 * vitals.round_trip_s:.0f} ms, clocks {vitals.clock_offset_s or 0:+.3f} s apart"
+        )
+        found["versions"] = f"Alight {tick.telemetry.software} on both"
+        found["cameras"] = "; ".join(
+            f"{side} {camera.rate_hz:.0f} Hz, {1000 * camera.age_s:.0f} ms old, {camera.fill:.0%} ranged"
+            for side, camera in zip(SIDES, (vitals.front, vitals.back), strict=True)
+            if camera
+        )
+        if state := tick.telemetry.autopilot:
+            found["autopilot"] = f"Copter {state.firmware or 'of unknown version'}, sending every stream"
+            found["parameters"] = f"{len(state.parameters)} read, all safe indoors"
+            found["before flight"] = f"{state.mode}, radio heard, battery {state.battery_percent or 'unknown'}%"
+    checks = {part: Check(part, "ok", detail) for part, detail in found.items()}
+    if pose:
+        checks["floor and markers"] = _floor(pose.position[2], [c.ground_m for c in (vitals.front, vitals.back) if c])
+    return checks
+
+
+def _floor(feet_m: float, grounds_m: list[float | None]) -> Check:
+    if abs(feet_m) < 0.03:
+        return Check("floor and markers", "ok", f"the feet are on the floor, at {feet_m:+.3f} m")
+    if feet_m > 0.5 and (seen := [ground for ground in grounds_m if ground is not None and abs(ground) < 0.05]):
+        return Check(
+            "floor and markers", "ok", f"from {feet_m:.2f} m up, the cameras see the floor at {seen[0]:+.3f} m"
+        )
+    remedy = "Unless it stands on something that high, run `alight calibrate axes`."
+    return Check("floor and markers", "note", f"The feet are at {feet_m:+.2f} m. {remedy}")

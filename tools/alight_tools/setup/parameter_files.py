@@ -1,0 +1,96 @@
+"""Reviews an ArduPilot parameter file from Mission Planner, MAVProxy or QGroundControl, and writes the changes."""
+
+import math
+import re
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from alight.config import MAX_FILE_BYTES
+from alight.errors import AlightError
+from alight.parameters import Change, changes_needed
+from companion.config import AutopilotConfig, CompanionConfig
+
+_AUTOPILOT, _FLOAT = "1", "9"  # QGroundControl's component and type
+_SAVE = "Save the parameters again from Mission Planner, MAVProxy or QGroundControl."
+
+
+class ParameterFile(NamedTuple):
+    values: dict[str, float]
+    system: str
+    types: dict[str, str]
+
+
+def read(path: Path) -> ParameterFile:
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise AlightError(f"{path} is over {MAX_FILE_BYTES} bytes, so it is no parameter file. {_SAVE}")
+        lines = path.read_text("utf-8-sig").splitlines()
+    except UnicodeDecodeError as error:
+        raise AlightError(f"{path} is not UTF-8 text. {_SAVE}") from error
+    except OSError as error:
+        raise AlightError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+    values: dict[str, float] = {}
+    system, types = "1", {}
+    for number, line in enumerate(lines, 1):
+        fields = re.findall(r'[^\s,;="]+', line.partition("#")[0])
+        if len(fields) == 5 and fields[0].isdecimal():
+            if fields[1] != _AUTOPILOT:  # a gimbal's, say
+                continue
+            system, types[fields[2]], fields = fields[0], fields[4], fields[2:4]
+        if not fields:
+            continue
+        name, value = fields[0].upper(), _number(fields[-1])
+        if len(fields) != 2 or not re.fullmatch(r"[A-Z]\w{0,15}", name) or value is None:
+            raise AlightError(f"{path}, line {number}: {line[:60]!r} is not NAME,VALUE with a decimal point. {_SAVE}")
+        if values.setdefault(name, value) != value:
+            raise AlightError(f"{path}, line {number}: {name} is {value:g} here and {values[name]:g} above. Keep one.")
+    if not values:
+        raise AlightError(f"{path} holds no parameters. {_SAVE}")
+    return ParameterFile(values, system, types)
+
+
+def _number(text: str) -> float | None:
+    try:
+        return value if math.isfinite(value := float(text)) else None
+    except ValueError:
+        return None
+
+
+def review(path: Path, out: Path | None, config: Path | None) -> tuple[dict[str, Any], str]:
+    companion_id = AutopilotConfig.model_fields["companion_id"].default
+    if config:
+        companion_id = CompanionConfig.load(
+            config / "companion.toml" if config.is_dir() else config
+        ).autopilot.companion_id
+    source = read(path)
+    changes = {change.name: change for change in changes_needed(source.values, companion_id)}
+    # A raised acceleration can call for more jerk.
+    for later in changes_needed(source.values | _automatic(list(changes.values())), companion_id):
+        changes[later.name] = later._replace(value=source.values.get(later.name))
+    lines = [change.words("is not in the file") for change in changes.values()] or ["Every setting is safe indoors."]
+    if any(change.value is None and change.wanted is not None for change in changes.values()):
+        lines.append("Where names are missing, the file is partial, their feature is off, or Copter is older than 4.3.")
+    if out:
+        if out.exists() and out.samefile(path):
+            raise AlightError(f"--out would overwrite {path}. Name a new file.")
+        out.write_text(_formatted(list(changes.values()), source, out.suffix), "ascii")
+        lines.append(f"Wrote {out}. Load it, reboot the autopilot, save its parameters and check them again.")
+    return {"changes": [change._asdict() for change in changes.values()]}, "\n".join(lines)
+
+
+def _automatic(changes: list[Change]) -> dict[str, float]:
+    return {change.name: change.wanted for change in changes if change.wanted is not None}
+
+
+def _formatted(changes: list[Change], source: ParameterFile, suffix: str) -> str:
+    """QGroundControl's for .params, MAVProxy's for .parm, and otherwise Mission Planner's."""
+    form = {".params": "{system}\t1\t{name}\t{value:g}\t{type}", ".parm": "{name:16} {value:g}"}.get(
+        suffix.lower(), "{name},{value:g}"
+    )
+    lines = [
+        "# Changes for Alight",
+        *(f"# By hand: {change.name}: {change.reason}" for change in changes if change.wanted is None),
+    ]
+    for name, value in _automatic(changes).items():
+        lines.append(form.format(system=source.system, name=name, value=value, type=source.types.get(name, _FLOAT)))
+    return "\n".join(lines) + "\n"
