@@ -44,7 +44,7 @@ def room(tmp_path):
 def display(stack, monkeypatch):
     if not (shutil.which("Xvfb") and shutil.which("xdotool")):
         pytest.skip("needs Xvfb and xdotool")
-    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1400x800x24"]
+    command = ["Xvfb", "-noreset", "-displayfd", "1", "-screen", "0", "1400x800x24"]
     server = stack.enter_context(subprocess.Popen(command, stdout=subprocess.PIPE, text=True))
     stack.callback(server.terminate)
     monkeypatch.setenv("DISPLAY", ":" + server.stdout.readline().strip())

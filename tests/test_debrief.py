@@ -17,6 +17,7 @@ from scipy import stats
 from alight_tools.debrief.playback import Playback
 from alight_tools.debrief.report import report
 from alight_tools.debrief.viewer import Viewer
+from basestation import Mode
 from basestation.course import logbook
 from basestation.course.messages import Briefing
 from basestation.messages import Phase, Tick
@@ -41,7 +42,7 @@ def test_another_mode_shows_where_decisions_differ_and_a_folder_is_a_regression_
 
 
 def test_another_configuration_and_a_tolerance(first, tmp_path):
-    (config := tmp_path / "other.toml").write_text("[fence]\ndiameter_m = 3")
+    (config := tmp_path / "other.toml").write_text("[fence]\ndiameter_m = 5")
     tight, loose = (alight("replay", first, "--config", config, "--tolerance", limit) for limit in (0.05, 3))
     assert (
         (tight.returncode, loose.returncode) == (1, 0) and "Flown: " in tight.stdout and "do not react" in loose.stdout
@@ -110,7 +111,7 @@ def record(folder, to, mode, **briefing):
     header = Header(format=VERSION, software="test", models=None, config={}, briefing=Briefing(**briefing))
     writer = FlightWriter(folder, header)
     for output in hop(to):
-        writer.write(Tick(time=output.time), output.model_copy(update={"mode": mode}), Traffic(packets=[]))
+        writer.write(Tick(time=output.time), output.model_copy(update={"mode": Mode(mode)}), Traffic(packets=[]))
     writer.close()
     return writer.path
 

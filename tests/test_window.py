@@ -26,7 +26,7 @@ landings = [{ target = "far", mode = "assist" }, { target = "home", mode = "manu
 
 
 def xdotool(*arguments):
-    subprocess.run(["xdotool", *map(str, arguments)], check=True)
+    return subprocess.check_output(["xdotool", *map(str, arguments)], text=True).strip()
 
 
 def screenshot():
@@ -69,8 +69,10 @@ def test_a_pilot_flies_a_course_by_keyboard(room, simulated, tmp_path, stack, di
     holding("x", lambda output: output.ready and seat.display.standing.briefing.target)
     holding("x", taking_off)
     assert any(speaker.read_bytes())  # the test tone
-    xdotool("key", "m", "mousemove", 1399, 799)  # with no window manager, focus follows the pointer
+    window, desktop = xdotool("key", "m", "getwindowfocus"), xdotool("search", "--maxdepth", 0, "--name", "")
+    xdotool("windowfocus", desktop, "mousemove", 1399, 799)
     watch(seat, services, lambda output: "UNFOCUSED" in [alert.name for alert in output.alerts], list)
+    xdotool("windowfocus", window)
     holding("Up", lambda output: output.command.pose and output.command.pose.position[0] > 0.8)
     assert seat.display.output.mode == "assist"  # the course locked it
     holding("s", lambda output: output.phase is Phase.SETTLE)
@@ -78,8 +80,7 @@ def test_a_pilot_flies_a_course_by_keyboard(room, simulated, tmp_path, stack, di
     (entry,) = eventually(lambda: logbook.read(room.basestation.recordings)).values()
     assert (entry.pilot, entry.score.result) == ("Ana", "safe") and entry.score.assistance_m > 0.1
     xdotool("key", "v", "sleep", "0.3", "key", "v")
-    holding("x", lambda output: seat.display.standing.briefing.replaces == [entry.id])
-    assert seat.display.output.mode == "assist"
+    holding("x", lambda output: seat.display.standing.briefing.replaces == [entry.id] and output.mode == "assist")
 
 
 def test_a_gamepad_flies_while_a_window_comes_and_goes(room, simulated, tmp_path, stack, display, planted):
@@ -105,9 +106,7 @@ def test_a_gamepad_flies_while_a_window_comes_and_goes(room, simulated, tmp_path
     room.basestation_path.write_text(room.basestation_path.read_text().replace("gamepad = false", "gamepad = true"))
     planted("basestation", f"import virtual_joystick as v; v.plug_into_this_base_station(v.Path({str(tmp_path)!r}))")
     services = simulated("companion", "basestation")
-    seat = stack.enter_context(
-        Seat(room.basestation.keys, room.basestation.cockpit, Enrolment.typed("Bo", "paper", "assist"))
-    )
+    seat = stack.enter_context(Seat(room.basestation.keys, room.basestation.cockpit, Enrolment.typed("Bo", None, None)))
     holding(lambda output: seat.enrolled)
     holding(taking_off)
     services.start("cockpit")
@@ -154,6 +153,6 @@ def test_the_viewer_pauses_scrubs_and_resizes(flown, stack, display, tmp_path):
     eventually(lambda: 0.68 < played() < 0.76)
     xdotool("key", "Home")
     eventually(lambda: played() == 0)
-    xdotool("search", "--name", "Alight", "windowmove", 0, 0, "windowsize", 640, 360)
+    xdotool("getwindowfocus", "windowmove", 0, 0, "windowsize", 640, 360)
     eventually(lambda: screenshot()[343:358, :640].max() > 200 and not screenshot()[370:].any())
     assert viewer.poll() is None and Path(alone).exists()

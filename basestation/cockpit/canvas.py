@@ -9,7 +9,7 @@ import matplotlib
 import numpy as np
 import pygame
 
-from alight.geometry import Array
+from alight.geometry import Array, clamp
 
 Color = tuple[int, int, int]
 Point = Array | tuple[float, ...]
@@ -17,6 +17,7 @@ Box = tuple[float, float, float, float]  # left, top, width, height
 BACKGROUND, PANEL, LINE = (11, 15, 21), (23, 29, 39), (66, 77, 93)
 TEXT, QUIET = (238, 242, 247), (158, 170, 186)
 PILOT, ASSISTANT, CAUTION, DANGER = (110, 190, 255), (90, 230, 150), (255, 202, 84), (255, 112, 102)
+_FAR = 1e4  # pixels; a wild pose must not keep SDL drawing
 _FONTS = Path(matplotlib.get_data_path()) / "fonts" / "ttf"
 _HEIGHTS_M, _SHADES = (0.0, 0.03, 0.08, 0.6), np.array([(44, 54, 68), (44, 54, 68), (128, 146, 168), (245, 235, 205)])
 _PALETTE = np.stack([np.interp(np.arange(256) / 255, _HEIGHTS_M, shade) for shade in _SHADES.T], 1).astype(np.uint8)
@@ -36,9 +37,8 @@ def _rendered(text: str, size: int, bold: bool, color: Color, wrap: int, fit: in
 
 
 def shade_heights(heights: Array) -> Array:
-    pixels = _PALETTE[(np.clip(np.nan_to_num(heights), 0, 1) * 255).astype(np.uint8)]
-    pixels[np.isnan(heights)] = PANEL
-    return pixels
+    shades = np.where(np.isnan(heights), len(_PALETTE), np.clip(heights, 0, 1) * 255).astype(np.intp)
+    return np.vstack([_PALETTE, np.array(PANEL, np.uint8)]).take(shades, axis=0)
 
 
 class Canvas:
@@ -111,10 +111,10 @@ class Canvas:
         self._surface.blit(pygame.transform.smoothscale(image.convert(self._surface), place.size), place)
 
     def _at(self, point: Point) -> list[float]:
-        return self._all([point])[0]
+        return [clamp(each * self._scale, -_FAR, _FAR) for each in point]
 
     def _all(self, points: Iterable[Point]) -> list[list[float]]:
-        return np.clip(np.array(list(points), float) * self._scale, -1e4, 1e4).tolist()
+        return np.clip(np.array(list(points), float) * self._scale, -_FAR, _FAR).tolist()
 
     def _rect(self, box: Any) -> pygame.Rect:
         return pygame.Rect([round(each * self._scale) for each in box])

@@ -47,9 +47,7 @@ def draw_downward(canvas: Canvas, scene: Scene) -> None:
 
 def _ground(scene: Scene, terrain: Terrain, middle: Array) -> Array:
     """Live colour where a camera has it, and the remembered height elsewhere. Away from the pilot is up."""
-    heights, safe = (
-        np.kron(each, np.ones((_FINER, _FINER), each.dtype)) for each in (terrain.window[0], terrain.safe_cells())
-    )
+    heights, safe = (each.repeat(_FINER, 0).repeat(_FINER, 1) for each in (terrain.window[0], terrain.safe_cells()))
     view = np.full((5, *heights.shape), -1, np.float32)
     view[0] = np.nan_to_num(heights).T[::-1] / HEIGHT_UNIT_M
     for cloud in filter(None, scene.senses.clouds):

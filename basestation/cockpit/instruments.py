@@ -48,7 +48,7 @@ def draw_side(canvas: Canvas, scene: Scene) -> None:
         canvas.text("NO TRACKING", 22, c.CAUTION, bold=True, center=canvas.centre)
         return
     (heights, corner), rig, floor = scene.terrain.window, scene.config.rig, canvas.height - 24
-    scale = min(canvas.width / (2 * _SIDE_HALF_M), (floor - 4) / max(1.8, pose.position[2] + rig.propeller_height_m))
+    scale = min(canvas.width / (2 * _SIDE_HALF_M), (floor - 4) / max(0.8, pose.position[2] + rig.propeller_height_m))
 
     def pixel(point: Array | Vector) -> Array:
         return np.array([canvas.centre[0] + (point[0] - pose.position[0]) * scale, floor - point[2] * scale])

@@ -27,6 +27,8 @@ class Window:
             raise AlightError(f"There is no display for a window. {remedy}")
         try:
             pygame.display.init()
+            if pygame.display.get_driver() == "x11":  # or SDL may copy each frame through a software OpenGL
+                os.environ.setdefault("SDL_FRAMEBUFFER_ACCELERATION", "0")
             pygame.font.init()
             self._window = pygame.Window(title, screen.SIZE, resizable=True)
             self._window.minimum_size = _SMALLEST
