@@ -29,6 +29,12 @@ class CameraMount(Settings):
     # Parts of the depth image that show the drone itself: left, top, right and bottom, as shares of its size.
     masks: tuple[tuple[Share, Share, Share, Share], ...] = Field((), max_length=64)
 
+    def turned_from_deg(self, other: "CameraMount") -> float:
+        """Half a turn about the lens counts as none, since the camera then sees the same ground."""
+        ours, theirs = _optical_to_body(self.rotation_deg), _optical_to_body(other.rotation_deg)
+        likeness = max(np.trace(ours.T @ theirs * (sign, sign, 1)) for sign in (1, -1))
+        return float(np.degrees(np.arccos(min(1.0, (likeness - 1) / 2))))
+
     def in_arena(self, position: Array, attitude: Array) -> tuple[Array, Array]:
         """The camera's origin and its optical-to-arena rotation, for a body at this pose."""
         body = rotation_matrix(attitude)

@@ -23,6 +23,7 @@ class Core:
     def __init__(self, config: CoreConfig, models: Models | None) -> None:
         self.assistant = Assistant(models, rig=config.rig, policy=config.policy)
         self._situation, self._supervisor = Situation(), Supervisor(config)
+        self._situation.rig_misfit = self.assistant.models.manifest.misfit(config.rig) if self.assistant.models else ""
 
     def step(self, tick: Tick) -> Output:
         situation, supervisor = self._situation, self._supervisor

@@ -1,6 +1,7 @@
 """A model folder: its manifest and its networks on ONNX Runtime. docs/models.md gives the contract."""
 
 import hashlib
+import math
 from collections.abc import Mapping
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -14,7 +15,7 @@ from pydantic import Field, ValidationError
 from alight.config import Settings, describe
 from alight.errors import AlightError
 from alight.geometry import Array
-from alight.rig import Rig
+from alight.rig import SIDES, Rig
 from basestation.assistant.policy_inputs import LATENT
 from basestation.assistant.views import VIEW_SHAPE
 
@@ -26,13 +27,35 @@ MAX_FILE_BYTES = 500_000_000
 _REMEDY = "Copy the model folder again, or name another."
 
 
-class Manifest(Settings):
+class Setup(Settings):
+    """What models are trained for."""
+
+    rig: Rig = Rig()
+    platform_width_m: float = Field(0.5, ge=0.3, le=0.66)  # the usual one; training's are 0.9 to 1.5 times as wide
+
+
+class Manifest(Setup):
     format: Literal[1] = 1
     period_s: float = Field(0.1, ge=0.02, le=0.5)
     latent_size: int = Field(ge=1, le=4096)
     memory_size: int = Field(ge=1, le=65536)
-    rig: Rig = Rig()  # that the networks were trained for
+    # The rigs that they suit: how far the feet may be from `rig`'s, as a share, and each camera, in metres and degrees.
+    foot_tolerance: float = Field(0.3, ge=0)
+    camera_tolerance_m: float = Field(0.1, ge=0)
+    camera_tolerance_deg: float = Field(10.0, ge=0)
     sha256: dict[str, str] = Field(default_factory=dict)  # by file name; the files listed are checked
+
+    def misfit(self, rig: Rig) -> str:
+        """How a rig falls outside that range, if it does."""
+        least, most = (self.rig.foot_offset_m * (1 + sign * self.foot_tolerance) for sign in (-1, 1))
+        if not least - 1e-9 <= rig.foot_offset_m <= most + 1e-9:
+            return f"foot_offset_m is {rig.foot_offset_m:g} (range {least:.2f} to {most:.2f})"
+        for side, mount, trained in zip(SIDES, rig.mounts, self.rig.mounts, strict=True):
+            if (moved := math.dist(mount.position_m, trained.position_m)) > self.camera_tolerance_m:
+                return f"the {side} camera is {moved:.2f} m away (limit {self.camera_tolerance_m:g} m)"
+            if (turned := mount.turned_from_deg(trained)) > self.camera_tolerance_deg:
+                return f"the {side} camera is turned {turned:.0f}° (limit {self.camera_tolerance_deg:g}°)"
+        return ""
 
 
 def _read(path: Path) -> bytes:

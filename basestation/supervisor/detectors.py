@@ -28,6 +28,8 @@ def detect(situation: Situation, fence: Fence) -> Iterator[Finding]:
         yield Fault.RECORDING, (situation.recording_problem,)
     if situation.vitals and (free := situation.vitals.free_mb) is not None and free < LEAST_FREE_MB:
         yield Fault.DISK_LOW, (free, LEAST_FREE_MB)
+    if situation.rig_misfit and not situation.armed:
+        yield Fault.RIG, (situation.rig_misfit,)
     if situation.cockpit_stalled:
         yield Fault.COCKPIT, ()
     if not situation.telemetry or situation.silent("telemetry", LINK_LIMIT_S):

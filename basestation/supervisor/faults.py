@@ -77,6 +77,11 @@ class Fault(Enum):
     DRONE_OFF = Reaction.NONE, True, "Waiting for the drone. If its battery is in, check the network and the keys."
     AUTOPILOT_OFF = Reaction.NONE, True, "Waiting for the autopilot. If it has started, check its cable and system id."
     OTHER_OBJECTS = Reaction.NONE, True, "The tracking system reports only: {}. Correct mocap.object, or enable it."
+    RIG = (
+        Reaction.NONE,
+        True,
+        'The models do not suit this rig: {}. Set policy = "classical", or adapt them with alight train.',
+    )
     VERSIONS = Reaction.NONE, True, "The drone runs Alight {}, and the base station {}. Install the same on both."
     FIRMWARE = Reaction.NONE, True, "The autopilot runs Copter {} (least {}.{}). Upgrade it."
     FLOOR_HEIGHT = (

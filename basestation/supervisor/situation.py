@@ -25,6 +25,7 @@ class Situation:
     vitals: Vitals | None = None  # likewise
     recording_problem: str = ""
     unmapped_device: str = ""
+    rig_misfit: str = ""  # how the rig lies outside the range that the models suit
     cockpit_stalled: bool = False
     _seen_at: dict[str, float] = field(default_factory=dict)
     _began: float = math.inf

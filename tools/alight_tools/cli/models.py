@@ -19,6 +19,9 @@ def evaluate(
     condition: Annotated[str, typer.Option(help="The paper's sweep, or another in docs/results.md.")] = "sweep",
     rate: Annotated[Literal["10", "25", "50"], typer.Option(help="Calls a second.")] = "10",
     table: Annotated[Path | None, typer.Option(help="Fly every system and condition, and write them here.")] = None,
+    config: Annotated[
+        Path | None, typer.Option(help="A recipe, whose rig is flown in place of the models' own.")
+    ] = None,
     models: ModelFolder = None,
     as_json: Json = False,
 ) -> None:
@@ -27,10 +30,13 @@ def evaluate(
     from alight_tools.evaluation.summary import compare_with_unassisted
     from alight_tools.evaluation.sweep import SWEEP_SIZE
     from alight_tools.evaluation.table import publish
+    from alight_tools.training.recipe import Recipe
 
+    if table and config:
+        raise AlightError("--table flies the rig that the models were trained for. Leave out --config.")
     if table:
         finish(*publish(table, seed, models, landings), as_json)
-    trial = Trial(system, condition, seed, int(rate), models)
+    trial = Trial(system, condition, seed, int(rate), models, Recipe.load(config) if config else None)
     finish(*compare_with_unassisted(trial, landings or SWEEP_SIZE), as_json)
 
 

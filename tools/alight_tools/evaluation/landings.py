@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -12,12 +12,13 @@ from rich.progress import track
 
 from alight.errors import AlightError
 from alight.geometry import Array
+from alight.rig import DEFAULT_RIG, Rig
 from alight_tools.evaluation.conditions import CONDITIONS
 from alight_tools.sim.flights import Episode, Flights
 from alight_tools.sim.outcome import Outcome
 from basestation import Assistant
 from basestation.assistant.approach import DESCENDING_MPS
-from basestation.assistant.models import Models
+from basestation.assistant.models import Models, Setup
 
 # The Assistant's arguments for each; None flies the stick.
 SYSTEMS: dict[str, dict | None] = {
@@ -36,6 +37,7 @@ class Trial:
     seed: int
     rate_hz: int = 10
     models: Path | None = None
+    setup: Setup | None = None  # by default, what the models were trained for
 
     def check(self) -> None:
         """Fail now, rather than in a worker."""
@@ -51,8 +53,10 @@ class Landing:
     path: Array  # (ticks, 3)
 
 
-def fly(episodes: Sequence[Episode], assistants: Sequence[Assistant | None], rate_hz: int = 10) -> list[Landing]:
-    flights = Flights(episodes, period_s=1 / rate_hz)
+def fly(
+    episodes: Sequence[Episode], assistants: Sequence[Assistant | None], rate_hz: int = 10, rig: Rig = DEFAULT_RIG
+) -> list[Landing]:
+    flights = Flights(episodes, 1 / rate_hz, rig)
     paths: list[list[Array]] = [[] for _ in episodes]
     changes: list[list[float]] = [[] for _ in episodes]
     started_down = [False] * len(episodes)
@@ -82,8 +86,18 @@ def collect(trial: Trial, count: int, executor: Executor) -> list[Landing]:
 
 
 def _fly_chunk(trial: Trial, indices: range) -> list[Landing]:
-    episodes = [CONDITIONS[trial.condition](trial.seed, index) for index in indices]
+    models = Models(trial.models)
+    setup = trial.setup or models.manifest
+    episodes = [_set_up(CONDITIONS[trial.condition](trial.seed, index), setup) for index in indices]
     if (arguments := SYSTEMS[trial.system]) is None:
-        return fly([episode.without_cameras() for episode in episodes], [None] * len(episodes), trial.rate_hz)
-    models = None if arguments.get("policy") else Models(trial.models)
-    return fly(episodes, [Assistant(models, **arguments) for _ in episodes], trial.rate_hz)
+        return fly(
+            [episode.without_cameras() for episode in episodes], [None] * len(episodes), trial.rate_hz, setup.rig
+        )
+    return fly(episodes, [Assistant(models, rig=setup.rig, **arguments) for _ in episodes], trial.rate_hz, setup.rig)
+
+
+def _set_up(episode: Episode, setup: Setup) -> Episode:
+    front, back = (
+        camera and replace(camera, mount=mount) for camera, mount in zip(episode.cameras, setup.rig.mounts, strict=True)
+    )
+    return replace(episode, cameras=(front, back), arena=episode.arena.with_platforms_for(setup.platform_width_m))

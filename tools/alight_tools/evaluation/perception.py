@@ -15,7 +15,7 @@ _SHOWN = 6
 
 
 def measure_perception(models: Models, seed: int, count: int, picture: Path | None = None) -> dict[str, float]:
-    scenes = render_scenes(np.random.default_rng([seed, _STREAM]), models.manifest.rig, count)
+    scenes = render_scenes(np.random.default_rng([seed, _STREAM]), models.manifest, count)
     height, safe = models.reconstruct(scenes.views, scenes.altitude)
     if picture:
         _draw(scenes, height, safe, picture)

@@ -26,6 +26,7 @@ _WATCH_S, _ANSWER_S = WINDOW_S + 1, 3.0
 PARTS = {
     "link": "LINK_LOST DRONE_OFF WATCHDOG LINK_SLOW",
     "versions": "VERSIONS",
+    "rig": "RIG",
     "cameras": "BLIND CAMERA FRAMES_SPARSE DEPTH_FILL",
     "autopilot": "AUTOPILOT_SILENT AUTOPILOT_OFF FIRMWARE STREAMS ESTIMATOR AUTOPILOT_NOT_READY AUTOPILOT_SAYS",
     "parameters": "UNSAFE_SETTING",
@@ -102,6 +103,7 @@ def _measurements(display: Display) -> dict[str, Check]:
     """Of each part that could be seen."""
     tick, pose, vitals = display.tick, display.output.command.pose, display.output.vitals or Vitals()
     found = {"speed": f"a tick takes {1000 * (vitals.step_s or 0):.1f} ms of its 20", "recording": "can be written"}
+    found["rig"] = "the policy suits it"
     if tick.pad:
         found["controls"] = tick.pad.source
     if vitals.pose_gap_s is not None:

@@ -1,7 +1,7 @@
 """Arenas: the paper's, and random ones."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.random import Generator
@@ -11,6 +11,7 @@ from alight_tools.sim import solids as s
 from alight_tools.sim.materials import MATERIAL_COUNT
 from basestation.course.plan import Course
 
+_USUAL_WIDTH_M = 0.5
 _SIDE_M, _HEIGHT_M = (0.45, 0.75), (0.08, 0.4)
 
 
@@ -26,6 +27,12 @@ class Arena:
     def platforms(self) -> Array:
         """(platform_count, 3): the middle of each top."""
         return self.solids[: self.platform_count, [s.X, s.Y, s.HEIGHT]]
+
+    def with_platforms_for(self, width_m: float) -> "Arena":
+        """Scaled as if the usual platform were this wide."""
+        solids = self.solids.copy()
+        solids[: self.platform_count, [s.HALF_X, s.HALF_Y]] *= width_m / _USUAL_WIDTH_M
+        return replace(self, solids=solids)
 
 
 def furnish(rng: Generator, platforms: list[Array], others: list[Array], least_room_m: float = 0.0) -> Arena:

@@ -7,7 +7,6 @@ import numpy as np
 from numpy.random import Generator
 
 from alight.geometry import Array, limit_norm
-from alight.rig import Rig
 from alight_tools.sim.arena import Arena, random_arena
 from alight_tools.sim.cameras import Camera, random_camera
 from alight_tools.sim.flights import Episode
@@ -16,13 +15,14 @@ from alight_tools.sim.pilots.human import HumanPilot, misjudgement, random_habit
 from alight_tools.sim.pilots.paper import Character, PaperPilot
 from alight_tools.sim.solids import highest_near
 from alight_tools.sim.vehicle import DEFAULT_RESPONSE, TUNED_RESPONSE, Airframe
+from basestation.assistant.models import Setup
 
 _MOST_ERROR_M = 0.66
 _OUT_OF_REACH_M = 0.85  # a pilot who aims this far from every platform does not want one
 
 
-def training_episode(rng: Generator, rig: Rig, paper_share: float = 0.22) -> Episode:
-    arena = random_arena(rng)
+def training_episode(rng: Generator, setup: Setup, paper_share: float = 0.22) -> Episode:
+    arena = random_arena(rng).with_platforms_for(setup.platform_width_m)
     goal = arena.platforms[rng.integers(arena.platform_count)]
     seed = int(rng.integers(1 << 62))
     pilot: Pilot
@@ -31,7 +31,7 @@ def training_episode(rng: Generator, rig: Rig, paper_share: float = 0.22) -> Epi
     else:
         pilot, start = _human(rng, arena, goal, seed)
 
-    cameras: list[Camera | None] = [random_camera(mount, rng) for mount in rig.mounts]
+    cameras: list[Camera | None] = [random_camera(mount, rng) for mount in setup.rig.mounts]
     if rng.random() < 0.15:
         cameras[rng.integers(2)] = None
     return Episode(

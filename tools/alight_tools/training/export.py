@@ -11,7 +11,6 @@ import torch
 from torch import Tensor, nn
 
 from alight.errors import AlightError
-from alight.rig import Rig
 from alight_tools.training.cmvae import LATENT, CmVae
 from alight_tools.training.curriculum import training_episode
 from alight_tools.training.policy import MEMORY_SIZE, STATE_SIZE, Policy
@@ -19,7 +18,7 @@ from alight_tools.training.replay_buffer import ReplayBuffer
 from alight_tools.training.rollout import roll_out
 from alight_tools.training.scenes import render_scenes
 from basestation.assistant import models as folder_format
-from basestation.assistant.models import DECODERS, Manifest, Models, open_network
+from basestation.assistant.models import DECODERS, Manifest, Models, Setup, open_network
 from basestation.assistant.views import VIEW_SHAPE
 
 WEIGHTS = "weights.pt"
@@ -78,7 +77,7 @@ def load_weights(folder: Path) -> tuple[CmVae, Policy]:
     return model.eval(), policy
 
 
-def export(model: CmVae, policy: Policy, rig: Rig, folder: Path) -> float:
+def export(model: CmVae, policy: Policy, setup: Setup, folder: Path) -> float:
     """Returns the largest difference between ONNX Runtime and PyTorch."""
     folder.mkdir(parents=True, exist_ok=True)
     # Half precision halves the file. Exporting what was saved keeps the two the same networks.
@@ -92,7 +91,9 @@ def export(model: CmVae, policy: Policy, rig: Rig, folder: Path) -> float:
         DECODERS: to_onnx(_Decoders(model), {"latent": (LATENT,)}, ["height", "safe"]),
     }
     digests = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
-    manifest = Manifest(latent_size=LATENT, memory_size=MEMORY_SIZE, rig=rig, sha256=digests)
+    manifest = Manifest(
+        latent_size=LATENT, memory_size=MEMORY_SIZE, **setup.model_dump(include=set(Setup.model_fields)), sha256=digests
+    )
     for name, content in (
         files | {folder_format.MANIFEST: manifest.model_dump_json(indent=2).encode() + b"\n"}
     ).items():
@@ -107,15 +108,14 @@ def export(model: CmVae, policy: Policy, rig: Rig, folder: Path) -> float:
 def largest_difference(folder: Path) -> float:
     """Over rendered scenes and whole flights: ONNX tick by tick on its own memory, PyTorch on each sequence at once."""
     (model, policy), models, rng = load_weights(folder), Models(folder), np.random.default_rng(0)
-    rig = models.manifest.rig
-    scenes = render_scenes(rng, rig, 16)
+    scenes = render_scenes(rng, models.manifest, 16)
     latent = model.encoder(torch.from_numpy(scenes.views), torch.from_numpy(scenes.altitude))
     drawn = open_network((folder / DECODERS).read_bytes()).run(None, {"latent": latent.numpy()})
     pairs = [(models.encode(scenes.views, scenes.altitude), latent), *zip(drawn, _Decoders(model)(latent), strict=True)]
 
     flown = ReplayBuffer(4)
-    episodes = [training_episode(rng, rig) for _ in range(4)]
-    flights = roll_out(episodes, rig, models.files[folder_format.ENCODER], policy)
+    episodes = [training_episode(rng, models.manifest) for _ in range(4)]
+    flights = roll_out(episodes, models.manifest.rig, models.files[folder_format.ENCODER], policy)
     flown.add(trace for trace, _ in flights)
     batch = flown.sample(rng, 4)
     out = batch.through(policy)

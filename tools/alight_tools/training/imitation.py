@@ -83,7 +83,7 @@ def _fly(
     recipe: Recipe, turn: int, encoder_onnx: bytes, policy: Policy, teacher_share: float | None = None
 ) -> list[tuple[Trace, Outcome]]:
     rng = np.random.default_rng([recipe.seed, _FLYING, turn])
-    episodes = [training_episode(rng, recipe.rig) for _ in range(recipe.imitation.flights)]
+    episodes = [training_episode(rng, recipe) for _ in range(recipe.imitation.flights)]
     share = max(0.1, ramp(turn, 5, 1)) if teacher_share is None else teacher_share
     taught = rng.random((len(episodes), 1)) < share
     return roll_out(episodes, recipe.rig, encoder_onnx, policy, lambda rows, own, its: np.where(taught[rows], its, own))

@@ -1,5 +1,6 @@
 """Trains the CM-VAE."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from alight_tools.training.scenes import Scenes, render_scenes
 from alight_tools.training.stage import Stage, descend
 
 _STREAM = 1
+_MOST_RENDERERS = 12
 
 
 class _Batches(Dataset[Scenes]):
@@ -25,22 +27,26 @@ class _Batches(Dataset[Scenes]):
 
     def __getitem__(self, step: int) -> Scenes:
         rng = np.random.default_rng([self._recipe.seed, _STREAM, step])
-        return render_scenes(rng, self._recipe.rig, self._recipe.perception.batch)
+        return render_scenes(rng, self._recipe, self._recipe.perception.batch)
 
 
 def train_perception(model: CmVae, recipe: Recipe, folder: Path) -> None:
-    settings = recipe.perception
-    model.to(memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+    """On a GPU if there is one, with the other cores rendering. The model ends on the CPU."""
+    settings, device = recipe.perception, "cuda" if torch.cuda.is_available() else "cpu"
+    model.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
     optimizer = torch.optim.AdamW(model.parameters(), betas=(0.9, 0.99), weight_decay=0.02, fused=True)
     stage = Stage(folder, "perception", settings.steps, {"model": model, "optimizer": optimizer})
-    batches = iter(DataLoader(_Batches(recipe), batch_size=None, sampler=range(stage.done, stage.total), num_workers=1))
+    renderers = max(1, min((os.cpu_count() or 2) - 1, _MOST_RENDERERS))
+    batches = iter(
+        DataLoader(_Batches(recipe), batch_size=None, sampler=range(stage.done, stage.total), num_workers=renderers)
+    )
     for step in stage.steps():
         noise = torch.Generator().manual_seed(recipe.seed << 32 | step)
         stage.anneal(optimizer, settings.learning_rate)
-        loss, metrics = _loss(model, settings, next(batches), noise)
+        loss, metrics = _loss(model, settings, [part.to(device) for part in next(batches)], noise)
         descend(optimizer, loss, max_norm=1000.0)
         stage.log(**metrics)
-    model.eval()
+    model.cpu().eval()
 
 
 def _loss(
@@ -48,7 +54,7 @@ def _loss(
 ) -> tuple[Tensor, dict[str, float]]:
     views, altitude, height, safe, platforms = scenes
     mean, log_variance = model.encoder.distribution(views, altitude)
-    latent = mean + torch.randn(mean.shape, generator=noise) * (log_variance / 2).exp()
+    latent = mean + torch.randn(mean.shape, generator=noise).to(mean.device) * (log_variance / 2).exp()
     divergence = (mean.square() + log_variance.exp() - log_variance - 1).sum(dim=1).mean() / 2
 
     height_error = (model.height_decoder(latent) - height).abs().mean()

@@ -1,9 +1,11 @@
 """Every choice of a training run."""
 
-from pydantic import Field
+from typing import Any
+
+from pydantic import Field, model_validator
 
 from alight.config import ConfigPath, Settings
-from alight.rig import Rig
+from basestation.assistant.models import SHIPPED, Setup
 
 
 class PerceptionRecipe(Settings):
@@ -56,11 +58,27 @@ class Td3Recipe(Settings):
     costs: Costs = Costs()
 
 
-class Recipe(Settings):
+_ADAPTING = {
+    "perception": {"steps": 6000, "learning_rate": 1e-3},
+    "imitation": {"rounds": 16, "learning_rate": 8e-4},
+}
+
+
+class Recipe(Setup):
+    adapt: bool = False  # go on from the shipped weights, briefly; the default once a rig or a platform width is given
     seed: int = Field(0, ge=0)
     perception_from: ConfigPath | None = None  # a model folder to go on from, in place of random weights
     policy_from: ConfigPath | None = None
-    rig: Rig = Rig()
     perception: PerceptionRecipe = PerceptionRecipe()
     imitation: ImitationRecipe = ImitationRecipe()
     td3: Td3Recipe = Td3Recipe()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _adapting(cls, given: Any) -> Any:
+        if not isinstance(given, dict) or given.get("adapt", bool(given.keys() & Setup.model_fields)) is not True:
+            return given
+        stages = {
+            name: short | own for name, short in _ADAPTING.items() if isinstance(own := given.get(name, {}), dict)
+        }
+        return {"adapt": True, "perception_from": SHIPPED, "policy_from": SHIPPED} | given | stages

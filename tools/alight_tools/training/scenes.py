@@ -13,6 +13,7 @@ from alight_tools.sim.cameras import DEPTH_FIELD_DEG, Camera, random_camera
 from alight_tools.sim.combined import combined_view
 from alight_tools.sim.solids import highest_near
 from basestation.assistant.cloud import Cloud, place
+from basestation.assistant.models import Setup
 from basestation.assistant.views import ground_views
 
 # The latent must place the nearest platform to each of these offsets from the drone.
@@ -30,11 +31,12 @@ class Scenes(NamedTuple):
     platforms: Array  # (batch, anchors, 4): offset x and y from the drone, height, and 1 if one is there and in view
 
 
-def render_scenes(rng: Generator, rig: Rig, count: int) -> Scenes:
-    examples = []
+def render_scenes(rng: Generator, setup: Setup, count: int) -> Scenes:
+    examples, rig = [], setup.rig
     for index in range(count):
         if index % _VIEWS_PER_ARENA == 0:
-            arena, cameras = random_arena(rng), [random_camera(mount, rng) for mount in rig.mounts]
+            arena = random_arena(rng).with_platforms_for(setup.platform_width_m)
+            cameras = [random_camera(mount, rng) for mount in rig.mounts]
         position = _viewpoint(rng, arena, rig)
         clouds = _look(rng, arena, rig, cameras, position)
         views = ground_views([clouds], position[None])[0]

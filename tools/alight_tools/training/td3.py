@@ -110,7 +110,7 @@ def _learnable(trace: Trace, outcome: Outcome, lookahead: int) -> Array:
 
 def _explore(recipe: Recipe, turn: int, encoder_onnx: bytes, policy: Policy) -> list[tuple[Trace, Outcome]]:
     settings, rng = recipe.td3, np.random.default_rng([recipe.seed, _FLYING, turn])
-    episodes = [training_episode(rng, recipe.rig, settings.paper_share) for _ in range(settings.flights)]
+    episodes = [training_episode(rng, recipe, settings.paper_share) for _ in range(settings.flights)]
     sigma = settings.exploration_mps * (1 - 0.8 * turn / settings.rounds) * rng.uniform(0, 2, (len(episodes), 1))
     noise = rng.standard_normal((len(episodes), 3))
 
@@ -123,6 +123,6 @@ def _explore(recipe: Recipe, turn: int, encoder_onnx: bytes, policy: Policy) -> 
 
 def _validate(recipe: Recipe, encoder_onnx: bytes, policy: Policy) -> float:
     settings, rng = recipe.td3, np.random.default_rng([recipe.seed, _VALIDATING])
-    episodes = [training_episode(rng, recipe.rig, settings.paper_share) for _ in range(settings.validation_flights)]
+    episodes = [training_episode(rng, recipe, settings.paper_share) for _ in range(settings.validation_flights)]
     flights = roll_out(episodes, recipe.rig, encoder_onnx, policy)
     return round(float(np.mean([outcome.safe - outcome.error_m for _, outcome in flights])), 4)

@@ -31,7 +31,7 @@ def train(recipe: Recipe, folder: Path) -> dict[str, object]:
         imitate(policy, encoder_onnx(model), recipe, folder, worker)
         if recipe.td3.rounds:
             policy = reinforce(policy, encoder_onnx(model), recipe, folder, worker)
-    difference = export(model, policy, recipe.rig, folder / "models")
+    difference = export(model, policy, recipe, folder / "models")
     return {"models": str(folder / "models"), "onnx_difference": difference}
 
 
