@@ -16,8 +16,8 @@ _SMALLEST = (480, 270)
 
 def has_display() -> bool:
     """Without one, SDL would draw off screen in silence."""
-    console = os.environ.get("SDL_VIDEODRIVER", "").lower() == "kmsdrm"
-    return sys.platform != "linux" or console or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY")))
+    chosen = os.environ.get("SDL_VIDEODRIVER", "").lower() in ("kmsdrm", "offscreen")
+    return sys.platform != "linux" or chosen or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY")))
 
 
 class Window:

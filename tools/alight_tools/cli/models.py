@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from alight.errors import AlightError
+from alight.service import log_to_stderr
 from alight_tools.cli.common import Json, ModelFolder, Seed, finish
 
 app = typer.Typer()
@@ -57,3 +58,18 @@ def train(
         raise AlightError(f'Training needs {error.name}. In the checkout, run: pip install ".[train]"') from error
     result = run(recipe if seed is None else recipe.model_copy(update={"seed": seed}), out)
     finish(result, f"Wrote {result['models']}. Measure it with: alight evaluate --models {result['models']}", as_json)
+
+
+@app.command()
+def bench(
+    only: Annotated[Literal["assistant", "services", "rendering", "td3"] | None, typer.Option(help="One part.")] = None,
+    footage: Annotated[Path | None, typer.Option(help="A RealSense recording, for the cameras' bit rate.")] = None,
+    models: ModelFolder = None,
+    as_json: Json = False,
+) -> None:
+    """Time each part beside its peer or floor. Fails if a target is missed."""
+    from alight_tools.bench.run import bench as run
+
+    log_to_stderr("bench")
+    result, words = run(only, models, footage)
+    finish(result, words, as_json, all(row["met"] is not False for row in result["rows"]))

@@ -26,7 +26,7 @@ from basestation.assistant.models import Models
 from basestation.course.messages import Enrolment
 from basestation.course.plan import Course, Task
 from basestation.course.scoring import SAFE_DOWN_MPS
-from basestation.display import Seat
+from basestation.display import Display, Seat
 
 log = logging.getLogger(__name__)
 _FLIGHT_LIMIT_S = 40.0  # then the safety pilot lands it
@@ -135,6 +135,8 @@ class Demo:
             if pilot:
                 pilot.wants_another = not done
                 pilot.step(now)
+            if display:
+                self._watch(display)
             if referee.step(now, display):
                 self._after_landing(now)
             if now > self._power_on_at:
@@ -148,6 +150,9 @@ class Demo:
                 alerts = [alert.text for alert in display.output.alerts] if display else ["The base station is silent."]
                 return " ".join(["the drone did not take off.", *alerts])
         return None
+
+    def _watch(self, display: Display) -> None:
+        """For a benchmark to override."""
 
     def _done(self, now: float) -> bool:
         briefing = self._seat.display.standing.briefing if self._seat.display else None

@@ -27,7 +27,7 @@ class DemoPilot:
         self.flying: HumanPilot | None = None
         self.wants_another, self.connected = True, True
         self._seat, self._world, self._rng = seat, world, rng
-        self._look, self._stick = Every(PERIOD_S), STILL
+        self._look, self.stick = Every(PERIOD_S), STILL
         self._pressed_at = -math.inf
 
     def step(self, now: float) -> None:
@@ -38,7 +38,7 @@ class DemoPilot:
             self.flying = self._plan(self._world.vehicles.position[0], target)
         if self._look.due(now):
             truth = self._world.vehicles.position[0], self._world.vehicles.velocity[0], np.zeros(3)
-            self._stick = as_vector(self.flying.stick(*truth)) if self.flying and phase is Phase.FLYING else STILL
+            self.stick = as_vector(self.flying.stick(*truth)) if self.flying and phase is Phase.FLYING else STILL
 
         ready = bool(display.output.ready and target and self._seat.enrolled and self.wants_another)
         resuming = phase is Phase.HOLD
@@ -48,7 +48,7 @@ class DemoPilot:
         if self.connected:
             hold = resuming and 0.3 < since < 0.5
             self._seat.sticks.send(
-                Pad(source="simulated pilot", stick=self._stick, take_off=ready and since < _PRESS_S, hold=hold)
+                Pad(source="simulated pilot", stick=self.stick, take_off=ready and since < _PRESS_S, hold=hold)
             )
 
     def _plan(self, start: Array, target: Platform) -> HumanPilot:

@@ -4,6 +4,7 @@ import contextlib
 import signal
 import subprocess
 import sys
+from collections.abc import Callable
 
 import psutil
 
@@ -51,10 +52,14 @@ class Services:
             process.rlimit(psutil.RLIMIT_FSIZE, (limit, psutil.RLIM_INFINITY))
 
     def memory_mb(self) -> dict[str, float]:
-        """Resident, with each one's children."""
-        families = {name: [process, *process.children()] for name, process in self._running.items()}
+        return self._with_children(lambda process: round(process.memory_info().rss / 1e6))
+
+    def cpu_s(self) -> dict[str, float]:
+        return self._with_children(lambda process: sum(process.cpu_times()[:2]))
+
+    def _with_children(self, figure: Callable[[psutil.Process], float]) -> dict[str, float]:
         with contextlib.suppress(psutil.NoSuchProcess):
-            return {name: round(sum(p.memory_info().rss for p in family) / 1e6, 1) for name, family in families.items()}
+            return {name: sum(map(figure, [each, *each.children()])) for name, each in self._running.items()}
         return {}
 
     def log(self, name: str) -> str:

@@ -31,6 +31,7 @@ from basestation.course.plan import Course
 
 log = logging.getLogger(__name__)
 _FRAME_PERIOD_S = 1 / 30
+_SKEW = 0.003  # a slow clock, or its steps would keep one lucky or unlucky phase with the base station's ticks
 
 
 class World:
@@ -79,6 +80,7 @@ class World:
         """Run on in step with the clock, yielding the simulated time after each step."""
         began, shutter, vehicles = time.monotonic() - self.aircraft.now, Every(_FRAME_PERIOD_S), self.vehicles
         while True:
+            began += _SKEW * STEP_S
             time.sleep(max(0.0, began + self.aircraft.now + STEP_S - time.monotonic()))
             if self.hand:
                 vehicles.position[0], vehicles.angles[0] = self.hand(self.aircraft.now)

@@ -35,10 +35,8 @@ class Camera:
     exposure: float = 1.0
 
     def capture(self, arena: Arena, time: float, position: Array, attitude: Array, rng: Generator) -> CameraFrame:
+        depth, depth_lens = self.capture_depth(arena, position, attitude, rng), _rays(self.depth)[0]
         origin, rotation = self.mount.in_arena(position, attitude)
-        depth_lens, *rays = _rays(self.depth)
-        depth = measure(cast(arena.solids, origin, rotation, *rays)[0], depth_lens.fx, self.noise, rng)
-
         color_lens, rights, downs, shifts = _rays(self.color)
         origin = origin + _COLOR_OFFSET_M * rotation[:, 0]
         ranges, hit = cast(arena.solids, origin, rotation, rights, downs, shifts)
@@ -46,6 +44,10 @@ class Camera:
         lighting = arena.light * self.exposure, arena.light_slope, int(rng.integers(1 << 31))
         color = _shade(ranges, hit, origin, rotation, rights, downs, *surfaces, *lighting)
         return CameraFrame(time, depth, color, depth_lens, color_lens)
+
+    def capture_depth(self, arena: Arena, position: Array, attitude: Array, rng: Generator) -> Array:
+        lens, *rays = _rays(self.depth)
+        return measure(cast(arena.solids, *self.mount.in_arena(position, attitude), *rays)[0], lens.fx, self.noise, rng)
 
 
 def random_camera(mount: CameraMount, rng: Generator) -> Camera:

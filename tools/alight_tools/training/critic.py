@@ -12,9 +12,9 @@ _COST_UNIT = 5.0
 
 
 class Critics(nn.Module):
-    def __init__(self) -> None:
+    def __init__(self, twins: int = 2) -> None:
         super().__init__()
-        self.twins = nn.ModuleList(dense(_INPUTS, _WIDTH, _WIDTH, _WIDTH, 1) for _ in range(2))
+        self.twins = nn.ModuleList(dense(_INPUTS, _WIDTH, _WIDTH, _WIDTH, 1) for _ in range(twins))
 
     def forward(self, batch: Batch, action: Tensor, twins: int = 2) -> Tensor:
         """(twins, flights, time) estimates of the discounted cost to come."""

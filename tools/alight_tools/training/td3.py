@@ -29,7 +29,7 @@ _SMOOTHING_MPS, _SMOOTHING_LIMIT_MPS = 0.08, 0.2
 _ACTOR_EVERY = 2
 
 
-class _Agent(nn.Module):
+class Agent(nn.Module):
     def __init__(self, actor: Policy, settings: Td3Recipe) -> None:
         super().__init__()
         self.settings, self.actor, self.critics = settings, actor, Critics()
@@ -37,7 +37,15 @@ class _Agent(nn.Module):
         self.actor_optimizer = torch.optim.AdamW(actor.parameters(), fused=True)
         self.critic_optimizer = torch.optim.AdamW(self.critics.parameters(), fused=True)
 
-    def improve_critics(self, batch: Batch) -> float:
+    def update(self, batch: Batch, number: int, critics_only: bool = False) -> float:
+        loss = self._improve_critics(batch)
+        if number % _ACTOR_EVERY == 0:
+            if not critics_only:
+                self._improve_actor(batch)
+            self._move_targets()
+        return loss
+
+    def _improve_critics(self, batch: Batch) -> float:
         with torch.no_grad():
             action = batch.through(self.target_actor).action
             noise = (torch.randn_like(action) * _SMOOTHING_MPS).clamp(-_SMOOTHING_LIMIT_MPS, _SMOOTHING_LIMIT_MPS)
@@ -51,7 +59,7 @@ class _Agent(nn.Module):
         descend(self.critic_optimizer, loss, max_norm=10.0)
         return loss.item()
 
-    def improve_actor(self, batch: Batch) -> None:
+    def _improve_actor(self, batch: Batch) -> None:
         outputs = batch.through(self.actor)
         # The action's limit hides the gradient of whatever lies beyond it, so that is pulled back in.
         beyond = (2 * outputs.velocity - batch["state"][..., STICK] - outputs.action).square()
@@ -61,7 +69,7 @@ class _Agent(nn.Module):
         descend(self.actor_optimizer, loss + self.settings.imitation_weight * steering_loss(outputs, batch))
 
     @torch.no_grad()
-    def move_targets(self) -> None:
+    def _move_targets(self) -> None:
         for source, target in ((self.actor, self.target_actor), (self.critics, self.target_critics)):
             for ours, theirs in zip(source.parameters(), target.parameters(), strict=True):
                 theirs.lerp_(ours, self.settings.target_rate)
@@ -70,7 +78,7 @@ class _Agent(nn.Module):
 def reinforce(policy: Policy, encoder_onnx: bytes, recipe: Recipe, folder: Path, worker: Executor) -> Policy:
     """Returns the result or, if that validates no better, the policy as it came."""
     settings = recipe.td3
-    agent, kept = _Agent(copy.deepcopy(policy), settings), ReplayBuffer(settings.kept_flights)
+    agent, kept = Agent(copy.deepcopy(policy), settings), ReplayBuffer(settings.kept_flights)
     parts = {"agent": agent, "actor": agent.actor_optimizer, "critic": agent.critic_optimizer, "flights": kept}
     stage = Stage(folder, "td3", settings.rounds, parts)
     for turn in stage.steps():
@@ -80,12 +88,8 @@ def reinforce(policy: Policy, encoder_onnx: bytes, recipe: Recipe, folder: Path,
         for update in range(settings.updates if turn else 0):
             stage.anneal(agent.critic_optimizer, settings.critic_learning_rate, update / settings.updates)
             stage.anneal(agent.actor_optimizer, settings.actor_learning_rate, update / settings.updates)
-            batch = kept.sample(rng, settings.batch)
-            losses.append(agent.improve_critics(batch))
-            if update % _ACTOR_EVERY == 0:
-                if turn >= settings.warm_up_share * settings.rounds:
-                    agent.improve_actor(batch)
-                agent.move_targets()
+            warming_up = turn < settings.warm_up_share * settings.rounds
+            losses.append(agent.update(kept.sample(rng, settings.batch), update, critics_only=warming_up))
         flights = flying.result()
         costs = [flight_costs(trace, outcome, settings.costs) for trace, outcome in flights]
         learnable = [_learnable(trace, outcome, settings.lookahead) for trace, outcome in flights]

@@ -1,0 +1,1 @@
+"""Times each part beside its peer or its floor, in one run."""
