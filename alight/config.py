@@ -1,6 +1,7 @@
 """Frozen, validated settings, read from TOML."""
 
 import difflib
+import os
 import re
 import tomllib
 from pathlib import Path
@@ -15,7 +16,7 @@ MAX_FILE_BYTES = 1_000_000
 
 
 def _beside_the_file(path: Path, info: ValidationInfo) -> Path:
-    return (info.context or Path()) / path.expanduser()
+    return (info.context or Path()) / Path(os.path.expanduser(path))  # noqa: PTH111 (it leaves an unknown ~name as it is)
 
 
 ConfigPath = Annotated[Path, AfterValidator(_beside_the_file)]

@@ -13,6 +13,7 @@ Side = Literal["front", "back"]
 SIDES: tuple[Side, Side] = ("front", "back")
 MAX_SPEED_MPS = 1.2  # the paper's limit on each axis, for the stick and the assistant alike
 
+MOST_MASKS = 64
 Share = Annotated[float, Field(ge=0, le=1)]
 LOOKING_DOWN = np.diag([1.0, -1.0, -1.0])  # image right is forward, image down is right
 
@@ -27,7 +28,7 @@ class CameraMount(Settings):
     rotation_deg: Vector = (0.0, 0.0, 0.0)  # roll, pitch, yaw away from looking straight down
     delay_s: float = Field(0.0, ge=-0.1, le=0.15)  # by which its frames' stamps are later than the poses'
     # Parts of the depth image that show the drone itself: left, top, right and bottom, as shares of its size.
-    masks: tuple[tuple[Share, Share, Share, Share], ...] = Field((), max_length=64)
+    masks: tuple[tuple[Share, Share, Share, Share], ...] = Field((), max_length=MOST_MASKS)
 
     def turned_from_deg(self, other: "CameraMount") -> float:
         """Half a turn about the lens counts as none, since the camera then sees the same ground."""

@@ -28,7 +28,7 @@ from basestation.messages import Output, Pad, Sample, Tick, Vitals
 from basestation.mocap.receiver import MocapReceiver
 from basestation.recording.format import VERSION, Header, Traffic
 from basestation.recording.recorder import Recorder, Step
-from basestation.sticks.gamepad import Gamepad
+from basestation.sticks.gamepad import Gamepads
 from basestation.sticks.selector import Selector
 from basestation.vitals import VitalsMeter
 
@@ -59,7 +59,7 @@ class Station:
         self._drone = DroneLink(node, config.link)
         self._remote_pads = Receiver(node, Pad, config.cockpit.address(STICKS), newest_only=False)
         self._display = Sender(node, config.cockpit.address(DISPLAY))
-        self._gamepad = stack.enter_context(closing(Gamepad(config.sticks))) if config.gamepad else None
+        self._gamepads = stack.enter_context(closing(Gamepads(config.sticks))) if config.gamepad else None
         self._orders = Receiver(node, Order, config.cockpit.address(ORDERS), newest_only=False)
         self._selector, self._cues, self._meter = Selector(config.mode), Cues(), VitalsMeter(config.rig)
         self._instructor = Instructor(config.rig, logbook.read(config.recordings))
@@ -102,7 +102,7 @@ class Station:
             samples=self._samples,
             telemetry=telemetry,
             vitals=self._vitals,
-            unmapped_device=self._gamepad.unmapped if self._gamepad else "",
+            unmapped_device=self._gamepads.unmapped if self._gamepads else "",
             model_late=self._late,
             cockpit_stalled=self._selector.fell_silent("keyboard", now),
             dropped=self._drone.dropped,
@@ -118,8 +118,8 @@ class Station:
         self._recorder.add(Step(tick, output, Traffic(packets=packets), briefing))
         for entry in self._instructor.step(output, self._orders.receive()):
             self._recorder.add(entry)
-        if self._gamepad:
-            self._gamepad.rumble(self._cues.update(output, briefing.aids), now)
+        if self._gamepads and pad:
+            self._gamepads.rumble(pad.source, self._cues.update(output, briefing.aids), now)
         self._measure(tick, output, step_s)
         self._log_changes(output)
         self._samples, self._output = [], output
@@ -133,10 +133,7 @@ class Station:
             self._vitals = self._meter.measure(tick.time, *facts)
 
     def _read_pad(self, now: float, mode_locked: bool) -> Pad | None:
-        if self._gamepad and (pad := self._gamepad.read()):
-            self._selector.offer([pad], now)
-        else:
-            self._selector.withdraw("gamepad")
+        self._selector.offer_gamepads(self._gamepads.read() if self._gamepads else [], now)
         self._selector.offer(self._remote_pads.receive(), now)
         return self._selector.select(now, bool(self._output and self._output.armed), mode_locked)
 

@@ -51,6 +51,7 @@ def carried(truth, autopilot_yaw=0.0, mirror=1):
     [
         {},
         {"axes": ("y", "-x", "z")},
+        {"heading_deg": 1.5, "marker_heading_deg": -1.5},
         {"axes": ("-z", "-x", "y"), "marker_offset_m": (0.04, -0.03, 0.21), "marker_heading_deg": 90},
         {"scale": 1000, "heading_deg": -28},
         {"scale": 0.0254, "axes": ("x", "-y", "-z"), "marker_heading_deg": -135, "marker_offset_m": (0, 0.1, 0.15)},
@@ -71,9 +72,10 @@ def test_axes_units_heading_and_markers_are_found(planted):
 
 
 @pytest.mark.parametrize("fault, words", [({"autopilot_yaw": 90}, "° left of the nose"), ({"mirror": -1}, "mirror")])
-def test_a_turned_autopilot_or_a_mirrored_room_is_named(fault, words):
-    (problem,) = axes.solve(MocapConfig(), list(axes.follow(carried(MocapConfig(), **fault)))).problems
-    assert words in problem
+def test_a_turned_autopilot_or_a_mirrored_room_is_named_and_nothing_is_written(fault, words, site):
+    result = axes.solve(MocapConfig(), list(axes.follow(carried(MocapConfig(scale=10), **fault))))
+    conclusion, said, passed = result.conclude(site / "basestation.toml", write=True)
+    assert words in said and not (passed or conclusion["written"] or conclusion["settings"])
 
 
 def waved(mounts, seed, hand=waving, legs=False):
@@ -152,7 +154,7 @@ def test_the_command_mends_a_wrong_configuration_against_the_simulator(room, sim
     services.start("basestation")
     command = [sys.executable, "-m", "alight_tools", "calibrate", what, "--config", path, "--write", "--json"]
     calibrate = stack.enter_context(
-        subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+        subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
     )
     stack.callback(calibrate.kill)
     for line in calibrate.stderr:

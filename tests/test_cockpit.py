@@ -111,6 +111,8 @@ def stops():
         bench.take_off().run(1, stick=(0, 0, -0.5))
         stop("by eye")
         stop("by eye, practice", practice=True)
+        bench.until(lambda: not bench.output.armed, stick=(0, 0, -1.0))
+        stop("helped")
         stop("silent", connected=False)
         yield tour.stops
 
@@ -130,7 +132,8 @@ def stops():
         ("radio", ["THE SAFETY PILOT HAS CONTROL"], {"The safety pilot has control"}),
         ("battery", ["LANDING BY ITSELF", "⚠ 9%"], {Cue.ALARM, "Battery empty", "Landing by itself"}),
         ("touchdown", ["TOUCHED DOWN"], {Cue.TOUCHDOWN}),
-        ("debrief", ["Missed, 1", "The assistant corrected your stick by", "LAND ON 1"], {Cue.READY}),
+        ("debrief", ["Missed, 1", "It was landed for you", "LAND ON 1"], {Cue.READY}),
+        ("helped", ["The assistant corrected your stick by", "slowed the touchdown by 0.8"], {Cue.TOUCHDOWN}),
         ("silent", ["NO WORD"], set()),
     ],
 )

@@ -17,7 +17,8 @@ from basestation.course.instructor import Instructor
 from basestation.course.messages import Enrolment, Order
 from basestation.course.plan import PAPER, Course, Platform, Task
 from basestation.course.scoring import Track
-from basestation.messages import Phase, Tick
+from basestation.messages import Phase, Sample, Tick
+from basestation.mocap.filter import PoseFilter
 from bench import Bench
 from conftest import demo
 
@@ -33,7 +34,7 @@ def hop(to, down_mps=0.2):
         yield GROUNDED.model_copy(
             update={"time": n / 10, "armed": True, "phase": Phase.FLYING, "command": Command(pose=pose)}
         )
-    yield GROUNDED
+    yield GROUNDED.model_copy(update={"time": 5.2})
 
 
 class School:
@@ -75,8 +76,8 @@ def test_a_voided_landing_is_flown_again_even_after_a_power_cut(tmp_path):
     school.fly()
     second = school.fly()
     school.step(GROUNDED, Order(void=second.id))
-    with (tmp_path / logbook.NAME).open("a") as file:
-        file.write('\n{"id": "half a li')
+    with (tmp_path / logbook.NAME).open("ab") as file:
+        file.write(b'\n{"id": "half a li\xff\0')
     again = School(tmp_path).fly()
     assert (again.number, again.replaces) == (2, [second.id]) and School(tmp_path).briefing.number == 3
 
@@ -123,6 +124,39 @@ def test_the_score_agrees_with_the_simulators_truth(stack, mode):
     assert (score.down_mps, score.sideways_mps) == pytest.approx((contact.down_mps, contact.sideways_mps), abs=0.06)
     assert score.assistance_m == pytest.approx(short_m * (mode == "assist"), abs=0.08)
     assert (score.result == "safe") == (mode == "assist") == (score.braking_mps > 0.2)
+
+
+@pytest.mark.parametrize("speed", [0.3, 0.5, 0.65, 0.8, 1.2])
+def test_a_hard_landing_is_read_through_the_filters_rebound(speed):
+    for seed in range(10):
+        rng, poses, track = np.random.default_rng(seed), PoseFilter(), Track()
+        for n, time in enumerate(np.arange(0, 3.5, 0.01) + rng.uniform(0, 0.02)):
+            poses.add(
+                Sample(
+                    time=time,
+                    position=tuple(rng.normal((1.4, 0, max(0.12, 0.7 - speed * time)), 2e-4)),
+                    attitude=(0, 0, 0, 1),
+                )
+            )
+            phase, command = Phase.FLYING if time < 3 else Phase.SETTLE, Command(pose=poses.pose(time))
+            if n % 2:
+                track.add(GROUNDED.model_copy(update={"time": time, "armed": True, "phase": phase, "command": command}))
+        assert track.score(FAR, DEFAULT_RIG).down_mps == pytest.approx(speed, abs=0.03)
+
+
+def test_a_hover_that_loses_tracking_is_no_landing():
+    track = Track()
+    for output in list(hop((1.4, 0, 0.8)))[:-1]:
+        track.add(output)
+    track.add(GROUNDED.model_copy(update={"time": 9}))
+    assert track.score(FAR, DEFAULT_RIG) is None
+
+
+def test_the_land_button_is_not_credited_to_an_unassisted_pilot(stack):
+    bench, track = Bench(stack), Track()
+    bench.mode, bench.watchers = "manual", [lambda tick, output: track.add(output)]
+    bench.take_off().until(lambda: not bench.output.armed, land=True)
+    assert track.score(FAR, DEFAULT_RIG).mode == "takeover"
 
 
 @given(st.floats(-180, 180), st.booleans(), st.floats(-0.6, 0.6), st.floats(-0.6, 0.6))

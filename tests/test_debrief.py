@@ -159,6 +159,10 @@ def test_a_cut_file_is_reported_and_a_voided_one_left_out(flown, first, tmp_path
 def test_bad_files_get_one_line_and_no_recording_is_overwritten(first, tmp_path):
     (tmp_path / "empty.mcap").touch()
     assert "is empty" in complaint("report", tmp_path, "--out", tmp_path / "r.html")
+    finished = alight("report", tmp_path, first, "--out", tmp_path / "r.html", "--json")
+    assert (
+        finished.returncode == 2 and "is empty" in finished.stderr and len(json.loads(finished.stdout)["landings"]) == 1
+    )
     assert "never written" in complaint("replay", first, "--tlog", first)
 
 

@@ -10,8 +10,13 @@ import pytest
 from alight_tools.evaluation.landings import fly
 from alight_tools.evaluation.perception import measure_perception
 from alight_tools.evaluation.sweep import sweep_episode
+from alight_tools.training.recipe import Recipe
 from basestation import AlightError, Assistant, Observation, Reason
 from basestation.assistant.models import SHIPPED, Models
+from basestation.config import CoreConfig
+from basestation.core import Core
+from basestation.messages import Tick
+from basestation.supervisor.faults import Fault
 from conftest import alight
 
 onnx = pytest.importorskip("onnx")
@@ -74,3 +79,17 @@ def test_the_published_table_is_made_by_one_command(tmp_path):
     result = json.loads(alight("evaluate", "--table", tmp_path, "--landings", 2, "--json").stdout)
     assert {"unassisted", "classical", "policy", "shipped", "paired"} == set(result["rows"]["One camera dead"])
     assert {"results.md", "trajectories.png", "reconstructions.png"} < {path.name for path in tmp_path.iterdir()}
+
+
+WIDE = Path(__file__).parents[1] / "docs/examples/wide.toml"
+
+
+def test_a_rig_outside_the_models_range_is_refused_and_offered_the_classical_policy():
+    def alerts(rig, policy="learned"):
+        output = Core(CoreConfig(rig=rig, policy=policy), Models()).step(Tick(time=0))
+        return " ".join(alert.text for alert in output.alerts if alert.name == "RIG")
+
+    wide, turned = Recipe.load(WIDE), {"back": {"position_m": (-0.15, 0, 0.17), "rotation_deg": (3, 0, 178)}}
+    assert 'foot_offset_m is 0.2 (range 0.07 to 0.13). Set policy = "classical"' in alerts(wide.rig)
+    assert not alerts(wide.rig, "classical") and not alerts(turned) and Fault.RIG.refuses_take_off
+    assert wide.adapt and wide.policy_from == SHIPPED and wide.perception.steps < Recipe().perception.steps / 3

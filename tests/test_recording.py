@@ -60,6 +60,14 @@ def test_each_flight_gets_a_file_from_before_arming_until_after_disarming(tmp_pa
     assert Models(tmp_path / "models" / Models().version).version == Models().version
 
 
+def test_a_flight_is_kept_even_if_its_models_cannot_be(tmp_path):
+    (tmp_path / "models").touch()
+    with Recorder(tmp_path, HEADER, Models()) as recorder:
+        for step in steps([(1, 2)], 3):
+            recorder.add(step)
+    assert recorder.problem and sum(1 for _ in Recording(next(tmp_path.glob("*.mcap"))).steps()) == 30
+
+
 def test_a_disk_that_fails_is_reported_and_stops_nothing(tmp_path):
     (tmp_path / "file").touch()
     with Recorder(tmp_path / "file" / "flights", HEADER, None) as recorder:

@@ -13,37 +13,58 @@ from basestation.config import BaseStationConfig
 from basestation.cues import Cue
 from basestation.messages import Pad
 from basestation.sticks.config import SticksConfig
-from basestation.sticks.gamepad import Gamepad
+from basestation.sticks.gamepad import Gamepads
 from basestation.sticks.selector import Selector
 from virtual_joystick import VirtualJoystick
 
 
 @pytest.fixture
 def gamepad(stack):
-    opened = stack.enter_context(closing(Gamepad(SticksConfig())))
+    opened = stack.enter_context(closing(Gamepads(SticksConfig())))
     stack.callback(pygame.display.quit)
     return opened
+
+
+def only(gamepads):
+    (pad,) = gamepads.read()
+    return pad.model_copy(update={"source": "gamepad"})
+
+
+def test_a_spare_gamepad_does_not_take_over_until_it_is_pressed(gamepad):
+    spare, pilots, selector = VirtualJoystick(), VirtualJoystick(), Selector(Mode.ASSIST)
+
+    def flying(armed):
+        selector.offer_gamepads(gamepad.read(), 0)
+        return selector.select(0, armed)
+
+    gamepad.read()
+    pilots.set(buttons={0: 1})
+    assert flying(armed=False).take_off
+    pilots.unplug()
+    assert flying(armed=True) is None and flying(armed=True) is None
+    spare.set(buttons={1: 1})
+    assert flying(armed=True).hold
 
 
 def test_a_gamepad_is_plugged_in_flown_and_unplugged_without_focus(gamepad):
     pygame.display.set_mode((8, 8), pygame.HIDDEN)  # with a window that lacks focus, SDL would read zeros
     for _ in range(2):
-        assert gamepad.read() is None
+        assert not gamepad.read()
         device = VirtualJoystick()
-        assert gamepad.read() == Pad(source="gamepad")
+        assert only(gamepad) == Pad(source="gamepad")
         device.set(axes={1: 0.06, 2: 1, 3: -1}, buttons={0: 1})  # left stick in its dead zone; right one up and right
-        assert gamepad.read() == Pad(source="gamepad", stick=(1.2, -1.2, 0), take_off=True)
+        assert only(gamepad) == Pad(source="gamepad", stick=(1.2, -1.2, 0), take_off=True)
         device.set(axes={1: -0.55})
-        assert gamepad.read().stick[2] == pytest.approx(1.2 * (0.6 * 0.5 + 0.4 * 0.5**3), abs=1e-3)
+        assert only(gamepad).stick[2] == pytest.approx(1.2 * (0.6 * 0.5 + 0.4 * 0.5**3), abs=1e-3)
         device.unplug()
 
 
 def test_each_cue_rumbles_in_its_own_way(gamepad):
     device, felt = VirtualJoystick(), set()
-    gamepad.read()
+    (pad,) = gamepad.read()
     for cue in Cue:
         for tick in range(100):
-            gamepad.rumble([cue] * (tick == 0), tick / 50)
+            gamepad.rumble(pad.source, [cue] * (tick == 0), tick / 50)
         felt.add(tuple(device.rumbles))
         device.rumbles.clear()
     assert len(felt) == len(Cue) and all(felt)
@@ -53,7 +74,7 @@ def test_a_radio_transmitter_is_mapped_by_moving_its_controls(gamepad, site, mon
     # Its sticks are out of order, reversed, off centre and short of travel, and two switches are axes.
     radio, rest = VirtualJoystick(gamepad=False), {0: 0.05, 1: -0.04, 2: 0.1, 3: 0, 4: -1, 5: 1}
     radio.set(rest)
-    assert gamepad.read() is None and gamepad.unmapped
+    assert not gamepad.read() and gamepad.unmapped
     moves = [
         {1: 0.8},
         {1: -0.8},
@@ -83,13 +104,13 @@ def test_a_radio_transmitter_is_mapped_by_moving_its_controls(gamepad, site, mon
     monkeypatch.setattr(mapping, "_STICK_S", 0.05)
     path = site / "basestation.toml"
     assert mapping.calibrate_gamepad(path).conclude(path, write=True)[2] and "# at the start" in path.read_text()
-    mapped = Gamepad(BaseStationConfig.load(path).sticks)
-    assert mapped.read() == Pad(source="gamepad") and not mapped.unmapped
+    mapped = Gamepads(BaseStationConfig.load(path).sticks)
+    assert only(mapped) == Pad(source="gamepad") and not mapped.unmapped
     radio.set({1: 0.8, 0: 0.9, 2: -0.7, 4: 1, 5: 0}, buttons={3: 1})  # the last switch is at its middle
-    pad = mapped.read()
+    pad = only(mapped)
     assert pad.stick == pytest.approx((1.2, -1.2, -1.2), abs=0.01) and (pad.take_off, pad.hold, pad.land) == (1, 1, 0)
     radio.unplug()
-    assert mapped.read() is None
+    assert not mapped.read()
 
 
 def test_keys_ramp_to_a_gentle_speed_and_stop_at_once():

@@ -45,9 +45,9 @@ _KEPT = []  # SDL may call a device's rumble until it quits
 
 def plug_into_this_base_station(folder):
     """Its controls follow folder/controls.json, and its rumbles go to folder/rumbles.json."""
-    from basestation.sticks.gamepad import Gamepad
+    from basestation.sticks.gamepad import Gamepads
 
-    read = Gamepad.read
+    read = Gamepads.read
 
     def follow(gamepad):
         device = _KEPT[0] if _KEPT else VirtualJoystick()
@@ -55,4 +55,4 @@ def plug_into_this_base_station(folder):
         (folder / "rumbles.json").write_text(json.dumps(device.rumbles))
         return read(gamepad)
 
-    Gamepad.read = follow
+    Gamepads.read = follow

@@ -91,9 +91,9 @@ class Models:
 
         latent, memory = self.manifest.latent_size, self.manifest.memory_size
         state = LATENT.start + latent
-        self._encoder = self._open(ENCODER, {"views": (2, *VIEW_SHAPE), "altitude": (1,)}, ENCODER_OUTPUTS, [latent])
+        self._encoder = self._open(ENCODER, {"views": (2, *VIEW_SHAPE), "altitude": (1,)}, ENCODER_OUTPUTS, [(latent,)])
         inputs = {"state": (state,), "previous": (state + 3,), "memory": (memory,)}
-        self._policy = self._open(POLICY, inputs, POLICY_OUTPUTS, [3, 3, 1, memory])
+        self._policy = self._open(POLICY, inputs, POLICY_OUTPUTS, [(3,), (3,), (1,), (memory,)])
 
     def encode(self, views: Array, altitude: Array) -> Array:
         return self._encoder.run(ENCODER_OUTPUTS, {"views": views, "altitude": altitude.astype(np.float32)})[0]
@@ -107,10 +107,11 @@ class Models:
 
     @cached_property
     def _decoders(self) -> onnxruntime.InferenceSession:
-        return open_network(_read(self.folder / DECODERS))
+        self.files[DECODERS] = _read(self.folder / DECODERS)
+        return self._open(DECODERS, {"latent": (self.manifest.latent_size,)}, ["height", "safe"], [(40, 80)] * 2)
 
     def _open(
-        self, name: str, inputs: Mapping[str, tuple[int, ...]], outputs: list[str], sizes: list[int]
+        self, name: str, inputs: Mapping[str, tuple[int, ...]], outputs: list[str], shapes: list[tuple[int, ...]]
     ) -> onnxruntime.InferenceSession:
         """Load a network and run it once, so that a wrong one fails on the ground."""
         try:
@@ -118,7 +119,7 @@ class Models:
             results = network.run(outputs, {key: np.zeros((1, *shape), np.float32) for key, shape in inputs.items()})
         except Exception as error:  # ONNX Runtime's errors share no narrower base
             raise AlightError(f"{self.folder / name} does not run: {error} {_REMEDY}") from error
-        for output, size, result in zip(outputs, sizes, results, strict=True):
-            if result.shape != (1, size) or result.dtype != np.float32 or not np.isfinite(result).all():
-                raise AlightError(f"{self.folder / name}: {output} is not {size} finite float32 numbers. {_REMEDY}")
+        for output, shape, result in zip(outputs, shapes, results, strict=True):
+            if result.shape != (1, *shape) or result.dtype != np.float32 or not np.isfinite(result).all():
+                raise AlightError(f"{self.folder / name}: {output} is not {shape} finite float32 numbers. {_REMEDY}")
         return network

@@ -88,7 +88,7 @@ def draw_trend(canvas: Canvas, history: list[Entry]) -> None:
         mark, ink = ("✓", c.TEXT) if score.result == "safe" else ("✗", c.DANGER) if score.result else ("", c.TEXT)
         canvas.text(mark, 15, ink, bold=True, midtop=((n + 0.5) * step, base))
     canvas.text(f"{100 * kept[-1].assistance_m:.0f} cm", 26, bold=True, topright=(canvas.width, 0))
-    helped = [score.assistance_m for score in kept if score.mode != "manual"]
+    helped = [score.assistance_m for score in kept if score.mode in (Mode.ASSIST, Mode.HORIZONTAL)]
     if len(helped) >= 2 * _TREND_LANDINGS:
         change = np.mean(helped[-_TREND_LANDINGS:]) - np.mean(helped[:-_TREND_LANDINGS])
         trend = "▲ leaning more" if change > _LEANING_M else "▼ leaning less" if change < -_LEANING_M else "steady"

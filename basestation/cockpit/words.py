@@ -3,6 +3,7 @@
 from alight.link.messages import LAND
 from basestation.assistant.decision import Mode, Reason
 from basestation.course.messages import Entry, Standing
+from basestation.course.scoring import TAKEOVER
 from basestation.messages import Output, Phase
 
 TAKEOVERS = {
@@ -73,7 +74,8 @@ def verdict(entry: Entry) -> str:
 
 
 def assistance(entry: Entry) -> str:
-    score = entry.score
+    if (score := entry.score).mode == TAKEOVER:
+        return "It was landed for you."
     steered = f"corrected your stick by {100 * score.assistance_m:.0f} cm" * (score.assistance_m >= 0.02)
     braked = f"slowed the touchdown by {score.braking_mps:.1f} m/s" * (score.braking_mps >= 0.05)
     deeds = " and ".join(filter(None, (steered, braked)))

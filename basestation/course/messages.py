@@ -64,7 +64,7 @@ Result = Literal["safe", "missed", "on an edge", "too fast"]
 class Score(Message):
     """One landing, as tracked. What needs a target is None without one."""
 
-    mode: str  # or "mixed"
+    mode: str  # or "mixed", or "takeover"
     position: Vector
     sideways_mps: float
     down_mps: float

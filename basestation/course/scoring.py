@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 
 from alight.geometry import Array, as_vector, planar_norm, rotation_matrix
+from alight.link.messages import STILL
 from alight.rig import Rig
+from basestation.assistant.decision import Mode
 from basestation.course.messages import Score
 from basestation.course.plan import Platform
 from basestation.messages import Output, Phase
@@ -15,8 +17,11 @@ from basestation.supervisor.situation import CENTRED_MPS
 
 SAFE_SIDEWAYS_MPS, SAFE_DOWN_MPS = 0.2, 0.6  # the paper's limits
 TIME, POSITION, VELOCITY, STICK, ASSISTED = 0, slice(1, 4), slice(4, 7), slice(7, 10), slice(10, 13)
-_COLUMNS = 13
-_CONTACT_M, _LIFTED_M = 0.004, 0.1  # over where it came to rest; over where it began
+_FLYING, _COLUMNS = 13, 14
+_CONTACT_M, _BOUNCE_M = 0.004, 0.05  # over where it came to rest
+_UNTRACKED_S = 0.5  # before disarming; a drone last seen earlier may have been anywhere
+_HEIGHT_SLACK_M = 0.08  # between the feet and the height that a course gives its platform
+TAKEOVER = "takeover"  # in place of the mode, when it was not the pilot who landed
 _LEAST_DISTANCE_M = 0.3  # a ratio to less means nothing
 _LONGEST_TICK_S = 0.1
 
@@ -28,40 +33,48 @@ class Track:
         self._rows = array("d")
         self._modes: set[str] = set()
         self._last: Output | None = None
-        self._down = False
+        self._down = self._disarmed = False
 
     @property
     def rows(self) -> Array:
-        """One for each tracked tick; the stick and the assistant's velocity are zero unless the pilot was flying."""
+        """One for each tracked tick; the stick and the assistant's velocity are zero while they are not flown."""
         return np.array(self._rows).reshape(-1, _COLUMNS)
 
     def add(self, output: Output) -> None:
-        pose = output.command.pose
+        pose, last = output.command.pose, self._last
         if not output.armed:
-            self._down = bool(self._last)
+            self._down |= bool(last and not self._disarmed and output.time - last.time < _UNTRACKED_S)
+            self._disarmed = bool(last)
         elif pose:
             self._last, self._down = output, output.phase is Phase.SETTLE
-            flying = output.phase is Phase.FLYING and output.assistance
-            sticks = (*output.stick, *output.assistance.velocity) if flying and output.assistance else (0.0,) * 6
-            self._rows.extend((output.time, *pose.position, *pose.velocity, *sticks))
-            if flying and output.stick[2] < -CENTRED_MPS:  # before that, every mode flies the stick
-                self._modes.add(output.mode)
+            flying = output.phase is Phase.FLYING
+            assisted = (
+                output.assistance.velocity if output.assistance and (flying or output.phase is Phase.LAND) else STILL
+            )
+            self._rows.extend(
+                (output.time, *pose.position, *pose.velocity, *(output.stick if flying else STILL), *assisted, flying)
+            )
+            if output.phase is Phase.LAND or (
+                flying and output.stick[2] < -CENTRED_MPS
+            ):  # else every mode flies the stick
+                self._modes.add(output.mode if flying else Mode.ASSIST)
 
     def score(self, target: Platform | None, rig: Rig) -> Score | None:
         """None if it never left the ground, or was not tracked until it stood still."""
         rows, last = self.rows, self._last
         if not (last and last.command.pose and self._down) or np.abs(rows[-1, VELOCITY]).max() > SAFE_SIDEWAYS_MPS / 2:
             return None
-        heights = rows[:, POSITION][:, 2]
-        aloft = np.flatnonzero(heights > heights[-1] + _CONTACT_M)
-        if not len(aloft) or np.ptp(heights) < _LIFTED_M:
+        over_rest = rows[:, POSITION][:, 2] - rows[-1, POSITION][2]
+        if not len(aloft := np.flatnonzero(over_rest > _BOUNCE_M)):
             return None
-        moved = np.flatnonzero(np.abs(rows[: aloft[-1], STICK]).max(axis=1) > CENTRED_MPS)
-        task = rows[moved[0] if len(moved) else 0 : aloft[-1] + 1]
+        contact = aloft[-1] + np.argmax(over_rest[aloft[-1] :] < _CONTACT_M)  # the first, whatever bounces follow
+        moved = np.flatnonzero(np.abs(rows[:contact, STICK]).max(axis=1) > CENTRED_MPS)
+        task = rows[moved[0] if len(moved) else 0 : contact]
+        mode = "mixed" if len(self._modes) > 1 else next(iter(self._modes), last.mode)
         steps_s = np.minimum(np.diff(task[:, TIME], append=task[-1, TIME]), _LONGEST_TICK_S)
         correction = task[:, ASSISTED] - task[:, STICK]
         figures: dict[str, Any] = {
-            "mode": "mixed" if len(self._modes) > 1 else next(iter(self._modes), last.mode),
+            "mode": mode if task[-1, _FLYING] else TAKEOVER,
             "position": as_vector(rows[-1, POSITION]),
             "sideways_mps": planar_norm(task[-1, VELOCITY]),
             "down_mps": max(0.0, -task[-1, VELOCITY][2]),
@@ -77,7 +90,7 @@ class Track:
 
 def _against(target: Platform, task: Array, feet: Array, figures: dict[str, Any]) -> dict[str, Any]:
     start, miss = task[0, POSITION], np.subtract(figures["position"], target.top)[:2]
-    on = sum(map(target.covers, feet))
+    on = sum(map(target.covers, feet)) * (abs(figures["position"][2] - target.height_m) < _HEIGHT_SLACK_M)
     fast = figures["sideways_mps"] >= SAFE_SIDEWAYS_MPS or figures["down_mps"] >= SAFE_DOWN_MPS
     against = {
         "result": "missed" if not on else "on an edge" if on < 4 else "too fast" if fast else "safe",

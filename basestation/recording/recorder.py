@@ -7,6 +7,7 @@ import queue
 import shutil
 import threading
 from collections import deque
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -32,7 +33,7 @@ class Step(NamedTuple):
 
 def _nearest(folder: Path) -> Path:
     """The folder or, until it is made, the one that it will be made in."""
-    return next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    return next(path for path in (folder, *folder.absolute().parents) if os.access(path, os.F_OK))
 
 
 def free_mb(folder: Path) -> int:
@@ -75,15 +76,23 @@ class Recorder:
 
     def _run(self) -> None:
         while item := self._queue.get():
-            try:
-                if isinstance(item, Entry):
+            if isinstance(item, Entry):
+                with self._reporting_failure():
                     logbook.append(self._folder, item)
-                else:
-                    self._take(item)
+                continue
+            try:
+                self._take(item)
             except OSError as error:
                 self._fail(error)
                 self._close()
         self._close()
+
+    @contextlib.contextmanager
+    def _reporting_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            self._fail(error)
 
     def _fail(self, error: OSError) -> None:
         if self._failure != (failure := error.strerror or str(error)):
@@ -105,7 +114,8 @@ class Recorder:
             self._failure = ""
             self._writer = FlightWriter(self._folder, self._header.model_copy(update={"briefing": step.briefing}))
             log.info("recording %s", self._writer.path)
-            self._archive_models()
+            with self._reporting_failure():
+                self._archive_models()
         for tick, output, traffic, _ in [*lead_in, step]:
             if self._writer:
                 self._writer.write(tick, output, traffic)
@@ -118,11 +128,9 @@ class Recorder:
 
     def _close(self) -> None:
         writer, self._writer = self._writer, None
-        try:
+        with self._reporting_failure():
             if writer:
                 writer.close()
-        except OSError as error:
-            self._fail(error)
 
     def _archive_models(self) -> None:
         if self._models and not (archive := self._folder / MODEL_ARCHIVE / self._models.version).exists():

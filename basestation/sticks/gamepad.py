@@ -1,5 +1,6 @@
 """Any gamepad that SDL knows, in Mode 2 (the left stick climbs, the right one moves), or a device with a map."""
 
+import contextlib
 import math
 import os
 from collections import deque
@@ -42,13 +43,15 @@ def plugged_in() -> list[JoystickType]:
         return []
 
 
-class Gamepad:
+class Gamepads:
+    """Each device is a source of its own, so that a spare one never takes over by merely being there."""
+
     def __init__(self, config: SticksConfig) -> None:
         start_sdl()
+        self.unmapped = ""  # the name of a device that needs a map, if no other is of any use
         self._config, self._maps = config, {device.guid: device for device in config.devices}
-        self._devices: list[JoystickType] = []  # kept, since SDL closes one that nothing holds
-        self._device: JoystickType | None = None
-        self._controller: controller.Controller | None = None
+        self._devices: dict[str, JoystickType] = {}
+        self._controllers: dict[str, controller.Controller] = {}
         self._pulses: deque[tuple[float, float, float]] = deque()
         self._pulse_ends = -math.inf
 
@@ -56,49 +59,39 @@ class Gamepad:
         controller.quit()
         pygame.joystick.quit()
 
-    @property
-    def unmapped(self) -> str:
-        """The name of a device that is plugged in and of no use without a map, if no other is in use."""
-        return self._devices[0].get_name() if self._devices and not self._device else ""
+    def read(self) -> list[Pad]:
+        self._devices = {f"gamepad {device.get_instance_id()}": device for device in plugged_in()}
+        # One that was unplugged would go on reading zeros.
+        self._controllers = {source: each for source, each in self._controllers.items() if source in self._devices}
+        pads = []
+        for index, (source, device) in enumerate(self._devices.items()):
+            with contextlib.suppress(pygame.error):  # unplugged in between, or it lacks a control that its map names
+                if controls := self._controls(index, source, device):
+                    x, y, z = map(self._speed, controls[0])
+                    pads.append(Pad(source=source, stick=(x, y, z), **dict(zip(BUTTONS, controls[1], strict=True))))
+        self.unmapped = "" if pads else next((device.get_name() for device in self._devices.values()), "")
+        return pads
 
-    def read(self) -> Pad | None:
-        self._devices = plugged_in()
-        if self._device and self._device.get_instance_id() not in [each.get_instance_id() for each in self._devices]:
-            self._device = self._controller = None  # it would go on reading zeros
-            return None
-        try:
-            device = self._device or self._open()
-            if device and self._controller:
-                # SDL counts down and right as positive; the arena counts forward, left and up.
-                travels = [-self._controller.get_axis(axis) / 32767 for axis in _AXES]
-                pressed = [bool(self._controller.get_button(button)) for button in _BUTTONS]
-            elif device:
-                travels, pressed = _read_mapped(device, self._maps[device.get_guid()])
-            else:
-                return None
-        except pygame.error:  # unplugged in between, or it lacks a control that its map names
-            self._device = self._controller = None
-            return None
-        x, y, z = map(self._speed, travels)
-        return Pad(source="gamepad", stick=(x, y, z), **dict(zip(BUTTONS, pressed, strict=True)))
-
-    def rumble(self, cues: list[Cue], now: float) -> None:
+    def rumble(self, source: str, cues: list[Cue], now: float) -> None:
         """Call every tick. The gravest new cue takes the place of whatever is playing."""
         if cues:
             self._pulses, self._pulse_ends = deque(cues[0].pulses), now
         if self._pulses and now >= self._pulse_ends:
             heavy, light, seconds = self._pulses.popleft()
             self._pulse_ends = now + seconds
-            if self._device:
-                self._device.rumble(heavy, light, round(seconds * 1000))
+            if device := self._devices.get(source):
+                device.rumble(heavy, light, round(seconds * 1000))
 
-    def _open(self) -> JoystickType | None:
+    def _controls(self, index: int, source: str, device: JoystickType) -> tuple[list[float], list[bool]] | None:
         """A map outranks SDL's own, which can mistake a transmitter for a gamepad."""
-        self._device = next((device for device in self._devices if device.get_guid() in self._maps), None)
-        for index, device in enumerate(self._devices):
-            if not self._device and controller.is_controller(index):
-                self._device, self._controller = device, controller.Controller(index)
-        return self._device
+        if mapped := self._maps.get(device.get_guid()):
+            return _read_mapped(device, mapped)
+        if source not in self._controllers and controller.is_controller(index):
+            self._controllers[source] = controller.Controller(index)
+        if not (standard := self._controllers.get(source)):
+            return None
+        # SDL counts down and right as positive; the arena counts forward, left and up.
+        return [-standard.get_axis(axis) / 32767 for axis in _AXES], [bool(standard.get_button(b)) for b in _BUTTONS]
 
     def _speed(self, travel: float) -> float:
         live, expo = ramp(abs(travel), self._config.dead_zone, 1.0), self._config.expo

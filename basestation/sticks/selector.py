@@ -22,8 +22,10 @@ class Selector:
     def offer(self, pads: Iterable[Pad], now: float) -> None:
         self._latest.update((pad.source, (now, pad)) for pad in pads)
 
-    def withdraw(self, source: str) -> None:
-        self._latest.pop(source, None)
+    def offer_gamepads(self, pads: Iterable[Pad], now: float) -> None:
+        """All that are plugged in. Any other is gone at once."""
+        self._latest = {source: entry for source, entry in self._latest.items() if not source.startswith("gamepad")}
+        self.offer(pads, now)
 
     def fell_silent(self, source: str, now: float) -> bool:
         """Whether it stopped sending a little while ago."""

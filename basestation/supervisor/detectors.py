@@ -11,7 +11,7 @@ from basestation.assistant.senses import FRAME_LIFE_S
 from basestation.mocap.filter import COAST_S
 from basestation.supervisor.faults import Fault, Finding
 from basestation.supervisor.fence import Fence
-from basestation.supervisor.preflight import LEAST_FREE_MB, preflight
+from basestation.supervisor.preflight import LEAST_FREE_MB, check_aircraft, check_installation
 from basestation.supervisor.situation import Situation
 
 LINK_LIMIT_S = 0.4
@@ -28,8 +28,8 @@ def detect(situation: Situation, fence: Fence) -> Iterator[Finding]:
         yield Fault.RECORDING, (situation.recording_problem,)
     if situation.vitals and (free := situation.vitals.free_mb) is not None and free < LEAST_FREE_MB:
         yield Fault.DISK_LOW, (free, LEAST_FREE_MB)
-    if situation.rig_misfit and not situation.armed:
-        yield Fault.RIG, (situation.rig_misfit,)
+    if not situation.armed:
+        yield from check_installation(situation)
     if situation.cockpit_stalled:
         yield Fault.COCKPIT, ()
     if not situation.telemetry or situation.silent("telemetry", LINK_LIMIT_S):
@@ -47,7 +47,7 @@ def detect(situation: Situation, fence: Fence) -> Iterator[Finding]:
         return
     yield from _autopilot(situation, state)
     if not situation.armed:
-        yield from preflight(situation, situation.telemetry, state, fence)
+        yield from check_aircraft(situation, state, fence)
 
 
 def _controls(situation: Situation) -> Iterator[Finding]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from alight import __version__
-from alight.link.messages import GUIDED, AutopilotState, Landed, Telemetry
+from alight.link.messages import GUIDED, AutopilotState, Landed
 from alight.parameters import changes_needed
 from alight.rig import SIDES
 from basestation.messages import Vitals
@@ -24,9 +24,17 @@ _LEAST_POSE_HZ, _LEAST_FRAME_HZ, _LEAST_FILL = 25, 10, 0.3
 _FLOOR_SLACK_M, _CARRIED_M = 0.05, 0.5
 
 
-def preflight(situation: Situation, telemetry: Telemetry, state: AutopilotState, fence: Fence) -> Iterator[Finding]:
-    if telemetry.software != __version__:
-        yield Fault.VERSIONS, (telemetry.software, __version__)
+def check_installation(situation: Situation) -> Iterator[Finding]:
+    if situation.telemetry and situation.telemetry.software != __version__:
+        yield Fault.VERSIONS, (situation.telemetry.software, __version__)
+    if situation.rig_misfit:
+        yield Fault.RIG, (situation.rig_misfit,)
+    if situation.vitals:
+        yield from _rates(situation.vitals)
+        yield from _floor(situation, situation.vitals)
+
+
+def check_aircraft(situation: Situation, state: AutopilotState, fence: Fence) -> Iterator[Finding]:
     if state.firmware and tuple(map(int, re.findall(r"\d+", state.firmware))) < OLDEST_FIRMWARE:
         yield Fault.FIRMWARE, (state.firmware, *OLDEST_FIRMWARE)
     for change in changes_needed(state.parameters, state.system_id):
@@ -42,9 +50,6 @@ def preflight(situation: Situation, telemetry: Telemetry, state: AutopilotState,
         yield Fault.NO_HEADROOM, (headroom, LEAST_CLIMB_M)
     if not situation.centred:
         yield Fault.STICKS, (np.abs(situation.stick).max(), CENTRED_MPS)
-    if situation.vitals:
-        yield from _rates(situation.vitals)
-        yield from _floor(situation, situation.vitals)
 
 
 def _rates(vitals: Vitals) -> Iterator[Finding]:

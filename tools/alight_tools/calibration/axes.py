@@ -1,6 +1,7 @@
 """Finds how the tracking system's frame, the autopilot's and the pilot's lie to each other, from a carried drone."""
 
 import math
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
@@ -20,7 +21,12 @@ from basestation.mocap.config import Axis, MocapConfig, Placement, axes_matrix
 _AXES: tuple[Axis, ...] = ("x", "y", "z", "-x", "-y", "-z")
 _SCALES = (0.001, 0.01, 0.1, 1, 10, 100, 1000, 0.0254, 0.3048, 25.4, 304.8)  # inches and feet as metres or millimetres
 _STILL_S, _STILL_SHARE, _STEP_LIMIT_S = 1.0, 0.04, 90.0
-_TOLERANCES = {"scale": 0, "heading_deg": 3, "marker_heading_deg": 3, "marker_offset_m": 0.01}  # of a hand's placing
+_TOLERANCES = {
+    "scale": 0,
+    "heading_deg": 0.7,
+    "marker_heading_deg": 0.7,
+    "marker_offset_m": 0.006,
+}  # of a hand's placing
 
 
 class Station(NamedTuple):
@@ -47,7 +53,7 @@ def _tilted_deg(done: list[Station], here: Station) -> float:
 
 # Each is over when the drone is still, and this says that it has been done. The unit may be anything.
 STEPS: tuple[tuple[str, Callable[[list[Station], Station], bool]], ...] = (
-    ("Stand the drone on the floor, nose away from the pilot.", lambda done, here: True),
+    ("Leave it there for a second.", lambda done, here: True),
     ("Carry it 1 m away from the pilot, and set it down facing the same way.", lambda done, here: True),
     (
         "Set it down 1 m to the pilot's left of where it began, facing the same way.",
@@ -62,6 +68,8 @@ STEPS: tuple[tuple[str, Callable[[list[Station], Station], bool]], ...] = (
 def calibrate_axes(config_path: Path) -> Calibration:
     config = BaseStationConfig.load(config_path)
     placement = Placement(config.mocap)
+    prompt("Stand the drone on the floor, not on a platform, with its nose straight away from the pilot. Press Enter.")
+    sys.stdin.readline()
     with closing(tracked_ticks(config)) as ticks:
         moments = (
             Station(tick.time, *placement.raw(tick.samples[-1]), state.attitude if state else None)
@@ -110,10 +118,19 @@ def solve(config: MocapConfig, stations: list[Station]) -> Calibration:
             problems=[f"Away, left and up {wrong}. Repeat; left is the pilot's. If so again, check the system's axes."]
         )
 
+    if max(_turned_deg(start, away), _turned_deg(start, left)) > 6:
+        return Calibration(
+            problems=["It faced different ways at its first three places. Keep its nose away, and repeat."]
+        )
+
     def nearest(direction: Array) -> Axis:
         return _AXES[int(np.argmax(np.r_[direction, -direction]))]
 
     up = axes_matrix([nearest(moves[2])])[0]
+    if np.abs(moves[:2] @ up).max() * scale > 0.04:
+        return Calibration(
+            problems=["Its first three places were at different heights. Use the bare floor, and repeat."]
+        )
     forward = nearest(moves[0] - up * (up @ moves[0]))
     axes = forward, nearest(np.cross(up, axes_matrix([forward])[0])), nearest(up)
     (ax, ay, _), (lx, ly, _) = moves[:2] @ axes_matrix(axes).T
@@ -131,7 +148,9 @@ def solve(config: MocapConfig, stations: list[Station]) -> Calibration:
         sample = Placement(found).sample(0, tuple(station.position), tuple(station.rotation.as_quat()))
         return np.array(sample.position), Rotation.from_quat(sample.attitude)
 
-    roll, pitch, yaw = placed(start)[1].as_euler("xyz", degrees=True)
+    roll, pitch, yaw = (
+        Rotation.concatenate([placed(each)[1] for each in stations[:3]]).mean().as_euler("xyz", degrees=True)
+    )
     if math.hypot(roll, pitch) > 4:
         remedy = "Define it again in the tracking system, with the drone standing level."
         return Calibration(problems=[f"The object is tilted by {math.hypot(roll, pitch):.0f}° on the floor. {remedy}"])
@@ -152,7 +171,6 @@ def solve(config: MocapConfig, stations: list[Station]) -> Calibration:
         result.problems.append(
             f"Its markers stood {height:.2f} m over the origin. Put mocap.origin_m on the floor, and repeat."
         )
-        result.settings.get("mocap", {}).pop("marker_offset_m", None)
     result.problems += _compare_tilts((placed(lifted)[1].inv() * placed(dipped)[1]).as_rotvec(), lifted, dipped)
     return result
 

@@ -14,7 +14,7 @@ from alight.camera import CameraFrame
 from alight.errors import AlightError
 from alight.geometry import Array, as_vector
 from alight.link.frames import unpack
-from alight.rig import LOOKING_DOWN, SIDES, CameraMount, Rig, Side
+from alight.rig import LOOKING_DOWN, MOST_MASKS, SIDES, CameraMount, Rig, Side
 from alight_tools.calibration.result import Calibration, prompt
 from alight_tools.calibration.sighting import Sighting, masks_over, own_pixels, sight
 from alight_tools.calibration.watch import tracked_ticks
@@ -66,13 +66,16 @@ def solve(rig: Rig, samples: Sequence[Sample], frames: dict[Side, list[CameraFra
             result.problems.append(
                 f"The {side} camera saw a whole platform {seen} times (least {_LEAST_SIGHTINGS}). {_HOW}"
             )
+        elif len(masks := tuple(masks_over(own))) > MOST_MASKS:
+            result.problems.append(
+                f"The {side} camera sees the drone in {len(masks)} places. Mount it clear of cables."
+            )
         elif (x := _fit(samples, sightings)) is None:
             result.problems.append(
                 f"The {side} camera's views do not fix its mounting. Check `alight calibrate axes`, and repeat. {_HOW}"
             )
         else:
             position, angles = as_vector(x[_POSITION].round(3) + 0), as_vector(np.degrees(x[_ANGLES]).round(1) + 0)
-            masks = tuple(masks_over(own))
             found[side] = CameraMount(
                 position_m=position, rotation_deg=angles, delay_s=round(x[_DELAY], 3) + 0, masks=masks
             )

@@ -26,6 +26,8 @@ class Calibration:
 
     def conclude(self, config: Path, write: bool) -> tuple[dict[str, Any], str, bool]:
         """As data and in words, and whether nothing is left to do."""
+        if self.problems:  # whatever was found beside a problem may be wrong because of it
+            self.findings, self.settings = [], {}
         lines, written = [*self.findings, *self.problems], False
         if self.settings and write:
             try:

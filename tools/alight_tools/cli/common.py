@@ -1,6 +1,7 @@
 """Options and endings that several commands share."""
 
 import json
+import sys
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -18,4 +19,6 @@ Seed = Annotated[int, typer.Option(min=0, max=2**31 - 1)]
 
 def finish(result: dict[str, Any], words: str, as_json: bool, passed: bool = True) -> None:
     print(json.dumps(result) if as_json else words)
-    raise typer.Exit(0 if passed else 1)
+    for line in result.get("refused", ()):  # some of many files, which did not stop the rest
+        print("alight:", line, file=sys.stderr)
+    raise typer.Exit(2 if result.get("refused") else 0 if passed else 1)

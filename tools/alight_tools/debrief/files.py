@@ -1,13 +1,12 @@
-"""Finds recordings, works through many, and writes what is made of them."""
+"""Finds recordings, and works through many."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import IO, Any, TypeVar
+from typing import TypeVar
 
 from alight.errors import AlightError
 from alight_tools.workers import worker_pool
-from basestation.course import logbook
 
 MOST_RECORDINGS = 20_000
 T = TypeVar("T")
@@ -27,24 +26,24 @@ def find(paths: list[Path]) -> list[Path]:
     return list(found.values())
 
 
-def spread(work: Callable[[Path], T], paths: list[Path], worth_bytes: int) -> list[T]:
-    """Over every core, if the files are large enough to repay starting workers."""
+def spread(work: Callable[[Path], T], paths: list[Path], worth_bytes: int) -> tuple[list[T], list[str]]:
+    """The results, and a line for each file that cannot be read. It fails only if none can.
+
+    The work goes over every core if the files are large enough to repay starting workers.
+    """
     if len(paths) < 2 or sum(path.stat().st_size for path in paths if path.exists()) < worth_bytes:
-        return list(map(work, paths))
-    with worker_pool() as executor:
-        return list(executor.map(work, paths))
+        outcomes = [_attempt(work, path) for path in paths]
+    else:
+        with worker_pool() as executor:
+            outcomes = list(executor.map(partial(_attempt, work), paths))
+    refusals = [str(outcome) for outcome in outcomes if isinstance(outcome, AlightError)]
+    if len(refusals) == len(paths):
+        raise AlightError(refusals[0])
+    return [outcome for outcome in outcomes if not isinstance(outcome, AlightError)], refusals
 
 
-@contextmanager
-def replacing(path: Path, mode: str, **options: Any) -> Iterator[IO[Any]]:
-    """A file that takes `path`'s place once it is whole, unless a recording or a logbook is there."""
-    if path.resolve().suffix.lower() == ".mcap" or path.name == logbook.NAME or path.is_dir():
-        raise AlightError(f"{path} is a folder, or is named as recordings are, and is never written. Name a new file.")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.partial")
+def _attempt(work: Callable[[Path], T], path: Path) -> T | AlightError:
     try:
-        with partial.open(mode, **options) as file:
-            yield file
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+        return work(path)
+    except AlightError as error:
+        return error

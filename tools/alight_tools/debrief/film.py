@@ -7,8 +7,8 @@ import pygame
 from PIL import Image
 
 from alight.errors import AlightError
-from alight_tools.debrief.files import replacing
 from alight_tools.debrief.playback import Playback
+from alight_tools.output import replacing
 from basestation.assistant.decision import Reason
 from basestation.cockpit import cockpit, screen
 from basestation.messages import Phase

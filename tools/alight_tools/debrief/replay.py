@@ -98,7 +98,7 @@ def models_that_flew(recording: Recording) -> Models | None:
 
 def replay_all(paths: list[Path], changes: Changes) -> tuple[dict[str, Any], str]:
     """The result as data, and in words."""
-    results = spread(partial(replay, changes=changes), paths, _WORTH_WORKERS_BYTES)
+    results, refused = spread(partial(replay, changes=changes), paths, _WORTH_WORKERS_BYTES)
     total: dict[str, Any] = {key: sum(r[key] for r in results) for key in ("ticks", "duration_s", "differing_ticks")}
     total |= {key: max(r[key] for r in results) for key in ("max_difference_mps", "truncated")}
     lines = []
@@ -124,4 +124,4 @@ def replay_all(paths: list[Path], changes: Changes) -> tuple[dict[str, Any], str
     if total["differing_ticks"] or changes != AS_FLOWN:
         total["note"] = OPEN_LOOP
         lines.append(OPEN_LOOP)
-    return total | {"flights": results}, "\n".join(lines)
+    return total | {"flights": results, "refused": refused}, "\n".join(lines)

@@ -11,8 +11,9 @@ import numpy as np
 
 from alight import __version__
 from alight_tools.debrief import plots, study
-from alight_tools.debrief.files import replacing, spread
+from alight_tools.debrief.files import spread
 from alight_tools.debrief.flight import HEALTH, Flight, read_flight
+from alight_tools.output import replacing
 from basestation.course import logbook
 from basestation.course.messages import Score
 
@@ -23,7 +24,8 @@ NO_TARGET = "the outcome, the error, the time and path ratios, and undershoot or
 
 
 def report(paths: list[Path], out: Path, csv_out: Path | None) -> dict[str, Any]:
-    flights = sorted(spread(read_flight, paths, _WORTH_WORKERS_BYTES), key=lambda flight: flight.began_unix_s)
+    flights, refused = spread(read_flight, paths, _WORTH_WORKERS_BYTES)
+    flights.sort(key=lambda flight: flight.began_unix_s)
     voided = {each for flight in flights for each in flight.briefing.replaces}
     for folder in {path.parent for path in paths}:
         voided |= {entry.id for entry in logbook.read(folder).values() if entry.voided}
@@ -41,6 +43,7 @@ def report(paths: list[Path], out: Path, csv_out: Path | None) -> dict[str, Any]
         "conditions": study.by_condition(landing for landings in pilots.values() for landing in landings),
         "pilots": {pilot: study.by_condition(landings) for pilot, landings in sorted(pilots.items())},
         "notes": _notes(flights, rows),
+        "refused": refused,
     }
     with replacing(out, "w", encoding="utf-8", errors="replace") as file:
         file.writelines(_page(result, flights, counted, rows))

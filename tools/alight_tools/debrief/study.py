@@ -9,9 +9,16 @@ import numpy as np
 from scipy import stats
 
 from basestation.course.messages import Score
+from basestation.course.scoring import TAKEOVER
 
 BASELINE = "manual"
-CONDITIONS = {"manual": "Unassisted", "assist": "Assisted", "horizontal": "Horizontal", "mixed": "Mode changed"}
+CONDITIONS = {
+    "manual": "Unassisted",
+    "assist": "Assisted",
+    "horizontal": "Horizontal",
+    "mixed": "Mode changed",
+    TAKEOVER: "Landed by a takeover",
+}
 MISSES = ("undershoot", "overshoot", "aside")
 ALPHA = 0.01  # the paper's
 
@@ -65,7 +72,7 @@ def by_condition(landings: Iterable[Landing]) -> dict[str, dict[str, Any]]:
     for landing in landings:
         groups[landing.score.mode].append(landing)
     table = {mode: _figures(groups[mode]) for mode in CONDITIONS if mode in groups}
-    for mode in table.keys() - {BASELINE} if BASELINE in table else ():
+    for mode in table.keys() & {"assist", "horizontal"} if BASELINE in table else ():
         table[mode] |= _tests(groups[BASELINE], groups[mode])
     return table
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from alight_tools.debrief.files import replacing
+from alight_tools.output import replacing
 from basestation.messages import Output
 from basestation.recording.format import Traffic
 from basestation.recording.reader import Recording

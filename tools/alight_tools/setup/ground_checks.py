@@ -53,7 +53,7 @@ def check(path: Path) -> Iterator[Check]:
     if keys.status == "ok":
         yield attempt("link keys", partial(_handshake, config))
     yield (service := attempt("service", partial(running, "basestation", config.cockpit)))
-    if service.status != "ok":
+    if service.status != "ok" or keys.status != "ok":
         yield Check(
             "the rest", "note", "Cameras, autopilot, tracking, link and gamepad are checked through the service."
         )
@@ -64,6 +64,8 @@ def check(path: Path) -> Iterator[Check]:
         )
     elif display.config_digest != config.digest:
         yield Check("service", "fail", f"It runs another configuration than {path}. Restart it.")
+    elif display.output.armed:
+        yield Check("the rest", "fail", "The drone is armed, and preflight is checked only on the ground. Disarm it.")
     else:
         yield from preflight(display)
 

@@ -37,13 +37,10 @@ class Installer:
 
     def install(self, source: Path | None) -> None:
         """Everything is checked before anything is written."""
-        if self._live and not self._dry_run:
-            _check_reachable(Path(sys.executable))
-        if source:
-            service_config.load(self._service, source)
+        config: Any = service_config.load(self._service, source) if source else None
         if self._here(self._config).exists():
             additions: dict[Path, tuple[str, Path | None]] = {}
-            config: Any = service_config.load(self._service, self._here(self._config))
+            config = service_config.load(self._service, self._here(self._config))
             print(f"keep   {self._config} and its keys; edit it there")
             keys, recordings = (self._there(getattr(config, name, None)) for name in ("keys", "recordings"))
         elif source:
@@ -51,6 +48,9 @@ class Installer:
             keys = _CONFIG / "keys"
         else:
             raise AlightError(f"There is no {self._here(self._config)} yet. Give --config, as `alight init` wrote it.")
+        needed = Path(sys.executable), TEMPLATES, recordings, getattr(config, "models", None)
+        for path in filter(None, needed if self._live and not self._dry_run else ()):
+            _check_reachable(path)
         files = self._system_files(keys or _CONFIG, recordings)
 
         for path, (text, like) in additions.items():
@@ -160,8 +160,9 @@ def _quoted(path: Path) -> str:
     return '"' + str(path).replace("%", "%%") + '"'
 
 
-def _check_reachable(python: Path) -> None:
-    for folder in {*python.parents, *python.resolve().parents, *TEMPLATES.parents}:
-        if not folder.stat().st_mode & stat.S_IXOTH:
-            remedy = "Install Alight with the system's Python into /opt/alight, as docs/installation.md does."
-            raise AlightError(f"The service's user could not reach this copy of Alight through {folder}. {remedy}")
+def _check_reachable(path: Path) -> None:
+    """The service has a /tmp of its own, and Ubuntu keeps others out of a home folder."""
+    for folder in {*path.parents, *path.resolve().parents}:
+        if folder in (Path("/tmp"), Path("/var/tmp")) or (folder.exists() and not folder.stat().st_mode & stat.S_IXOTH):
+            remedy = "Put it under /opt or /var/lib, as docs/installation.md does."
+            raise AlightError(f"The service could not reach {path} through {folder}. {remedy}")

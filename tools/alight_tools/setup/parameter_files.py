@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from alight.config import MAX_FILE_BYTES
 from alight.errors import AlightError
 from alight.parameters import Change, changes_needed
+from alight_tools.output import replacing
 from companion.config import AutopilotConfig, CompanionConfig
 
 _AUTOPILOT, _FLOAT = "1", "9"  # QGroundControl's component and type
@@ -73,7 +74,8 @@ def review(path: Path, out: Path | None, config: Path | None) -> tuple[dict[str,
     if out:
         if out.exists() and out.samefile(path):
             raise AlightError(f"--out would overwrite {path}. Name a new file.")
-        out.write_text(_formatted(list(changes.values()), source, out.suffix), "ascii")
+        with replacing(out, "w", encoding="utf-8") as file:
+            file.write(_formatted(list(changes.values()), source, out.suffix))
         lines.append(f"Wrote {out}. Load it, reboot the autopilot, save its parameters and check them again.")
     return {"changes": [change._asdict() for change in changes.values()]}, "\n".join(lines)
 

@@ -1,0 +1,25 @@
+"""Writes a file that a user named."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from alight.errors import AlightError
+
+_STORED = (".mcap", ".jsonl", ".toml", ".secret", ".public", ".onnx")  # recordings, logbooks, configuration, models
+
+
+@contextmanager
+def replacing(path: Path, mode: str, **options: Any) -> Iterator[IO[Any]]:
+    """A file that takes `path`'s place once it is whole, but never the place of what Alight stores."""
+    if path.resolve().suffix.lower() in _STORED or path.is_dir():
+        raise AlightError(f"{path} is a folder, or is named as what Alight stores, and is never written. Name another.")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.partial")
+    try:
+        with partial.open(mode, **options) as file:
+            yield file
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
