@@ -1,7 +1,5 @@
 """The ground service, and the assistant's public API."""
 
-import os
-
 from alight.camera import CameraFrame, Intrinsics
 from alight.errors import AlightError
 from alight.rig import CameraMount, Rig
@@ -22,5 +20,3 @@ __all__ = [
     "Reason",
     "Rig",
 ]
-
-os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")  # its greeting would land in front of JSON output

@@ -13,7 +13,7 @@ from basestation.assistant.cloud import place
 from basestation.messages import CameraVitals, Tick, Vitals
 
 WINDOW_S = 2.0
-_PERIOD_S = 0.5
+_PERIOD_S, _TICK_S = 0.5, 0.02
 _LEAST_POINTS = 500
 
 
@@ -38,11 +38,11 @@ class VitalsMeter:
 
     def measure(self, now: float, clock_offset_s: float | None, objects: list[str], free_mb: int | None) -> Vitals:
         poses = sorted(self._recent("pose", now))
-        front, back = (self._camera(side, self._recent(side, now)) for side in SIDES)
+        front, back = (self._camera(side, now) for side in SIDES)
         return Vitals(
             round_trip_s=_median(self._recent("link", now)),
             clock_offset_s=clock_offset_s,
-            pose_rate_hz=len(poses) / WINDOW_S,
+            pose_rate_hz=self._rate_hz("pose", now),
             pose_gap_s=float(np.diff(poses).max()) if len(poses) > 1 else None,
             objects=objects,
             front=front,
@@ -57,11 +57,18 @@ class VitalsMeter:
             series.popleft()
         return [value for _, value in series]
 
-    def _camera(self, side: Side, ages: list[float]) -> CameraVitals | None:
-        if not ages:
+    def _rate_hz(self, name: str, now: float) -> float:
+        """Since the first in the window, so that a stream that has just begun does not seem slow."""
+        series = self._series[name]
+        return len(series) / (now - series[0][0] + _TICK_S) if series else 0.0
+
+    def _camera(self, side: Side, now: float) -> CameraVitals | None:
+        if not (ages := self._recent(side, now)):
             return None
         fill, ground_m = _look(*self._frames[side], self._mounts[side])
-        return CameraVitals(rate_hz=len(ages) / WINDOW_S, age_s=statistics.median(ages), fill=fill, ground_m=ground_m)
+        return CameraVitals(
+            rate_hz=self._rate_hz(side, now), age_s=statistics.median(ages), fill=fill, ground_m=ground_m
+        )
 
 
 def _median(values: list[float]) -> float | None:

@@ -1,6 +1,8 @@
 import json
 import runpy
 import shutil
+import subprocess
+import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -93,3 +95,10 @@ def test_a_rig_outside_the_models_range_is_refused_and_offered_the_classical_pol
     assert 'foot_offset_m is 0.2 (range 0.07 to 0.13). Set policy = "classical"' in alerts(wide.rig)
     assert not alerts(wide.rig, "classical") and not alerts(turned) and Fault.RIG.refuses_take_off
     assert wide.adapt and wide.policy_from == SHIPPED and wide.perception.steps < Recipe().perception.steps / 3
+
+
+def test_onnx_runtimes_telemetry_never_starts(tmp_path):
+    """It begins by storing an identifier for the machine in the user's cache."""
+    clean = {"HOME": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path)}
+    subprocess.run([sys.executable, "-c", "from basestation import Assistant; Assistant()"], env=clean, check=True)
+    assert not list(tmp_path.rglob("*onnxruntime*"))

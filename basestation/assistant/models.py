@@ -69,6 +69,7 @@ def _read(path: Path) -> bytes:
 
 @lru_cache(maxsize=8)
 def open_network(content: bytes) -> onnxruntime.InferenceSession:
+    onnxruntime.disable_telemetry_events()  # in case the caller loaded it before Alight could switch that off
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # quicker at this size, and the same result on every run
     options.log_severity_level = 4
