@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from alight.camera import CameraFrame, Intrinsics, decimation
+from alight.camera import CameraFrame, Intrinsics, decimate
 from alight.errors import AlightError
 from companion.cameras.camera import CameraError
 
@@ -119,8 +119,7 @@ def _usb_warning(device: Any) -> str:
 def _decimated(frame: Any) -> tuple[np.ndarray, Intrinsics]:
     """A copy, since the library's own buffers come from a small pool."""
     image, lens = np.asanyarray(frame.get_data()), frame.profile.as_video_stream_profile().get_intrinsics()
-    step = decimation(image)
-    return image[::step, ::step].copy(), Intrinsics(lens.fx, lens.fy, lens.ppx, lens.ppy).decimated(step)
+    return decimate(image, Intrinsics(lens.fx, lens.fy, lens.ppx, lens.ppy))
 
 
 def _capture_time(frame: Any) -> float:
