@@ -1,11 +1,8 @@
 """The logbook: a line of JSON for each landing, beside the recordings. It is only ever appended to."""
 
-import contextlib
 import logging
 import os
 from pathlib import Path
-
-from pydantic import ValidationError
 
 from basestation.course.messages import Entry
 
@@ -18,10 +15,13 @@ def read(folder: Path) -> dict[str, Entry]:
     entries: dict[str, Entry] = {}
     try:
         with (folder / NAME).open("rb") as file:
-            for line in file:
-                with contextlib.suppress(ValidationError):  # a blank line, or one that a power cut spoiled
-                    entry = Entry.model_validate_json(line)
-                    entries[entry.id] = entry
+            for number, line in enumerate(file, 1):
+                try:
+                    if text := line.decode("utf-8-sig").strip():
+                        entry = Entry.model_validate_json(text)
+                        entries[entry.id] = entry
+                except ValueError:
+                    log.warning("%s, line %d, is spoiled, as by a power cut, and is left out", folder / NAME, number)
     except OSError as error:
         if not isinstance(error, FileNotFoundError | NotADirectoryError):
             log.warning("cannot read %s (%s), so no progress or voided landing is known", folder / NAME, error.strerror)

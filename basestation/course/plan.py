@@ -1,10 +1,11 @@
 """A course: platforms, and landings to fly on them."""
 
 import math
+import unicodedata
 from pathlib import Path
 from typing import Annotated, Self
 
-from pydantic import ConfigDict, Field, StringConstraints, model_validator
+from pydantic import AfterValidator, ConfigDict, Field, model_validator
 
 from alight.config import Settings, matching
 from alight.geometry import Array, Vector
@@ -13,7 +14,7 @@ from basestation.assistant.decision import Mode
 PAPER = Path(__file__).with_name("paper.toml")
 Name = Annotated[
     str,
-    StringConstraints(strip_whitespace=True),
+    AfterValidator(lambda text: " ".join(unicodedata.normalize("NFC", text).split())),  # one spelling for one look
     matching(r"[^\x00-\x1f\x7f\ud800-\udfff]{1,60}", "a name of 1 to 60 characters on one line"),
 ]
 Length = Annotated[float, Field(ge=0.05, le=10)]

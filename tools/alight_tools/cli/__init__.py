@@ -1,5 +1,7 @@
 """The `alight` command. Each subcommand imports what it needs, so that the drone never loads the ground's libraries."""
 
+import io
+import sys
 from typing import Annotated
 
 import typer
@@ -15,6 +17,8 @@ for commands in (flying, setup, debrief, models):
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a degree sign or a name must not fail in an ASCII terminal
+        sys.stdout.reconfigure(errors="replace")
     with one_line_errors():
         app(prog_name="alight")
 
