@@ -10,6 +10,15 @@ class AlightError(Exception):
 
 
 @contextmanager
+def needs_extra(extra: str) -> Iterator[None]:
+    """Around the imports of a part that is installed on request."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise AlightError(f'This needs {error.name}. In the checkout, run: pip install ".[{extra}]"') from error
+
+
+@contextmanager
 def one_line_errors() -> Iterator[None]:
     """End the program with one line and status 2 instead of a traceback."""
     try:

@@ -1,22 +1,45 @@
-"""Worker processes, each kept to one core."""
+"""Where jobs run: this process, worker processes of one core each, or a Dask cluster. Each is an Executor."""
 
 import multiprocessing
 import os
 import threading
-from collections.abc import Iterator
-from concurrent.futures import Executor, ProcessPoolExecutor
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor, Future, ProcessPoolExecutor
+from contextlib import AbstractContextManager, contextmanager
+from typing import Any
+
+from alight import __version__
+from alight.errors import AlightError, needs_extra
+
+_CONNECT_S, _FIRST_WORKER_S = 10, 60
+
+
+def core_count() -> int:
+    return len(os.sched_getaffinity(0))
+
+
+def workers(cluster: str | None) -> AbstractContextManager[Executor]:
+    """The Dask scheduler at this address or, without one, this machine's cores."""
+    return worker_pool() if cluster is None else _dask(cluster)
 
 
 @contextmanager
 def worker_pool(count: int | None = None) -> Iterator[Executor]:
-    """`count` workers, or one for each core."""
+    """`count` workers, or one for each core. With none, each job runs as it is submitted."""
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")  # read by the workers as they start
-    pool = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _die_with_the_parent)
+    context = multiprocessing.get_context("spawn")
+    pool = _Inline() if count == 0 else ProcessPoolExecutor(count or core_count(), context, _die_with_the_parent)
     try:
         yield pool
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+class _Inline(Executor):
+    def submit(self, job: Callable[..., Any], /, *arguments: Any, **options: Any) -> Future:
+        future: Future = Future()
+        future.set_result(job(*arguments, **options))
+        return future
 
 
 def _die_with_the_parent() -> None:
@@ -26,3 +49,27 @@ def _die_with_the_parent() -> None:
             os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()
+
+
+@contextmanager
+def _dask(address: str) -> Iterator[Executor]:
+    """The scheduler gives a dead worker's jobs to the others."""
+    with needs_extra("cluster"):
+        from distributed import Client, KilledWorker
+
+    try:
+        client = Client(address, timeout=_CONNECT_S, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise AlightError(f"No Dask scheduler answers at {address}: {error}. Use the address it prints.") from error
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=_FIRST_WORKER_S)
+        except TimeoutError as error:
+            raise AlightError(f"{address} has no workers. Start some: dask worker {address} --nthreads 1") from error
+        for worker, version in client.run(lambda: __import__("alight").__version__, on_error="return").items():
+            if version != __version__:
+                raise AlightError(f"The worker {worker} lacks Alight {__version__} ({version}). Install it there.")
+        try:
+            yield client.get_executor(pure=False)
+        except KilledWorker as error:
+            raise AlightError(f"Every worker that took one job died. See their logs, and run again. {error}") from error

@@ -5,11 +5,14 @@ from typing import Annotated, Literal
 
 import typer
 
-from alight.errors import AlightError
+from alight.errors import AlightError, needs_extra
 from alight.service import log_to_stderr
 from alight_tools.cli.common import Json, ModelFolder, Seed, finish
 
 app = typer.Typer()
+Cluster = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler, in place of this machine's cores.")
+]
 
 
 @app.command()
@@ -24,6 +27,7 @@ def evaluate(
         Path | None, typer.Option(help="A recipe, whose rig is flown in place of the models' own.")
     ] = None,
     models: ModelFolder = None,
+    cluster: Cluster = None,
     as_json: Json = False,
 ) -> None:
     """Fly simulated landings through the public API, beside the same pilots unassisted."""
@@ -36,9 +40,9 @@ def evaluate(
     if table and config:
         raise AlightError("--table flies the rig that the models were trained for. Leave out --config.")
     if table:
-        finish(*publish(table, seed, models, landings), as_json)
+        finish(*publish(table, seed, models, landings, cluster), as_json)
     trial = Trial(system, condition, seed, int(rate), models, Recipe.load(config) if config else None)
-    finish(*compare_with_unassisted(trial, landings or SWEEP_SIZE), as_json)
+    finish(*compare_with_unassisted(trial, landings or SWEEP_SIZE, cluster), as_json)
 
 
 @app.command()
@@ -52,12 +56,28 @@ def train(
     from alight_tools.training.recipe import Recipe
 
     recipe = Recipe.load(config) if config else Recipe()
-    try:
+    with needs_extra("train"):
         from alight_tools.training.train import train as run
-    except ModuleNotFoundError as error:
-        raise AlightError(f'Training needs {error.name}. In the checkout, run: pip install ".[train]"') from error
     result = run(recipe if seed is None else recipe.model_copy(update={"seed": seed}), out)
     finish(result, f"Wrote {result['models']}. Measure it with: alight evaluate --models {result['models']}", as_json)
+
+
+@app.command()
+def ablate(
+    out: Annotated[Path, typer.Option(help="The studies' folder. Name it again to resume.")] = Path("runs/ablate"),
+    study: Annotated[Literal["perception", "architecture", "costs"] | None, typer.Option(help="Just one.")] = None,
+    seeds: Annotated[int, typer.Option(min=1, max=1000, help="Trainings of each variant.")] = 3,
+    config: Annotated[Path | None, typer.Option(help="A TOML budget; see docs/experiments.md.")] = None,
+    cluster: Cluster = None,
+    as_json: Json = False,
+) -> None:
+    """Run the paper's three studies, and write their tables and plots."""
+    from alight_tools.ablation.studies import Budget
+
+    budget = Budget.load(config) if config else Budget()
+    with needs_extra("train"):
+        from alight_tools.ablation.run import ablate as run
+    finish(*run(out, study, seeds, budget, cluster), as_json)
 
 
 @app.command()

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import stats
 
 from alight_tools.evaluation.landings import Landing, Trial, collect
-from alight_tools.workers import worker_pool
+from alight_tools.workers import workers
 
 
 def summarise(landings: Sequence[Landing]) -> dict[str, Any]:
@@ -38,10 +38,10 @@ def in_words(summary: dict[str, Any]) -> str:
     )
 
 
-def compare_with_unassisted(trial: Trial, count: int) -> tuple[dict[str, Any], str]:
+def compare_with_unassisted(trial: Trial, count: int, cluster: str | None = None) -> tuple[dict[str, Any], str]:
     """The result as data, and in words."""
     trial.check()
-    with worker_pool() as executor:
+    with workers(cluster) as executor:
         assisted, alone = (collect(each, count, executor) for each in (trial, replace(trial, system="unassisted")))
     summaries = {trial.system: summarise(assisted), "unassisted": summarise(alone)}
     result = {"landings": [asdict(landing.outcome) for landing in assisted], "condition": trial.condition, **summaries}

@@ -13,7 +13,8 @@ from alight_tools.evaluation.landings import SYSTEMS, Landing, Trial, collect
 from alight_tools.evaluation.perception import measure_perception
 from alight_tools.evaluation.summary import summarise
 from alight_tools.evaluation.trajectories import plot_trajectories
-from alight_tools.workers import worker_pool
+from alight_tools.output import markdown_table
+from alight_tools.workers import workers
 from basestation.assistant.models import Models
 
 _SCENES = 4000
@@ -41,13 +42,15 @@ ROWS = (
 )
 
 
-def publish(folder: Path, seed: int, models: Path | None, most: int | None) -> tuple[dict[str, Any], str]:
+def publish(
+    folder: Path, seed: int, models: Path | None, most: int | None, cluster: str | None
+) -> tuple[dict[str, Any], str]:
     """Write results.json, results.md and two pictures. `most` shortens every row."""
     Trial("shipped", "arena", seed, models=models).check()
     folder.mkdir(parents=True, exist_ok=True)
     results: dict[str, Any] = {}
     perception = measure_perception(Models(models), seed, min(_SCENES, most or _SCENES), folder / "reconstructions.png")
-    with worker_pool() as executor:
+    with workers(cluster) as executor:
         for row in ROWS:
             trials = [Trial(system, row.condition, seed, row.rate_hz, models) for system in row.systems]
             flown = {
@@ -104,4 +107,4 @@ def _markdown(results: dict[str, Any]) -> str:
         [title, str(row["shipped"]["count"]), *(cell(row.get(system)) for system in SYSTEMS), versus(row.get("paired"))]
         for title, row in results.items()
     ]
-    return "".join(f"| {' | '.join(cells)} |\n" for cells in (header, ["---"] * len(header), *rows))
+    return markdown_table(header, rows)

@@ -25,6 +25,9 @@ class DepthNoise(NamedTuple):
     scale: float = 1.0  # a calibration error
 
 
+NO_NOISE = DepthNoise(sigma_at_1m=0.0, missing=0.0, false=0.0, nearest_m=0.0)  # stereo shadows remain
+
+
 def random_noise(rng: Generator) -> DepthNoise:
     harsh = rng.random() < 0.3
     return DepthNoise(

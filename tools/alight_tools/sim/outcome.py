@@ -18,13 +18,14 @@ class Outcome:
     sideways_mps: float
     down_mps: float
     duration_s: float
+    on_a_platform: bool  # with four feet, whichever platform and however fast
 
 
 def judge(arena: Arena, goal: Array, contact: Contact | None, position: Array, duration_s: float) -> Outcome:
     """Safe is the intended surface, four feet on it, and slow. With no contact, the error is from `position`."""
     error = math.dist(position[:2], goal[:2])
     if contact is None:
-        return Outcome(False, "never landed", error, 0.0, 0.0, duration_s)
+        return Outcome(False, "never landed", error, 0.0, 0.0, duration_s, False)
     faults = {
         "hit a side": contact.feet == 0,
         "wrong surface": contact.surface != highest_near(arena.solids, goal[0], goal[1], 0.0)[1],
@@ -32,4 +33,5 @@ def judge(arena: Arena, goal: Array, contact: Contact | None, position: Array, d
         "too fast": contact.sideways_mps >= SAFE_SIDEWAYS_MPS or contact.down_mps >= SAFE_DOWN_MPS,
     }
     result = next((name for name, happened in faults.items() if happened), "safe")
-    return Outcome(result == "safe", result, error, contact.sideways_mps, contact.down_mps, duration_s)
+    on_a_platform = contact.feet == 4 and contact.surface in range(arena.platform_count)
+    return Outcome(result == "safe", result, error, contact.sideways_mps, contact.down_mps, duration_s, on_a_platform)

@@ -23,7 +23,6 @@ def flight_costs(trace: Trace, outcome: Outcome, weights: Costs) -> Array:
         + weights.horizontal_speed * lowness * np.square(velocity[:, :2]).sum(axis=1)
         + weights.vertical_speed * lowness * np.square(velocity[:, 2])
     )
-    # The paper asks only for four feet here. With that, its speed costs are nearly flat around its own limit of
-    # 0.6 m/s, and about one touchdown in six is too fast.
-    costs[-1] += weights.landing_error * outcome.error_m + weights.safe_position * (-1 if outcome.safe else 1)
+    rewarded = outcome.on_a_platform if weights.four_feet_suffice else outcome.safe
+    costs[-1] += weights.landing_error * outcome.error_m + weights.safe_position * (-1 if rewarded else 1)
     return costs

@@ -1,6 +1,5 @@
 """Trains the CM-VAE."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -27,16 +26,16 @@ class _Batches(Dataset[Scenes]):
 
     def __getitem__(self, step: int) -> Scenes:
         rng = np.random.default_rng([self._recipe.seed, _STREAM, step])
-        return render_scenes(rng, self._recipe, self._recipe.perception.batch)
+        return render_scenes(rng, self._recipe, self._recipe.perception.batch, self._recipe.perception.scenes)
 
 
-def train_perception(model: CmVae, recipe: Recipe, folder: Path) -> None:
-    """On a GPU if there is one, with the other cores rendering. The model ends on the CPU."""
+def train_perception(model: CmVae, recipe: Recipe, folder: Path, spare_cores: int) -> None:
+    """On a GPU if there is one, with the spare cores rendering. The model ends on the CPU."""
     settings, device = recipe.perception, "cuda" if torch.cuda.is_available() else "cpu"
     model.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
     optimizer = torch.optim.AdamW(model.parameters(), betas=(0.9, 0.99), weight_decay=0.02, fused=True)
     stage = Stage(folder, "perception", settings.steps, {"model": model, "optimizer": optimizer})
-    renderers = max(1, min((os.cpu_count() or 2) - 1, _MOST_RENDERERS))
+    renderers = min(spare_cores, _MOST_RENDERERS)
     batches = iter(
         DataLoader(_Batches(recipe), batch_size=None, sampler=range(stage.done, stage.total), num_workers=renderers)
     )

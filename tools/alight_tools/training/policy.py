@@ -9,6 +9,7 @@ from torch.nn import functional
 from alight.rig import MAX_SPEED_MPS
 from alight_tools.training.cmvae import LATENT as LATENT_SIZE
 from alight_tools.training.cmvae import PlatformReader, dense
+from alight_tools.training.recipe import Network
 from alight_tools.training.scenes import ANCHORS_M
 from basestation.assistant.policy_inputs import ALTITUDE, DISPLACEMENT, LATENT, STICK, VELOCITY
 
@@ -45,8 +46,9 @@ def _motion(state: Tensor) -> Tensor:
 class Policy(nn.Module):
     """Takes (batch, time, ...) sequences. `reader` is the CM-VAE's and stays as it was trained."""
 
-    def __init__(self, reader: PlatformReader) -> None:
+    def __init__(self, reader: PlatformReader, network: Network | None = None) -> None:
         super().__init__()
+        self.network = network or Network()
         self.reader = reader.requires_grad_(False)
         self.scene = nn.Linear(LATENT_SIZE, _SCENE)
         self.current_branch = dense(_FEATURES, WIDTH, WIDTH)
@@ -57,17 +59,19 @@ class Policy(nn.Module):
         self.filter = nn.Linear(WIDTH + 2, 1)
         self.steering = dense(WIDTH + 3 + _MOTION + 8, WIDTH, WIDTH // 2, 3 + 2 + 1)
 
-    def forward(self, state: Tensor, previous: Tensor, memory: Tensor) -> Outputs:
+    def forward(self, state: Tensor, previous: Tensor, memory: Tensor, true_goal: Tensor | None = None) -> Outputs:
+        """Only an oracle looks at `true_goal`."""
         hidden, cell, goal = memory.split([WIDTH, WIDTH, 3], dim=1)
         features, candidates = self._features(state)
         before = previous[..., :STATE_SIZE]
         past = torch.cat([self._features(before)[0], previous[..., STATE_SIZE:] - before[..., STICK]], dim=-1)
-        recalled, (hidden, cell) = self.lstm(
-            self.previous_branch(past), (hidden[None].contiguous(), cell[None].contiguous())
-        )
+        recalled, hidden, cell = self.previous_branch(past), hidden[None].contiguous(), cell[None].contiguous()
+        if self.network.lstm:
+            recalled, (hidden, cell) = self.lstm(recalled, (hidden, cell))
         trunk = self.trunk(torch.cat([self.current_branch(features), 2 * recalled], dim=-1))
         aim, choice, picked = self._choose(trunk, candidates, state)
-        goals = self._follow(trunk, picked, state[..., DISPLACEMENT], goal)
+        told = true_goal if self.network.oracle else None
+        goals = self._follow(trunk, picked, state[..., DISPLACEMENT], goal) if told is None else told
         evidence = torch.cat([2 * picked[..., 3:] - 1, 2 * _length(goals - functional.pad(aim, (0, 1)))], dim=-1)
         velocity, confidence = self._steer(torch.cat([trunk, evidence.detach()], dim=-1), state, goals.detach())
         action = (2 * velocity - state[..., STICK]).clamp(-MAX_SPEED_MPS, MAX_SPEED_MPS)

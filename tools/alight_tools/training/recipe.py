@@ -1,6 +1,6 @@
 """Every choice of a training run."""
 
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import Field, model_validator
 
@@ -17,6 +17,14 @@ class PerceptionRecipe(Settings):
     safe_weight: float = 0.5
     divergence_weight: float = 0.3
     platform_weight: float = 500.0
+    scenes: Literal["full", "limited", "clean"] = "full"  # limited: 25 materials, 3 lights, 3 sizes. clean: no noise
+
+
+class Network(Settings):
+    """The policy's shape. Only the default can be exported; the others are for `alight ablate`."""
+
+    lstm: bool = True
+    oracle: bool = False  # is told the pilot's goal
 
 
 class ImitationRecipe(Settings):
@@ -37,6 +45,9 @@ class Costs(Settings):
     horizontal_speed: float = 40.0
     vertical_speed: float = 3.5
     threshold_height_m: float = Field(0.4, gt=0)
+    # As in the paper, four feet on any platform earn the safe-position reward. Its speed costs are nearly flat around
+    # its own limit of 0.6 m/s, so many touchdowns are then too fast. By default only a safe landing earns it.
+    four_feet_suffice: bool = False
 
 
 class Td3Recipe(Settings):
@@ -52,9 +63,11 @@ class Td3Recipe(Settings):
     exploration_mps: float = Field(0.3, ge=0)  # at first; it decays
     warm_up_share: float = Field(0.08, ge=0, le=1)  # of the rounds, in which only the critics learn
     imitation_weight: float = Field(0.0, ge=0)  # keeps a fine-tuned policy near the teacher
+    belief_weight: float = Field(1.0, ge=0)  # supervises the goal output, which the guard needs and the paper lacks
+    critic_knows_goal: bool = True
     paper_share: float = Field(1.0, ge=0, le=1)  # of the pilots; the rest have people's habits
     kept_flights: int = Field(3000, ge=1)
-    validation_flights: int = Field(400, ge=1)
+    validation_flights: int = Field(400, ge=0)  # with none, the result is kept unseen
     costs: Costs = Costs()
 
 
@@ -70,6 +83,7 @@ class Recipe(Setup):
     perception_from: ConfigPath | None = None  # a model folder to go on from, in place of random weights
     policy_from: ConfigPath | None = None
     perception: PerceptionRecipe = PerceptionRecipe()
+    network: Network = Network()
     imitation: ImitationRecipe = ImitationRecipe()
     td3: Td3Recipe = Td3Recipe()
 

@@ -22,7 +22,7 @@ class Batch(dict[str, Tensor]):
         state = self["state"]
         before = torch.cat([torch.zeros_like(state[:, :1]), state[:, :-1]], dim=1)
         previous = torch.cat([before, self["previous_action"]], dim=-1)
-        return policy(state, previous, state.new_zeros(len(state), MEMORY_SIZE))
+        return policy(state, previous, state.new_zeros(len(state), MEMORY_SIZE), self["goal"])
 
 
 class ReplayBuffer:

@@ -53,7 +53,9 @@ def roll_out(
         views = ground_views([senses[row].clouds for row in rows], position)
         latent = encoder.run(None, {"views": views, "altitude": position[:, 2:].astype(np.float32)})[0]
         state, previous = inputs.tick(rows, position, velocity, stick, latent, flights.commands[rows])
-        outputs = policy(torch.from_numpy(state[:, None]), torch.from_numpy(previous[:, None]), memory[rows])
+        goals = np.array([episodes[row].pilot.goal for row in rows] - position * (1, 1, 0), np.float32)
+        now, before, true_goal = (torch.from_numpy(values[:, None]) for values in (state, previous, goals))
+        outputs = policy(now, before, memory[rows], true_goal)
         memory[rows] = outputs.memory
 
         truth = zip(rows, flights.vehicles.position[rows], flights.vehicles.velocity[rows], stick, strict=True)
@@ -61,8 +63,7 @@ def roll_out(
         own = outputs.action[:, 0].numpy()
         action = choose(rows, own, taught) if choose else own
         for n, row in enumerate(rows):
-            pilot, teacher = episodes[row].pilot, teachers[row]
-            goal, aim = pilot.goal - position[n] * (1, 1, 0), pilot.aim - position[n, :2]
+            teacher, goal, aim = teachers[row], goals[n], episodes[row].pilot.aim - position[n, :2]
             flags = np.array([teacher.wants_platform, teacher.captured])
             ticks[row].append((state[n], previous[n, -3:], action[n], blend(stick[n], taught[n]), goal, aim, flags))
         flights.advance(dict(zip(observations, blend(stick, action), strict=True)))

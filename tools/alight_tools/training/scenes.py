@@ -1,6 +1,7 @@
 """The CM-VAE's examples, rendered afresh for every batch."""
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,8 @@ from alight.rig import Rig
 from alight_tools.sim.arena import Arena, random_arena
 from alight_tools.sim.cameras import DEPTH_FIELD_DEG, Camera, random_camera
 from alight_tools.sim.combined import combined_view
-from alight_tools.sim.solids import highest_near
+from alight_tools.sim.depth_noise import NO_NOISE
+from alight_tools.sim.solids import HALF_X, HALF_Y, MATERIAL, highest_near
 from basestation.assistant.cloud import Cloud, place
 from basestation.assistant.models import Setup
 from basestation.assistant.views import ground_views
@@ -20,6 +22,7 @@ from basestation.assistant.views import ground_views
 ANCHORS_M = np.array([(0, 0), (0.55, 0), (-0.55, 0), (0, 0.55), (0, -0.55)], np.float32)
 _ANCHOR_REACH_M = 0.65
 _VIEWS_PER_ARENA = 4
+_FEW_MATERIALS, _FEW_LIGHTS, _FEW_SIDES_M = 25, (0.6, 0.8, 1.0), (0.5, 0.6, 0.7)
 _HALF_FIELD = np.tan(np.radians(DEPTH_FIELD_DEG) / 2)
 
 
@@ -31,17 +34,30 @@ class Scenes(NamedTuple):
     platforms: Array  # (batch, anchors, 4): offset x and y from the drone, height, and 1 if one is there and in view
 
 
-def render_scenes(rng: Generator, setup: Setup, count: int) -> Scenes:
+def render_scenes(rng: Generator, setup: Setup, count: int, kind: str = "full") -> Scenes:
+    """The kinds other than full are the poorer data of section V-A."""
     examples, rig = [], setup.rig
     for index in range(count):
         if index % _VIEWS_PER_ARENA == 0:
             arena = random_arena(rng).with_platforms_for(setup.platform_width_m)
             cameras = [random_camera(mount, rng) for mount in rig.mounts]
+            if kind == "limited":
+                arena, cameras = _limited(arena, rng), [replace(camera, exposure=1.0) for camera in cameras]
+            elif kind == "clean":
+                cameras = [replace(camera, noise=NO_NOISE) for camera in cameras]
         position = _viewpoint(rng, arena, rig)
         clouds = _look(rng, arena, rig, cameras, position)
         views = ground_views([clouds], position[None])[0]
         examples.append((views, position[2:], *combined_view(arena, rig, position), _nearest(arena, rig, position)))
     return Scenes(*(np.array(column, np.float32) for column in zip(*examples, strict=True)))
+
+
+def _limited(arena: Arena, rng: Generator) -> Arena:
+    solids = arena.solids.copy()
+    solids[:, MATERIAL] %= _FEW_MATERIALS
+    solids[: arena.platform_count, [HALF_X, HALF_Y]] = rng.choice(_FEW_SIDES_M, (arena.platform_count, 1)) / 2
+    light = np.full(3, rng.choice(_FEW_LIGHTS))
+    return Arena(solids, arena.platform_count, arena.floor_material % _FEW_MATERIALS, light, np.zeros(2))
 
 
 def _viewpoint(rng: Generator, arena: Arena, rig: Rig) -> Array:

@@ -82,6 +82,11 @@ class Stage:
         figure.savefig(self._path.with_suffix(".png"))
 
 
+def history(folder: Path, name: str) -> list[dict[str, float]]:
+    """What each step of a stage logged."""
+    return torch.load(folder / f"{name}.pt", map_location="cpu")["history"]
+
+
 def descend(optimizer: torch.optim.Optimizer, loss: torch.Tensor, max_norm: float = 1.0) -> None:
     optimizer.zero_grad()
     loss.backward()

@@ -32,7 +32,8 @@ _ACTOR_EVERY = 2
 class Agent(nn.Module):
     def __init__(self, actor: Policy, settings: Td3Recipe) -> None:
         super().__init__()
-        self.settings, self.actor, self.critics = settings, actor, Critics()
+        self.settings, self.actor = settings, actor
+        self.critics = Critics(reader=None if settings.critic_knows_goal else actor.reader)
         self.target_actor, self.target_critics = copy.deepcopy(actor), copy.deepcopy(self.critics)
         self.actor_optimizer = torch.optim.AdamW(actor.parameters(), fused=True)
         self.critic_optimizer = torch.optim.AdamW(self.critics.parameters(), fused=True)
@@ -63,10 +64,14 @@ class Agent(nn.Module):
         outputs = batch.through(self.actor)
         # The action's limit hides the gradient of whatever lies beyond it, so that is pulled back in.
         beyond = (2 * outputs.velocity - batch["state"][..., STICK] - outputs.action).square()
-        cost = self.critics.requires_grad_(False)(batch, outputs.action, twins=1).permute(1, 2, 0)
-        self.critics.requires_grad_(True)
-        loss = weighted_mean(cost + beyond.mean(dim=-1, keepdim=True), batch["valid"]) + belief_loss(outputs, batch)
-        descend(self.actor_optimizer, loss + self.settings.imitation_weight * steering_loss(outputs, batch))
+        self.critics.twins.requires_grad_(False)
+        cost = self.critics(batch, outputs.action, twins=1).permute(1, 2, 0)
+        self.critics.twins.requires_grad_(True)
+        loss = weighted_mean(cost + beyond.mean(dim=-1, keepdim=True), batch["valid"])
+        supervised = (self.settings.belief_weight, belief_loss), (self.settings.imitation_weight, steering_loss)
+        descend(
+            self.actor_optimizer, loss + sum(weight * term(outputs, batch) for weight, term in supervised if weight)
+        )
 
     @torch.no_grad()
     def _move_targets(self) -> None:
@@ -98,8 +103,10 @@ def reinforce(policy: Policy, encoder_onnx: bytes, recipe: Recipe, folder: Path,
             critic_loss=float(np.mean(losses)),
             cost=float(np.mean([cost.sum() for cost in costs])),
             safe=float(np.mean([outcome.safe for _, outcome in flights])),
-            median_error_m=float(np.median([outcome.error_m for _, outcome in flights])),
+            mean_error_m=float(np.mean([outcome.error_m for _, outcome in flights])),
         )
+    if not settings.validation_flights:
+        return agent.actor
     before = worker.submit(_validate, recipe, encoder_onnx, copy.deepcopy(policy))
     after = _validate(recipe, encoder_onnx, agent.actor)
     stage.say(f"td3 validation (safe share, less the mean error in metres): {before.result()} before, {after} after")

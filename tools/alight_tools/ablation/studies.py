@@ -1,0 +1,85 @@
+"""The three studies: each variant's recipe, and what the paper found for it."""
+
+from typing import NamedTuple
+
+from pydantic import Field
+
+from alight.config import Settings
+from alight_tools.evaluation.sweep import SWEEP_SIZE
+from alight_tools.training.recipe import Recipe
+from basestation.assistant.models import SHIPPED
+
+
+class Budget(Settings):
+    perception_steps: int = Field(2000, ge=1, le=10_000_000)
+    scenes: int = Field(2000, ge=1, le=20_000)  # held out, to measure each CM-VAE
+    rounds: int = Field(30, ge=2, le=10_000)  # of TD3
+    flights: int = Field(64, ge=1, le=2000)  # a round
+    updates: int = Field(200, ge=1, le=100_000)  # a round
+    batch: int = Field(8, ge=1, le=1000)  # whole flights
+    landings: int = Field(SWEEP_SIZE, ge=1, le=10 * SWEEP_SIZE)  # of the paper's sweep, to measure each policy
+
+
+class Variant(NamedTuple):
+    title: str
+    paper: str
+    perception: dict = {}  # noqa: RUF012 (never changed)
+    network: dict = {}  # noqa: RUF012
+    td3: dict = {}  # noqa: RUF012
+
+
+def _papers_costs(**changes: float) -> dict:
+    """Our own safe-position cost also punishes speed and a wrong platform, which would hide the others' absence."""
+    return {"costs": {"four_feet_suffice": True, **changes}}
+
+
+STUDIES: dict[str, dict[str, Variant]] = {
+    "perception": {
+        "full": Variant("Full randomisation", "0.035 m"),
+        "limited": Variant("Limited: 25 textures", "0.039 m", perception={"scenes": "limited"}),
+        "clean": Variant("No noise", "0.051 m", perception={"scenes": "clean"}),
+    },
+    "architecture": {
+        "proposed": Variant("LSTM, critic with the goal", "0.053 m"),
+        "no-lstm": Variant("No LSTM", "0.062 m", network={"lstm": False}),
+        "no-critic-goal": Variant("Critic without the goal", "0.109 m", td3={"critic_knows_goal": False}),
+        "oracle": Variant("Oracle", "0.042 m", network={"oracle": True}),
+    },
+    "costs": {
+        "all": Variant("All five costs", "0.053 m", td3=_papers_costs()),
+        "no-landing-error": Variant(
+            "No landing error", "novices land on the wrong platform", td3=_papers_costs(landing_error=0)
+        ),
+        "no-safe-position": Variant("No safe position", "more error, less success", td3=_papers_costs(safe_position=0)),
+        "no-horizontal-speed": Variant(
+            "No horizontal speed", "too fast; error unchanged", td3=_papers_costs(horizontal_speed=0)
+        ),
+        "no-vertical-speed": Variant(
+            "No vertical speed", "too fast; error unchanged", td3=_papers_costs(vertical_speed=0)
+        ),
+    },
+}
+
+
+class Run(NamedTuple):
+    study: str
+    variant: str
+    seed: int
+
+    @property
+    def name(self) -> str:
+        return f"{self.study}/{self.variant}-{self.seed}"
+
+    def recipe(self, budget: Budget) -> Recipe:
+        """Nothing is imitated or supervised in the policies: that would hand them the goal past the critic."""
+        variant, settings = STUDIES[self.study][self.variant], {"seed": self.seed, "imitation": {"rounds": 0}}
+        if self.study == "perception":
+            return Recipe.model_validate(
+                settings | {"perception": {"steps": budget.perception_steps, **variant.perception}}
+            )
+        td3 = budget.model_dump(include={"rounds", "flights", "updates", "batch"}) | {
+            "belief_weight": 0,
+            "validation_flights": 0,
+        }
+        policy = {"network": variant.network, "td3": td3 | variant.td3}
+        return Recipe.model_validate(settings | policy | {"perception_from": SHIPPED, "perception": {"steps": 0}})
