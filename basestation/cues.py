@@ -3,7 +3,7 @@
 import math
 from enum import Enum
 
-from basestation.assistant.decision import Mode, Reason
+from basestation.assistant.decision import HOLDING, STEERING, Mode, Reason
 from basestation.messages import Output, Phase
 
 _REPEAT_S = 1.5  # the least time between two of the same cue, so that hovering over an edge does not chatter
@@ -32,9 +32,9 @@ def _present(output: Output) -> set[tuple[Cue, str]]:
     causes = {
         Cue.FENCE: any(alert.name == "AT_FENCE" for alert in output.alerts),
         Cue.FLOOR: reason == Reason.FLOOR,
-        Cue.HOLDING: reason.startswith("holding"),
+        Cue.HOLDING: reason in HOLDING,
         Cue.TOUCHDOWN: output.phase is Phase.SETTLE,
-        Cue.STEERING: reason in (Reason.STEERING, Reason.LANDING, Reason.CLEARING) and output.mode is not Mode.MANUAL,
+        Cue.STEERING: reason in STEERING and output.mode is not Mode.MANUAL,
         Cue.OVER_PLATFORM: bool(assisting and assisting.below == "platform"),
         Cue.READY: output.ready,
     }

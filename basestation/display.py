@@ -54,6 +54,8 @@ class Seat(Node):
 
     def receive(self, wait_s: float = 0.0) -> Display | None:
         """The newest display, if one has come. Call it often."""
+        for sender in (self.sticks, self._orders):
+            sender.tend(self.connected)
         self._displays.socket.poll(int(wait_s * 1000))
         if display := self._displays.newest():
             self.display, self._heard_at, standing = display, time.monotonic(), display.standing

@@ -9,6 +9,7 @@ from alight.link.messages import STILL, Command, Message, PackedFrame, Telemetry
 from basestation.assistant.decision import Mode
 from basestation.assistant.terrain import Below
 
+TICK_S = 0.02
 BUTTONS = ("take_off", "hold", "land", "mode")
 
 

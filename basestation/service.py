@@ -24,7 +24,7 @@ from basestation.course.messages import Order
 from basestation.cues import Cues
 from basestation.display import Display, Latest
 from basestation.drone_link import DroneLink
-from basestation.messages import Output, Pad, Sample, Tick, Vitals
+from basestation.messages import TICK_S, Output, Pad, Phase, Sample, Tick, Vitals
 from basestation.mocap.receiver import MocapReceiver
 from basestation.recording.format import VERSION, Header, Traffic
 from basestation.recording.recorder import Recorder, Step
@@ -33,7 +33,6 @@ from basestation.sticks.selector import Selector
 from basestation.vitals import VitalsMeter
 
 log = logging.getLogger(__name__)
-PERIOD_S = 0.02
 _DISPLAY_PERIOD_S = 1 / 30
 _LATE_S = 0.15  # a step this slow leaves the policy's output too old to steer by
 
@@ -54,7 +53,6 @@ def serve(config_path: Path, models_folder: Path | None = None) -> None:
 class Station:
     def __init__(self, config: BaseStationConfig, models: Models | None, stack: ExitStack) -> None:
         self._core, self._digest = Core(config.core, models), config.digest
-        self._mocap = stack.enter_context(closing(MocapReceiver(config.mocap)))
         node = stack.enter_context(Node(config.keys, "basestation", trusted=["companion", "cockpit"]))
         self._drone = DroneLink(node, config.link)
         self._remote_pads = Receiver(node, Pad, config.cockpit.address(STICKS), newest_only=False)
@@ -66,6 +64,8 @@ class Station:
         version = models.version if models else None
         header = Header(format=VERSION, software=__version__, models=version, config=config.model_dump(mode="json"))
         self._recorder = stack.enter_context(Recorder(config.recordings, header, models))
+        # Last, since poses that queued meanwhile would all seem to come at once, as if the drone had leapt.
+        self._mocap = stack.enter_context(closing(MocapReceiver(config.mocap)))
         self._samples: list[Sample] = []
         self._latest = Latest()
         self._vitals: Vitals | None = None
@@ -76,7 +76,7 @@ class Station:
         poller = zmq.Poller()
         for socket in (self._mocap.socket, self._drone.telemetry.socket):
             poller.register(socket, zmq.POLLIN)
-        step, show, alive = Every(PERIOD_S), Every(_DISPLAY_PERIOD_S), Every(0.2)
+        step, show, alive = Every(TICK_S), Every(_DISPLAY_PERIOD_S), Every(0.2)
         while not stop.is_set():
             # Between ticks, poses and telemetry are taken as they come, because their arrival times matter.
             poller.poll(math.ceil(max(0.0, step.next - time.monotonic()) * 1000))
@@ -135,7 +135,8 @@ class Station:
     def _read_pad(self, now: float, mode_locked: bool) -> Pad | None:
         self._selector.offer_gamepads(self._gamepads.read() if self._gamepads else [], now)
         self._selector.offer(self._remote_pads.receive(), now)
-        return self._selector.select(now, bool(self._output and self._output.armed), mode_locked)
+        committed = bool(self._output and self._output.phase is not Phase.GROUND)
+        return self._selector.select(now, committed, mode_locked)
 
     def _log_changes(self, output: Output) -> None:
         before = self._output

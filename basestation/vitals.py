@@ -10,10 +10,10 @@ from alight.link.messages import PackedFrame, Pose
 from alight.rig import SIDES, CameraMount, Rig, Side
 from alight.service import Every
 from basestation.assistant.cloud import place
-from basestation.messages import CameraVitals, Tick, Vitals
+from basestation.messages import TICK_S, CameraVitals, Tick, Vitals
 
 WINDOW_S = 2.0
-_PERIOD_S, _TICK_S = 0.5, 0.02
+_PERIOD_S = 0.5
 _LEAST_POINTS = 500
 
 
@@ -60,7 +60,7 @@ class VitalsMeter:
     def _rate_hz(self, name: str, now: float) -> float:
         """Since the first in the window, so that a stream that has just begun does not seem slow."""
         series = self._series[name]
-        return len(series) / (now - series[0][0] + _TICK_S) if series else 0.0
+        return len(series) / (now - series[0][0] + TICK_S) if series else 0.0
 
     def _camera(self, side: Side, now: float) -> CameraVitals | None:
         if not (ages := self._recent(side, now)):

@@ -87,8 +87,7 @@ class Watchdog:
         if now - self._setpoint_time > _SETPOINT_PERIOD_S:
             self._setpoint_time = now
             velocity = self._command.velocity if moving else STILL
-            # Never turn on the way down: the feet were placed for this heading.
-            self._autopilot.fly(velocity, face_forward=moving and velocity != STILL and velocity[2] >= 0)
+            self._autopilot.fly(velocity, face_forward=velocity != STILL and self._command.may_turn)
         if now - max(self._pose_time, self._started) > LAND_AFTER_S:
             if self._retry.due(now):
                 log.warning("no command with a pose for over %.0f s: commanding LAND", LAND_AFTER_S)

@@ -50,7 +50,10 @@ def test_another_configuration_and_a_tolerance(first, tmp_path):
 
 
 def test_pymavlink_opens_the_tlog(first, tmp_path):
-    packets = json.loads(alight("replay", first, "--tlog", tmp_path / "f.tlog", "--json").stdout)["packets"]
+    (empty := tmp_path / "empty.mcap").touch()
+    finished = alight("replay", empty, first, "--tlog", tmp_path / "f.tlog", "--json")
+    assert finished.returncode == 2 and "empty.mcap" in finished.stderr
+    packets = json.loads(finished.stdout)["packets"]
     log = mavutil.mavlink_connection(str(tmp_path / "f.tlog"), dialect="ardupilotmega")
     messages = list(iter(log.recv_msg, None))
     assert len(messages) == packets > 2000 and abs(messages[-1]._timestamp - first.stat().st_mtime) < 5

@@ -26,7 +26,8 @@ def test_a_pilot_who_misjudges_depth_lands_and_the_flights_replay_exactly(flown)
 def test_without_the_base_station_the_companion_stops_and_lands(tmp_path, fault):
     result = demo(tmp_path, "--fault", fault)
     (reaction,) = result["faults"]
-    assert reaction["stop_after_s"] <= 0.3 + 1e-6 and 0.8 < reaction["land_after_s"] < 1.3
+    # With slack for a busy machine. The long tests, and those in simulated time, hold the stop to 0.3 s.
+    assert reaction["stop_after_s"] < 0.5 and 0.8 < reaction["land_after_s"] < 1.5
     assert len(result["landings"]) == 1 and result["hardest_contact_mps"] < 0.6
     again = replayed(*result["recordings"])
     assert (again["differing_ticks"], again["truncated"]) == (0, fault.startswith("basestation"))

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from alight.geometry import quaternion_from_euler
-from alight.link.messages import STILL
+from alight.link.messages import STILL, Telemetry
 from alight_tools.live.flight_controller import ALT_HOLD, GUIDED, LAND, LOITER
 from alight_tools.sim.vehicle import DEFAULT_RESPONSE
-from basestation.messages import Pad, Phase
+from basestation.messages import Pad, Phase, Sample, Tick
 from bench import Bench
 
 
@@ -272,3 +272,22 @@ def test_a_hand_back_at_any_heading_keeps_the_pilots_directions_and_lands(flying
     flying.until(lambda: flying.position[0] > 0.8, stick=(0.5, 0, 0))
     flying.until(lambda: not flying.controller.armed, stick=(0, 0, -0.6))
     assert flying.position == pytest.approx((1.4, 0, 0.12), abs=0.07)
+
+
+def test_it_never_turns_while_the_stick_is_down_even_as_the_guard_holds_its_height(stack):
+    bench, turning = Bench(stack).take_off(), []
+    bench.until(lambda: bench.position[0] > 0.25, stick=(0.3, 0, 0))
+    assert bench.output.command.may_turn
+    bench.watchers.append(lambda tick, output: turning.append(output.command.may_turn))
+    bench.until(lambda: bench.output.phase is Phase.SETTLE, stick=(0, 0, -1.2))
+    assert not any(turning)
+
+
+def test_a_silent_autopilot_is_no_judge_of_poses_and_is_at_last_taken_as_landed(flying):
+    situation, tick, rng = flying.core._situation, flying.tick, np.random.default_rng(0)
+    for step in range(1, 1600):
+        now, place = tick.time + step / 50, tuple(rng.normal((0, 0, 0.6), 3e-4))
+        samples = [Sample(time=now, position=place, attitude=(0, 0, 0, 1))] * (step > 15)
+        situation.update(Tick(time=now, samples=samples, telemetry=Telemetry(time=now)))
+        assert step < 25 or situation.pose
+    assert not situation.armed

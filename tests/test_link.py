@@ -61,11 +61,16 @@ def test_an_unlisted_key_can_neither_command_nor_watch(room, nodes):
     up, down = room.companion.link.address(0), room.companion.link.address(1)
     commands, reports = Receiver(nodes["companion"], Command, up), Sender(nodes["companion"], down)
     intruder, spy = Sender(nodes["stranger"], up, "companion"), Receiver(nodes["stranger"], Command, down, "companion")
+    friend = Sender(nodes["basestation"], up, "companion")  # dials later, so it shows that the others had time
+
+    def from_the_friend():
+        friend.send(Command())
+        heard = delivered(intruder, commands)
+        assert FORWARD not in heard and not delivered(reports, spy)
+        return heard
+
     for _ in range(50):
-        assert not delivered(intruder, commands) and not delivered(reports, spy)
-        time.sleep(0.01)
-    friend = Sender(nodes["basestation"], up, "companion")
-    assert set(eventually(lambda: delivered(friend, commands))) == {FORWARD}  # one or several, as the threads fall
+        eventually(from_the_friend)
 
 
 def test_bad_messages_are_dropped_and_counted(room, nodes):

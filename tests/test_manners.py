@@ -15,6 +15,8 @@ from alight_tools.sim.cameras import Camera
 from alight_tools.sim.flights import Episode, Flights
 from alight_tools.sim.solids import FLOOR, solid
 from basestation import Assistant, Observation, Reason
+from basestation.assistant.height_map import CELL_M
+from basestation.assistant.terrain import Footing
 
 PLATFORM, NEIGHBOUR = solid(0, 0, (0.5, 0.5, 0.12)), solid(1.4, 0, (0.5, 0.5, 0.12))
 DOWN = (0, 0, -0.6)
@@ -146,6 +148,20 @@ def test_5_moves_only_to_clear_an_edge(policy):
     flight = Flight(policy, (0.72, 0.1, 1.5), [solid(0, 0, (1.5, 1.5, 0.3))])
     flight.fly(DOWN)
     assert flight.landed_on(0, (0.72, 0.1), within=0.27)
+
+
+def test_5_descends_slowly_to_the_floor_after_stepping_off_an_edge(policy):
+    flight = Flight(policy, (0.9, 0.1, 1.5), [solid(0, 0, (1.5, 1.5, 0.1))])
+    to_the_floor = [decision.velocity[2] for _, decision in flight.fly((0, 0, -1.2)) if decision.reason is Reason.FLOOR]
+    assert flight.landed_on(FLOOR, (0.9, 0.1), within=0.4) and min(to_the_floor) == -0.5
+
+
+def test_the_ground_shown_as_safe_is_the_ground_that_the_guard_accepts():
+    flight = Flight("classical", (0, 0, 1.3), [solid(0, 0, (0.7, 0.7, 0.12)), solid(0.42, 0, (0.1, 0.1, 0.6))])
+    flight.fly((0, 0, 0), 1)
+    terrain = flight.assistant.terrain
+    shown = terrain.window[1] + np.argwhere(terrain.safe_cells()) * CELL_M
+    assert len(shown) > 20 and np.mean([terrain.footing(point)[0] is Footing.FIRM for point in shown]) > 0.97
 
 
 @pytest.mark.parametrize("size", [(0.12, 0.12, 0.4), (0.18, 0.18, 0.15), (1.2, 0.15, 0.2)])

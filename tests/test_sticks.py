@@ -1,5 +1,6 @@
 """The gamepad through SDL's real event path."""
 
+import itertools
 from collections import defaultdict
 from contextlib import closing
 
@@ -11,7 +12,7 @@ from basestation.assistant.decision import Mode
 from basestation.cockpit.keyboard import Keyboard
 from basestation.config import BaseStationConfig
 from basestation.cues import Cue
-from basestation.messages import Pad
+from basestation.messages import BUTTONS, Pad
 from basestation.sticks.config import SticksConfig
 from basestation.sticks.gamepad import Gamepads
 from basestation.sticks.selector import Selector
@@ -33,11 +34,13 @@ def only(gamepads):
 def test_a_spare_gamepad_does_not_take_over_until_it_is_pressed(gamepad):
     spare, pilots, selector = VirtualJoystick(), VirtualJoystick(), Selector(Mode.ASSIST)
 
-    def flying(armed):
-        selector.offer_gamepads(gamepad.read(), 0)
-        return selector.select(0, armed)
+    clock = itertools.count()
 
-    gamepad.read()
+    def flying(armed):
+        selector.offer_gamepads(gamepad.read(), now := next(clock))
+        return selector.select(now, armed)
+
+    flying(armed=False)
     pilots.set(buttons={0: 1})
     assert flying(armed=False).take_off
     pilots.unplug()
@@ -117,7 +120,10 @@ def test_keys_ramp_to_a_gentle_speed_and_stop_at_once():
     keyboard, held = Keyboard(), defaultdict(bool, {pygame.K_UP: True, pygame.K_s: True})
     sticks = [keyboard.read(held, set(), 0.1).stick for _ in range(10)]
     assert sticks[0] == pytest.approx((0.1, 0, -0.1)) and sticks[-1] == (0.5, 0, -0.5)
-    assert keyboard.read(defaultdict(bool), {pygame.K_SPACE}, 0.1) == Pad(source="keyboard", hold=True)
+    assert keyboard.read(defaultdict(bool), {pygame.K_SPACE}, 0.1).model_dump(
+        exclude_defaults=True, exclude={"source"}
+    ) == {"hold": True}
+    assert keyboard.read(held, set(), 0.1).source != Keyboard().read(held, set(), 0.1).source
 
 
 def test_control_passes_in_flight_only_by_a_deliberate_press():
@@ -134,9 +140,22 @@ def test_control_passes_in_flight_only_by_a_deliberate_press():
     assert source(3, pressed) == "keyboard"
 
 
+@pytest.mark.parametrize("button", BUTTONS)
+def test_a_switch_that_is_on_as_its_device_is_plugged_in_counts_only_once_released(button):
+    selector = Selector(Mode.ASSIST)
+
+    def pressed(now, *switch):
+        selector.offer_gamepads([Pad(source="gamepad", **{button: on}) for on in switch], now)
+        return getattr(selector.select(now, committed=False), button, False)
+
+    for start in (0, 5):  # and plugged in again
+        assert not any(pressed(start + tick / 50, tick > 2) for tick in range(150))
+        assert not pressed(start + 3, False) and pressed(start + 3.1, True) and not pressed(start + 3.2)
+
+
 def test_the_mode_button_steps_once_a_press():
     selector = Selector(Mode.ASSIST)
     for now, down in enumerate([False, True, True, False]):
         selector.offer([Pad(source="gamepad", mode=down)], now)
-        selector.select(now, armed=False)
+        selector.select(now, committed=False)
     assert selector.mode is Mode.HORIZONTAL

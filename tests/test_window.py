@@ -134,25 +134,10 @@ def test_the_viewer_pauses_scrubs_and_resizes(flown, stack, display, tmp_path):
         return (screenshot()[40 + 705, 72 : 72 + 1256] == (110, 190, 255)).all(axis=1).mean()
 
     eventually(lambda: played() > 0.01, 60)
-    xdotool(
-        "mousemove",
-        600,
-        400,
-        "key",
-        "space",
-        "mousemove",
-        72 + 942,
-        40 + 705,
-        "mousedown",
-        1,
-        "sleep",
-        0.2,
-        "mouseup",
-        1,
-    )
+    xdotool("mousemove", 600, 400, "key", "space")
+    xdotool("mousemove", 72 + 942, 40 + 705, "mousedown", 1, "sleep", 0.2, "mouseup", 1)
     eventually(lambda: 0.68 < played() < 0.76)
-    xdotool("key", "Home")
-    eventually(lambda: played() == 0)
+    eventually(lambda: xdotool("key", "Home", "sleep", 0.7) or played() == 0)  # and it stays there, being paused
     xdotool("getwindowfocus", "windowmove", 0, 0, "windowsize", 640, 360)
     eventually(lambda: screenshot()[343:358, :640].max() > 200 and not screenshot()[370:].any())
     assert viewer.poll() is None and Path(alone).exists()

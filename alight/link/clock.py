@@ -2,7 +2,7 @@
 
 from collections import deque
 
-_WINDOW = 250  # five seconds of exchanges: long enough to hold a quick one, short enough to follow drift
+_WINDOW = 250  # ten seconds of exchanges: long enough to hold a quick one, short enough to follow drift
 
 
 class ClockOffset:

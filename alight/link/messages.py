@@ -38,6 +38,7 @@ class Command(Message):
     request: Request = Request.IDLE
     velocity: Velocity = STILL
     climb_m: float = Field(0.0, ge=0, le=5)
+    may_turn: bool = False  # to face forward. Never on the way down: the feet were placed for this heading
     pose: Pose | None = None  # None while tracking is lost
 
 

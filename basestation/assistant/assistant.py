@@ -9,7 +9,7 @@ import numpy as np
 from alight.geometry import Array
 from alight.rig import DEFAULT_RIG, MAX_SPEED_MPS, Rig
 from basestation.assistant.classical import ClassicalPolicy
-from basestation.assistant.decision import Decision, Mode, Proposal, Reason
+from basestation.assistant.decision import HOLDING, Decision, Mode, Proposal, Reason
 from basestation.assistant.guard import Guard
 from basestation.assistant.height_map import HeightMap
 from basestation.assistant.learned import LearnedPolicy
@@ -106,9 +106,9 @@ class Assistant:
         reason = guarded.reason
         if self._mode is Mode.MANUAL and reason is not Reason.FLOOR:
             reason = Reason.PILOT
-        if self._senses.blind and now.time - self._began >= FRAME_LIFE_S and not reason.startswith("holding"):
+        if self._senses.blind and now.time - self._began >= FRAME_LIFE_S and reason not in HOLDING:
             reason = Reason.BLIND
-        elif proposal is None and not reason.startswith("holding"):
+        elif proposal is None and reason not in HOLDING:
             reason = Reason.MODEL_FAULT
         velocity = self._by_mode(now.stick, guarded.velocity)
         return Decision(velocity, reason, guarded.target, proposal, blended, guarded.velocity, guarded.ground_m)

@@ -34,6 +34,10 @@ class Reason(StrEnum):
     NO_POSE = "holding: the pose or stick is not a finite number"
 
 
+HOLDING = {Reason.EDGE, Reason.TOO_SMALL, Reason.TOO_FAST, Reason.BLOCKED, Reason.NO_POSE}
+STEERING = {Reason.STEERING, Reason.LANDING, Reason.CLEARING}
+
+
 @dataclass(frozen=True, eq=False)
 class Proposal:
     """A policy's output."""

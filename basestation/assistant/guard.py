@@ -62,9 +62,13 @@ class Guard:
             lock.update(now, elapsed_s, proposal, terrain, crossing=self._looked_s > _LOOK_S[1])
         if descending and lock.platform is not None:
             self._clear_spot = None
-            return self._fly_to(lock.platform, now, proposal, terrain)
-        self._looked_s += elapsed_s
-        return self._descend_in_place(now, terrain, may_steer=descending and proposal is not None)
+            guarded = self._fly_to(lock.platform, now, proposal, terrain)
+        else:
+            self._looked_s += elapsed_s
+            guarded = self._descend_in_place(now, terrain, may_steer=descending and proposal is not None)
+        if guarded.target is not None and guarded.target[2] < RAISED_M:
+            guarded.velocity[2] = max(guarded.velocity[2], -_FLOOR_DESCENT_MPS)
+        return guarded
 
     def _fly_to(self, target: Array, now: Observation, proposal: Proposal | None, terrain: Terrain) -> Guarded:
         position, offset = now.position, target - now.position
@@ -133,8 +137,6 @@ class Guard:
         if footing is Footing.UNSEEN:
             velocity[2] = max(velocity[2], -fastest)
             return Guarded(velocity, Reason.UNSEEN)
-        if ground < RAISED_M:
-            velocity[2] = max(velocity[2], -_FLOOR_DESCENT_MPS)
         return Guarded(
             velocity, Reason.FLOOR if ground < RAISED_M else Reason.IN_PLACE, np.append(position[:2], ground), ground
         )

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from enum import Enum
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numba import njit
@@ -51,6 +51,17 @@ class Surface:
         along = self.axes @ (position[:2] - self.middle[:2])
         slack = np.where(self.lengths > LARGE_M, self.lengths / 2 - LARGE_M / 4, 0.0)
         return self.middle + np.append(np.clip(along, -slack, slack) @ self.axes, 0.0)
+
+
+class _Stance(NamedTuple):
+    """The room that the drone needs. The three reaches are in cells."""
+
+    yaw: float
+    altitude_m: float
+    feet: float
+    beside: float
+    propellers: float
+    headroom_m: float
 
 
 class Terrain:
@@ -108,25 +119,25 @@ class Terrain:
         clear_of_propellers = under_propellers - self._rig.propeller_height_m + _PROPELLER_MARGIN_M
         return max(self.tallest(start, end, self._foot_reach), clear_of_propellers)
 
-    def beside(self, point: Array, further: float = 0.0) -> float:
+    def beside(self, point: Array) -> float:
         """The height of the tallest thing that feet here might drift into."""
-        return self.tallest(point, point, self._foot_reach + _SIDE_MARGIN_M + further)
+        return self.tallest(point, point, self._foot_reach + _SIDE_MARGIN_M)
 
     def footing(self, point: Array, margin: float = _FOOT_MARGIN_M) -> tuple[Footing, float]:
         """Whether four feet would stand on one surface here, and its height."""
-        half = (self._rig.foot_offset_m + margin) / CELL_M
-        share, lowest, mean, highest = _under_feet(self.window[0], self._cell(point), self._yaw, half)
-        if share == 0:
-            return Footing.UNSEEN, self.lowest_flight(point, point)
-        noise = _noise(self._position[2] - mean)
-        reach = self._rig.propeller_reach_m + _PROPELLER_MARGIN_M + margin - _FOOT_MARGIN_M
-        headroom = mean + self._rig.propeller_height_m - _PROPELLER_MARGIN_M - self.tallest(point, point, reach)
-        if max(highest - mean, mean - lowest) > _LEVEL_M + noise or headroom < 0:
-            return Footing.UNEVEN, highest
-        beside = self.beside(point, margin - _FOOT_MARGIN_M)
-        if mean + RAISED_M + noise < beside < self._position[2]:  # once below its top, going on down is the shorter way
-            return Footing.UNEVEN, highest
-        return Footing.FIRM if share > _SEEN_SHARE else Footing.UNSEEN, mean
+        verdict, height = _footing(self.window[0], self._cell(point), self._stance(margin))
+        return Footing(verdict), self.lowest_flight(point, point) if math.isnan(height) else height
+
+    def _stance(self, margin: float) -> _Stance:
+        rig, more = self._rig, margin - _FOOT_MARGIN_M
+        return _Stance(
+            yaw=self._yaw,
+            altitude_m=float(self._position[2]),
+            feet=(rig.foot_offset_m + margin) / CELL_M,
+            beside=(self._foot_reach + _SIDE_MARGIN_M + more) / CELL_M,
+            propellers=(rig.propeller_reach_m + _PROPELLER_MARGIN_M + more) / CELL_M,
+            headroom_m=rig.propeller_height_m - _PROPELLER_MARGIN_M,
+        )
 
     def below(self) -> tuple[Below, float]:
         """What the drone would come down on, and its height."""
@@ -136,8 +147,7 @@ class Terrain:
 
     def safe_cells(self) -> Array:
         """The cells of the window on which four feet would stand on one raised surface."""
-        half = (self._rig.foot_offset_m + _FOOT_MARGIN_M) / CELL_M
-        return _safe_cells(self.window[0], self._yaw, half, float(self._position[2]))
+        return _safe_cells(self.window[0], self._stance(_FOOT_MARGIN_M))
 
     def nearest_firm(self, point: Array, reach: float) -> Array | None:
         """The closest place with room to spare for four feet."""
@@ -191,19 +201,28 @@ def _under_feet(
 
 
 @njit(cache=True, nogil=True)
-def _noise(range_m: float) -> float:
-    return 2 * NOISE_AT_1M * min(max(range_m, 0.0), 2.5) ** 2
+def _footing(heights: Array, centre: tuple[float, float], stance: _Stance) -> tuple[int, float]:
+    """A Footing's value, and the ground's height, which is NaN if none of it is known."""
+    share, lowest, mean, highest = _under_feet(heights, centre, stance.yaw, stance.feet)
+    if share == 0:
+        return Footing.UNSEEN.value, np.nan
+    noise = 2 * NOISE_AT_1M * min(max(stance.altitude_m - mean, 0.0), 2.5) ** 2
+    if (
+        max(highest - mean, mean - lowest) > _LEVEL_M + noise
+        or _tallest(heights, centre, centre, stance.propellers)[0] > mean + stance.headroom_m
+        # Once below the top of what is beside it, going on down is the shorter way.
+        or mean + RAISED_M + noise < _tallest(heights, centre, centre, stance.beside)[0] < stance.altitude_m
+    ):
+        return Footing.UNEVEN.value, highest
+    return Footing.FIRM.value if share > _SEEN_SHARE else Footing.UNSEEN.value, mean
 
 
 @njit(cache=True, nogil=True)
-def _safe_cells(heights: Array, yaw: float, half: float, altitude: float) -> Array:
+def _safe_cells(heights: Array, stance: _Stance) -> Array:
     safe = np.zeros(heights.shape, np.bool_)
     for i, j in np.ndindex(heights.shape):
         if heights[i, j] > RAISED_M:
-            share, lowest, mean, highest = _under_feet(heights, (float(i), float(j)), yaw, half)
-            safe[i, j] = share > _SEEN_SHARE and max(highest - mean, mean - lowest) <= _LEVEL_M + _noise(
-                altitude - mean
-            )
+            safe[i, j] = _footing(heights, (float(i), float(j)), stance)[0] == Footing.FIRM.value
     return safe
 
 

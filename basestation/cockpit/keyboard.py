@@ -1,6 +1,7 @@
 """The keyboard as a stick."""
 
 from collections.abc import Sequence
+from uuid import uuid4
 
 import numpy as np
 import pygame
@@ -26,6 +27,7 @@ HELP = (
 class Keyboard:
     def __init__(self) -> None:
         self._stick = np.zeros(3)
+        self._source = f"keyboard {uuid4().hex[:4]}"  # so that two windows are two sources
 
     def read(self, held: Sequence[bool], tapped: set[int], elapsed_s: float, focused: bool = True) -> Pad:
         """`tapped` holds the keys pressed since the last call, which may already be up again."""
@@ -33,4 +35,4 @@ class Keyboard:
         speed = np.maximum(self._stick * direction, 0) + _TOP_MPS * elapsed_s / _RAMP_S
         self._stick = direction * np.minimum(speed, _TOP_MPS)
         buttons = {name: held[key] or key in tapped for name, key in _BUTTONS.items()}
-        return Pad(source="keyboard", stick=as_vector(self._stick), unfocused=not focused, **buttons)
+        return Pad(source=self._source, stick=as_vector(self._stick), unfocused=not focused, **buttons)

@@ -1,7 +1,7 @@
 """What the cockpit says, on the screen and aloud."""
 
 from alight.link.messages import LAND
-from basestation.assistant.decision import Mode, Reason
+from basestation.assistant.decision import HOLDING, STEERING, Mode, Reason
 from basestation.course.messages import Entry, Standing
 from basestation.course.scoring import TAKEOVER
 from basestation.messages import Output, Phase
@@ -12,7 +12,6 @@ TAKEOVERS = {
     Phase.LAND: "Landing by itself",
     Phase.RADIO: "The safety pilot has control",
 }
-_STEERING = Reason.STEERING, Reason.LANDING, Reason.CLEARING
 # Short, since the pilot is busy.
 _SPOKEN_REASONS = {
     Reason.EDGE: "Edge below",
@@ -42,9 +41,9 @@ def _reason(output: Output) -> str:
 
 def who(output: Output) -> str:
     reason = _reason(output) if output.phase is Phase.FLYING else ""
-    if reason in _STEERING:
+    if reason in STEERING:
         return "Assistant is steering"
-    if reason.startswith("holding") and output.mode is Mode.ASSIST:
+    if reason in HOLDING and output.mode is Mode.ASSIST:
         return "Assistant is holding"
     if output.phase is Phase.RADIO and output.autopilot_mode == LAND:
         return "The autopilot is landing"

@@ -82,7 +82,7 @@ class Recorder:
                 continue
             try:
                 self._take(item)
-            except OSError as error:
+            except Exception as error:  # whatever spoils this flight's file must not lose the next
                 self._fail(error)
                 self._close()
         self._close()
@@ -91,11 +91,11 @@ class Recorder:
     def _reporting_failure(self) -> Iterator[None]:
         try:
             yield
-        except OSError as error:
+        except Exception as error:
             self._fail(error)
 
-    def _fail(self, error: OSError) -> None:
-        if self._failure != (failure := error.strerror or str(error)):
+    def _fail(self, error: Exception) -> None:
+        if self._failure != (failure := getattr(error, "strerror", None) or repr(error)):
             log.error("cannot record in %s: %s", self._folder, failure)
         self._failure = failure
 

@@ -1,13 +1,13 @@
 """Picks whose controls fly: the gamepad's, or those offered over the socket by the cockpit or a simulated pilot."""
 
-import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from basestation.assistant.decision import Mode
-from basestation.messages import Pad
+from basestation.messages import BUTTONS, Pad
 
 SILENT_S = 0.25
 _STALLED_S = (1.0, 10.0)
+_WAKING_S = 0.2  # a device that has just been plugged in may report its switches late
 
 
 class Selector:
@@ -16,29 +16,37 @@ class Selector:
     def __init__(self, mode: Mode) -> None:
         self.mode = mode
         self._latest: dict[str, tuple[float, Pad]] = {}
-        self._heard_at: dict[str, float] = {}
-        self._source, self._mode_held = "", True
+        self._arrivals: dict[str, tuple[float, set[str]]] = {}  # when each came, and the buttons down ever since
+        self._source, self._mode_held = "", False
 
     def offer(self, pads: Iterable[Pad], now: float) -> None:
-        self._latest.update((pad.source, (now, pad)) for pad in pads)
+        """A button that is down as its source appears, such as a transmitter's switch, counts only once released."""
+        for pad in pads:
+            came, stuck = self._arrivals.get(pad.source, (now, set()))
+            down = {name for name in BUTTONS if getattr(pad, name)}
+            stuck = down if now - came < _WAKING_S else stuck & down
+            self._arrivals[pad.source] = came, stuck
+            self._latest[pad.source] = now, pad.model_copy(update=dict.fromkeys(stuck, False))
 
-    def offer_gamepads(self, pads: Iterable[Pad], now: float) -> None:
+    def offer_gamepads(self, pads: Sequence[Pad], now: float) -> None:
         """All that are plugged in. Any other is gone at once."""
-        self._latest = {source: entry for source, entry in self._latest.items() if not source.startswith("gamepad")}
+        for gone in {source for source in self._latest if source.startswith("gamepad")} - {pad.source for pad in pads}:
+            del self._latest[gone], self._arrivals[gone]
         self.offer(pads, now)
 
-    def fell_silent(self, source: str, now: float) -> bool:
-        """Whether it stopped sending a little while ago."""
-        return _STALLED_S[0] < now - self._heard_at.get(source, -math.inf) < _STALLED_S[1]
+    def fell_silent(self, kind: str, now: float) -> bool:
+        """Whether the last source of this kind stopped sending a little while ago."""
+        heard_at = max((then for source, (then, _) in self._latest.items() if source.startswith(kind)), default=now)
+        return now - heard_at > _STALLED_S[0]
 
-    def select(self, now: float, armed: bool, mode_locked: bool = False) -> Pad | None:
-        self._heard_at = {source: then for source, then in self._heard_at.items() if now - then < _STALLED_S[1]}
-        self._heard_at |= {source: then for source, (then, _) in self._latest.items()}
-        self._latest = {source: entry for source, entry in self._latest.items() if now - entry[0] < SILENT_S}
-        live = {source: pad for source, (_, pad) in self._latest.items()}
-        if not armed and self._source not in live:
+    def select(self, now: float, committed: bool, mode_locked: bool = False) -> Pad | None:
+        """`committed` is from the start of the countdown to the end of the flight."""
+        for gone in [source for source, (then, _) in self._latest.items() if now - then > _STALLED_S[1]]:
+            del self._latest[gone], self._arrivals[gone]
+        live = {source: pad for source, (then, pad) in self._latest.items() if now - then < SILENT_S}
+        if not committed and self._source not in live:
             self._source = next(iter(live), self._source)
-        if not armed or self._source not in live:
+        if not committed or self._source not in live:
             self._source = next((source for source, pad in live.items() if pad.pressed), self._source)
         if pad := live.get(self._source):
             if pad.mode and not self._mode_held and not mode_locked:

@@ -31,7 +31,7 @@ def next_phase(phase: Phase, in_phase_s: float, facts: Facts) -> Phase:
     if not facts.guided:
         return Phase.RADIO
     if facts.reaction is Reaction.STOP or phase in (Phase.GROUND, Phase.COUNTDOWN, Phase.RADIO):
-        return Phase.HOLD  # a drone that someone else armed or flew moves only when the pilot says so
+        return Phase.HOLD  # a drone that someone else armed or flew waits for the pilot, or for a fault
     if phase is Phase.TAKE_OFF and not facts.airborne:
         aborted = facts.reaction >= Reaction.HOLD or facts.hold_pressed or facts.land_pressed
         return Phase.HOLD if aborted or in_phase_s > TAKE_OFF_LIMIT_S else phase

@@ -9,7 +9,7 @@ from alight import __version__
 from alight.link.messages import GUIDED, AutopilotState, Landed
 from alight.parameters import changes_needed
 from alight.rig import SIDES
-from basestation.messages import Vitals
+from basestation.messages import TICK_S, Vitals
 from basestation.mocap.filter import COAST_S
 from basestation.supervisor.faults import Fault, Finding
 from basestation.supervisor.fence import Fence
@@ -17,7 +17,7 @@ from basestation.supervisor.situation import CENTRED_MPS, Situation
 
 LEAST_CLIMB_M = 0.5
 LEAST_FREE_MB = 1000
-MOST_STEP_S = 0.02
+MOST_STEP_S = TICK_S
 OLDEST_FIRMWARE = (4, 3)
 _MOST_ROUND_TRIP_S = 0.15  # with a tick at each end, the fence's 0.2 s
 _LEAST_POSE_HZ, _LEAST_FRAME_HZ, _LEAST_FILL = 25, 10, 0.3

@@ -35,21 +35,24 @@ class Situation:
         self.now, self._began = tick.time, min(self._began, tick.time)
         self.pad, self.recording_problem, self.cockpit_stalled = tick.pad, tick.recording_problem, tick.cockpit_stalled
         self.vitals, self.unmapped_device = tick.vitals or self.vitals, tick.unmapped_device
-        if tick.telemetry:
-            self.telemetry, self.autopilot = tick.telemetry, tick.telemetry.autopilot or self.autopilot
-        elif self.silence_s("telemetry") > _FORGET_S:
+        self.telemetry = tick.telemetry or self.telemetry
+        if state := tick.telemetry and tick.telemetry.autopilot:
+            self.autopilot = state
+        elif self.silence_s("autopilot") > _FORGET_S:
             self.autopilot = None
-        believed = [sample for sample in tick.samples if self._filter.add(sample, self.autopilot)]
+        # A silent autopilot still needs poses to land by, and its last position is no measure of them.
+        witness = self.autopilot if self.telemetry and self.telemetry.autopilot else None
+        believed = [sample for sample in tick.samples if self._filter.add(sample, witness)]
         self.pose = self._filter.pose(tick.time)
         arrivals = zip(
-            ("pad", "telemetry", "pose", *SIDES),
-            (tick.pad, tick.telemetry, believed, tick.front, tick.back),
+            ("pad", "telemetry", "autopilot", "pose", *SIDES),
+            (tick.pad, tick.telemetry, state, believed, tick.front, tick.back),
             strict=True,
         )
         self._seen_at.update((name, tick.time) for name, arrived in arrivals if arrived)
 
     def silence_s(self, name: str) -> float:
-        """Since the pad, telemetry, a pose or a camera's frame last came, or else since the start."""
+        """Since this input last came, or else since the start."""
         return self.now - self._seen_at.get(name, self._began)
 
     def silent(self, name: str, limit_s: float) -> bool:

@@ -21,7 +21,7 @@ from basestation.supervisor.touchdown import Touchdown
 LANDING_STICK = np.array([0.0, 0.0, -0.4])
 _SETTLING = np.array([0.0, 0.0, -0.3])  # the autopilot says "landed" only while it is asked to descend
 _LAST_RESORT = np.array([0.0, 0.0, -0.25])
-_RISING, _RETURN_HEIGHT_M = np.array([0.0, 0.0, 0.3]), 0.6  # over any platform, before flying back
+_RISING, _RETURN_HEIGHT_M = np.array([0.0, 0.0, 0.3]), 0.6  # over the usual platforms, before flying back
 _LOOK_FOR_GROUND_S = 10.0
 _LIFT_MPS = 0.3  # a stick this far up leaves the ground again
 _RESTED_S = 1.0
@@ -38,7 +38,7 @@ class Supervisor:
         self._touchdown = Touchdown()
         self._ground_m: float | None = None
         self._entered: float | None = None
-        self._pad = Pad(source="none", take_off=True, hold=True, land=True)  # buttons held at the start do not count
+        self._pad = _NO_PAD
         self._held_since, self._climb_m = math.inf, 0.0
 
     def assess(self, situation: Situation) -> None:
@@ -92,6 +92,7 @@ class Supervisor:
             request=request,
             velocity=as_vector(np.clip(velocity, -MAX_SPEED_MPS, MAX_SPEED_MPS)),
             climb_m=self._climb_m if request is Request.TAKE_OFF else 0.0,
+            may_turn=self.phase is Phase.FLYING and bool(situation.stick[2] >= 0),
             pose=situation.pose,
         )
         return self._command
@@ -118,6 +119,10 @@ class Supervisor:
             Phase.SETTLE: "Wait for the motors to stop.",
         }.get(self.phase, "")
 
+    def _warn(self, fault: Fault, *values: object) -> None:
+        """For what shows only as the command is made. This tick's reaction is settled by then."""
+        self._findings.append((fault, values))
+
     def _touching(self, situation: Situation) -> bool:
         state, pose = situation.autopilot, situation.pose
         if state and state.armed and state.landed is Landed.ON_GROUND:
@@ -139,7 +144,7 @@ class Supervisor:
 
     def _velocity(self, situation: Situation, position: Array, velocity: Array, decision: Decision) -> Array:
         if decision.reason is Reason.MODEL_FAULT:
-            self._findings.append((Fault.MODEL, ()))
+            self._warn(Fault.MODEL)
         if self.phase is Phase.SETTLE:
             return _SETTLING
         if self.phase is Phase.RETURN:
@@ -152,5 +157,5 @@ class Supervisor:
             wanted = _LAST_RESORT
         limited = self._fence.limit(wanted, position, velocity)
         if math.dist(limited, wanted) > _BRAKING_MPS:
-            self._findings.append((Fault.AT_FENCE, (self._fence.room(position),)))
+            self._warn(Fault.AT_FENCE, self._fence.room(position))
         return limited

@@ -12,8 +12,8 @@ from alight.link.messages import AutopilotState, Pose
 from alight.rig import MAX_SPEED_MPS
 from alight.service import Every
 from companion.autopilot.connection import Connection
+from companion.autopilot.monitor import STREAMS_HZ, Monitor
 from companion.autopilot.ned import flip
-from companion.autopilot.tracker import STREAMS_HZ, Tracker
 from companion.config import AutopilotConfig
 
 _VELOCITY_AND_YAW_RATE = 1479  # without the yaw rate, the nose turns along the direction of travel
@@ -26,7 +26,7 @@ _POSE_PERIOD_S, _LEAST_POSE_GAP_S = 0.03, 0.022  # EKF3 drops a pose stamped wit
 
 class ArduPilot:
     def __init__(self, config: AutopilotConfig) -> None:
-        self.connection, self._tracker = Connection(config), Tracker(config)
+        self.connection, self._monitor = Connection(config), Monitor(config)
         self._mav, self._target = self.connection.mav, (config.system_id, mavlink.MAV_COMP_ID_AUTOPILOT1)
         self._state: AutopilotState | None = None
         self._heartbeat, self._set_up, self._ask, self._poses = (
@@ -41,8 +41,8 @@ class ArduPilot:
     def update(self, now: float) -> AutopilotState | None:
         """Read what has come, and keep the autopilot set up, through its reboots too."""
         for message in self.connection.read():
-            self._tracker.take(message, now)
-        if state := self._tracker.state(now):
+            self._monitor.take(message, now)
+        if state := self._monitor.state(now):
             self._state, self._state_at = state, now
         elif not (self._state and self._state.armed) or now - self._state_at > _DEAF_S:
             self._state = None
@@ -69,7 +69,7 @@ class ArduPilot:
             if not state.firmware:
                 self._command(mavlink.MAV_CMD_REQUEST_MESSAGE, mavlink.MAVLINK_MSG_ID_AUTOPILOT_VERSION)
         # An origin set while EKF3 is starting is wiped, yet counts as set: it then never arms until it is rebooted.
-        if not state.origin_set and self._tracker.estimator_started:
+        if not state.origin_set and self._monitor.estimator_started:
             self._mav.set_gps_global_origin_send(self._target[0], *_ORIGIN)
             self._command(mavlink.MAV_CMD_REQUEST_MESSAGE, mavlink.MAVLINK_MSG_ID_GPS_GLOBAL_ORIGIN)
 

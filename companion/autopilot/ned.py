@@ -1,4 +1,4 @@
-"""The only place that knows NED. North is the arena's x, so each conversion is its own inverse."""
+"""The only flight code that knows NED. North is the arena's x, so each conversion is its own inverse."""
 
 from alight.geometry import Vector
 

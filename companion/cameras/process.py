@@ -1,17 +1,19 @@
 """Runs the cameras in a child process, since their library can hold the GIL or crash."""
 
 import contextlib
-import json
 import logging
 import os
 import subprocess
 import sys
+
+from pydantic import TypeAdapter
 
 from alight.rig import SIDES
 from alight.service import Every
 from companion.config import CompanionConfig
 
 log = logging.getLogger(__name__)
+_PROBLEMS = TypeAdapter(dict[str, str])
 
 
 class CameraProcess:
@@ -25,7 +27,7 @@ class CameraProcess:
         """By side. Call it regularly: it also keeps the child running."""
         while self._child and self._child.stdout and (line := self._child.stdout.readline()):
             with contextlib.suppress(ValueError):  # the library may print too
-                self._note(json.loads(line))
+                self._note(_PROBLEMS.validate_json(line))
         if self._restart.due(now) and (not self._child or self._child.poll() is not None):
             self.close()
             self._child = subprocess.Popen(self._command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)

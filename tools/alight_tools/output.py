@@ -1,5 +1,6 @@
 """Writes files for users."""
 
+import json
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -23,6 +24,23 @@ def replacing(path: Path, mode: str, **options: Any) -> Iterator[IO[Any]]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def claim(path: Path, settings: dict[str, Any]) -> None:
+    """Record a run's settings, or refuse to go on from work that was done with others."""
+    text = json.dumps(settings, indent=2)
+    if path.exists() and path.read_text() != text:
+        raise AlightError(
+            f"{path.parent} holds a run with other settings (see {path}). Repeat them, or use a new folder."
+        )
+    with replacing(path, "w") as file:
+        file.write(text)
+
+
+def write_results(folder: Path, figures: dict[str, Any], markdown: str) -> None:
+    for name, text in (("results.json", json.dumps(figures, indent=2)), ("results.md", markdown)):
+        with replacing(folder / name, "w", encoding="utf-8") as file:
+            file.write(text)
 
 
 def markdown_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

@@ -2,9 +2,11 @@
 
 import multiprocessing
 import os
+import re
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import Executor, Future, ProcessPoolExecutor
+from concurrent.futures import CancelledError, Executor, Future, ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
@@ -31,6 +33,12 @@ def worker_pool(count: int | None = None) -> Iterator[Executor]:
     pool = _Inline() if count == 0 else ProcessPoolExecutor(count or core_count(), context, _die_with_the_parent)
     try:
         yield pool
+    except BrokenProcessPool as error:
+        raise AlightError("A worker process died, perhaps for want of memory. Free some, and run again.") from error
+    except BaseException:
+        for worker in getattr(pool, "_processes", {}).values():  # or shutting down would wait for their jobs
+            worker.kill()
+        raise
     finally:
         pool.shutdown(cancel_futures=True)
 
@@ -57,9 +65,11 @@ def _dask(address: str) -> Iterator[Executor]:
     with needs_extra("cluster"):
         from distributed import Client, KilledWorker
 
+    if not re.fullmatch(r"((tcp|tls)://)?([\w.-]+|\[[\da-f:]+\]):\d{1,5}", address):
+        raise AlightError(f"{address!r} is no Dask scheduler's address. Give it as tcp://HOST:PORT.")
     try:
         client = Client(address, timeout=_CONNECT_S, set_as_default=False)
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, TypeError) as error:
         raise AlightError(f"No Dask scheduler answers at {address}: {error}. Use the address it prints.") from error
     with client:
         try:
@@ -71,5 +81,5 @@ def _dask(address: str) -> Iterator[Executor]:
                 raise AlightError(f"The worker {worker} lacks Alight {__version__} ({version}). Install it there.")
         try:
             yield client.get_executor(pure=False)
-        except KilledWorker as error:
-            raise AlightError(f"Every worker that took one job died. See their logs, and run again. {error}") from error
+        except (KilledWorker, CancelledError) as error:
+            raise AlightError(f"The cluster lost a job. See its logs, and run again. {error}") from error

@@ -1,6 +1,5 @@
 """Tables of our results beside the paper's, and plots after its figures 8 and 9."""
 
-import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -13,7 +12,7 @@ from scipy.stats import binned_statistic
 from alight.geometry import Array
 from alight_tools.ablation.studies import STUDIES, Budget, Run
 from alight_tools.evaluation.sweep import sweep_proficiency
-from alight_tools.output import markdown_table
+from alight_tools.output import markdown_table, write_results
 from basestation.course.scoring import SAFE_DOWN_MPS, SAFE_SIDEWAYS_MPS
 
 _COLUMNS = {
@@ -21,7 +20,9 @@ _COLUMNS = {
     "safe_iou": ("Safe-to-land IoU", ".3f"),
     "error_m": ("Mean error (m)", ".3f"),
     "safe": ("Safe", ".1%"),
-    "wrong_surface": ("Wrong surface", ".1%"),
+    "wrong_platform": ("Wrong platform", ".1%"),
+    "off_platform": ("Edge or floor", ".1%"),
+    "never": ("Never landed", ".1%"),
     "sideways": ("Too fast sideways", ".1%"),
     "down": ("Too fast down", ".1%"),
 }
@@ -47,8 +48,7 @@ def publish(
             _plot(titled, unassisted, budget, folder / f"{study}.png")
         tables.append(_table(study, rows))
     everything, text = {"budget": budget.model_dump(), "studies": figures}, "\n".join(tables)
-    (folder / "results.json").write_text(json.dumps(everything, indent=2))
-    (folder / "results.md").write_text(text, "utf-8")
+    write_results(folder, everything, text)
     return everything, text
 
 
@@ -56,10 +56,13 @@ def _figures(result: dict) -> dict[str, float]:
     if "landings" not in result:
         return {key: value for key, value in result.items() if key in _COLUMNS}
     landings = result["landings"]
+    on_one, never = _column(landings, "on_a_platform"), _column(landings, "result") == "never landed"
     columns = {
         "error_m": _column(landings, "error_m"),
         "safe": _column(landings, "safe"),
-        "wrong_surface": _column(landings, "result") == "wrong surface",
+        "wrong_platform": on_one & (_column(landings, "result") == "wrong surface"),
+        "off_platform": ~on_one & ~never,
+        "never": never,
         "sideways": _column(landings, "sideways_mps") >= SAFE_SIDEWAYS_MPS,
         "down": _column(landings, "down_mps") >= SAFE_DOWN_MPS,
     }
@@ -84,7 +87,7 @@ def _table(study: str, rows: Sequence[tuple[str, str, list[dict[str, float]]]]) 
 def _plot(variants: Mapping[str, list[dict]], unassisted: list[dict], budget: Budget, path: Path) -> None:
     figure = Figure(figsize=(10, 6.6), layout="constrained")
     panels = figure.subplots(2, 2)
-    updates = np.arange(budget.rounds) * budget.updates
+    updates = np.maximum(np.arange(budget.rounds) - 1, 0) * budget.updates  # before each round's flights
     proficiency = [sweep_proficiency(index) for index in range(budget.landings)]
     edges = np.linspace(0, 1, _PROFICIENCY_BINS + 1)
     middles = (edges[1:] + edges[:-1]) / 2

@@ -1,6 +1,7 @@
 """Trains and measures each variant with each seed, as one job, and keeps every result as it comes."""
 
 import json
+import tempfile
 import threading
 from concurrent.futures import as_completed
 from dataclasses import asdict
@@ -11,42 +12,40 @@ from rich.console import Console
 
 from alight.rig import DEFAULT_RIG
 from alight_tools.ablation.publish import publish
-from alight_tools.ablation.studies import STUDIES, Budget, Run
+from alight_tools.ablation.studies import MOST_SEEDS, STUDIES, Budget, Run
 from alight_tools.evaluation.landings import Trial, collect
 from alight_tools.evaluation.perception import measure_perception
 from alight_tools.evaluation.sweep import sweep_episode
-from alight_tools.output import replacing
+from alight_tools.output import claim, replacing
 from alight_tools.training.export import encoder_onnx, export
 from alight_tools.training.rollout import roll_out
 from alight_tools.training.stage import history
-from alight_tools.training.train import claim, learn
+from alight_tools.training.train import RECIPE, described, learn
 from alight_tools.workers import workers
 from basestation.assistant.models import Models
 
-_VALIDATION_SEED = 0
+_VALIDATION_SEED, _RESULT = 0, "result.json"
 _torch_in_use = threading.Lock()  # its seed is the process's, and a Dask worker may have several threads
 
 
 def ablate(
     folder: Path, study: str | None, seeds: int, budget: Budget, cluster: str | None
 ) -> tuple[dict[str, Any], str]:
-    """The results as data, and as Markdown."""
-    claim(folder / "budget.json", budget)
-    studies = [study] if study else list(STUDIES)
-    runs = [Run(name, variant, seed) for seed in range(seeds) for name in studies for variant in STUDIES[name]]
-    kept = {run: folder / f"{run.name}.json" for run in runs}
+    """The results of every run in `folder`, earlier ones too, as data and as Markdown."""
+    claim(folder / "budget.json", budget.model_dump())
+    runs = [Run(name, variant, seed) for seed in range(MOST_SEEDS) for name in STUDIES for variant in STUDIES[name]]
+    paths = {run: folder.absolute() / run.name / _RESULT for run in runs}
+    for run in filter(lambda run: paths[run].exists(), runs):
+        claim(paths[run].with_name(RECIPE), described(run.recipe(budget)))
+    missing = [run for run in runs if run.seed < seeds and study in (None, run.study) and not paths[run].exists()]
     with workers(cluster) as executor:
         alone = collect(Trial("unassisted", "sweep", _VALIDATION_SEED), budget.landings, executor)
-        jobs = {
-            executor.submit(_train_and_measure, run, budget, folder.absolute() / run.name): run
-            for run in runs
-            if not kept[run].exists()
-        }
-        for done, job in enumerate(as_completed(jobs), len(runs) - len(jobs) + 1):
-            with replacing(kept[jobs[job]], "w") as file:
+        jobs = {executor.submit(_train_and_measure, run, budget, paths[run].parent): run for run in missing}
+        for done, job in enumerate(as_completed(jobs), 1):
+            with replacing(paths[jobs[job]], "w") as file:
                 json.dump(job.result(), file)
-            Console(stderr=True).print(f"{jobs[job].name} is done: {done} of {len(runs)}")
-    results = {run: json.loads(path.read_text()) for run, path in kept.items()}
+            Console(stderr=True).print(f"{jobs[job].name} is done: {done} of {len(jobs)}")
+    results = {run: json.loads(path.read_text()) for run, path in paths.items() if path.exists()}
     return publish(results, [asdict(landing.outcome) for landing in alone], budget, folder)
 
 
@@ -55,8 +54,9 @@ def _train_and_measure(run: Run, budget: Budget, folder: Path) -> dict[str, Any]
     with _torch_in_use:
         model, policy = learn(recipe, folder, spare_cores=0)
         if run.study == "perception":
-            export(model, policy, recipe, folder / "models")
-            return measure_perception(Models(folder / "models"), _VALIDATION_SEED, budget.scenes)
+            with tempfile.TemporaryDirectory() as scratch:  # not to be kept: its policy is untrained
+                export(model, policy, recipe, Path(scratch))
+                return measure_perception(Models(scratch), _VALIDATION_SEED, budget.scenes)
         # Flown as in training, not through the public API, which has no way to tell an oracle the goal.
         episodes = [sweep_episode(_VALIDATION_SEED, index) for index in range(budget.landings)]
         flights = roll_out(episodes, DEFAULT_RIG, encoder_onnx(model), policy)

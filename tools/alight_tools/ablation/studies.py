@@ -9,6 +9,8 @@ from alight_tools.evaluation.sweep import SWEEP_SIZE
 from alight_tools.training.recipe import Recipe
 from basestation.assistant.models import SHIPPED
 
+MOST_SEEDS = 1000
+
 
 class Budget(Settings):
     perception_steps: int = Field(2000, ge=1, le=10_000_000)
@@ -43,7 +45,7 @@ STUDIES: dict[str, dict[str, Variant]] = {
         "proposed": Variant("LSTM, critic with the goal", "0.053 m"),
         "no-lstm": Variant("No LSTM", "0.062 m", network={"lstm": False}),
         "no-critic-goal": Variant("Critic without the goal", "0.109 m", td3={"critic_knows_goal": False}),
-        "oracle": Variant("Oracle", "0.042 m", network={"oracle": True}),
+        "oracle": Variant("Oracle", "0.042 m", network={"goal": "told"}),
     },
     "costs": {
         "all": Variant("All five costs", "0.053 m", td3=_papers_costs()),
@@ -71,15 +73,14 @@ class Run(NamedTuple):
         return f"{self.study}/{self.variant}-{self.seed}"
 
     def recipe(self, budget: Budget) -> Recipe:
-        """Nothing is imitated or supervised in the policies: that would hand them the goal past the critic."""
+        """The policies imitate nothing and have no goal layers: either would hand them the goal past the critic."""
         variant, settings = STUDIES[self.study][self.variant], {"seed": self.seed, "imitation": {"rounds": 0}}
         if self.study == "perception":
             return Recipe.model_validate(
                 settings | {"perception": {"steps": budget.perception_steps, **variant.perception}}
             )
         td3 = budget.model_dump(include={"rounds", "flights", "updates", "batch"}) | {
-            "belief_weight": 0,
             "validation_flights": 0,
         }
-        policy = {"network": variant.network, "td3": td3 | variant.td3}
+        policy = {"network": {"goal": "none"} | variant.network, "td3": td3 | variant.td3}
         return Recipe.model_validate(settings | policy | {"perception_from": SHIPPED, "perception": {"steps": 0}})

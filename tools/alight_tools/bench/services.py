@@ -27,6 +27,7 @@ from basestation.display import Display
 from basestation.messages import Phase
 from basestation.recording.format import Traffic
 from basestation.recording.reader import Recording
+from companion.autopilot.ned import flip
 
 _LANDINGS, _FRAMES_PER_S, _FLOOR = 4, 60, "bare pyzmq and pymavlink"
 
@@ -113,7 +114,7 @@ def _delays(recording: Recording, moves: list[tuple[float, Vector]]) -> tuple[li
     for traffic in recording.messages(Traffic):
         for when, packet in traffic.packets:
             if (m := mav.decode(bytearray(packet))).get_msgId() == mavlink.MAVLINK_MSG_ID_SET_POSITION_TARGET_LOCAL_NED:
-                sent.append((when, _key((m.vx, -m.vy, -m.vz))))
+                sent.append((when, _key(flip((m.vx, m.vy, m.vz)))))
     steps = [(tick, output) for tick, output in recording.steps() if output.phase is Phase.FLYING]
     frame_s, stick_s, moved_at = [], [], {stick: when for when, stick in moves}
     for n, (tick, output) in enumerate(steps[1:], 1):

@@ -7,7 +7,8 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-INSTALLED = Path("/etc/alight")
+from alight_tools.setup.service_config import INSTALLED
+
 BASE_STATION = INSTALLED / "basestation.toml"
 ModeName = Literal["assist", "horizontal", "manual"]
 

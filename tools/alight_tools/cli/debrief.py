@@ -34,12 +34,13 @@ def replay(
     if view:
         from alight_tools.debrief.viewer import view as show
 
-        show(paths, models, stop_on_signal())
+        if refused := show(paths, models, stop_on_signal()):
+            finish({"refused": refused}, "Some flights could not be shown.", as_json)
     elif tlog:
         from alight_tools.debrief.tlog import export_tlog
 
-        packets = export_tlog(paths, tlog)
-        finish({"tlog": str(tlog), "packets": packets}, f"Wrote {packets} packets to {tlog}.", as_json)
+        result = export_tlog(paths, tlog)
+        finish(result, f"Wrote {result['packets']} packets to {tlog}.", as_json)
     elif film:
         from alight_tools.debrief.film import film as draw
 

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
+from alight.errors import AlightError
 from alight.service import log_to_stderr, stop_on_signal
 from alight_tools.cli.common import BASE_STATION, Config, Json, ModelFolder, ModeName, Seed, finish
 
@@ -43,6 +44,8 @@ def demo(
     from basestation.cockpit.window import has_display
     from basestation.course.messages import Enrolment
 
+    if swap_every and autopilot:
+        raise AlightError("Your SITL's battery cannot be swapped from here. Leave out --swap-every.")
     window = not headless and has_display()
     human = pilot == "human" or (pilot is None and window)
     faults = [PlannedFault.parse(text, possible_faults(human, window, bool(autopilot))) for text in fault or ()]

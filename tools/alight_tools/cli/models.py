@@ -37,8 +37,8 @@ def evaluate(
     from alight_tools.evaluation.table import publish
     from alight_tools.training.recipe import Recipe
 
-    if table and config:
-        raise AlightError("--table flies the rig that the models were trained for. Leave out --config.")
+    if table and (config or (system, condition, rate) != ("policy", "sweep", "10")):
+        raise AlightError("--table flies every case, on the models' own rig. Leave out the options that choose one.")
     if table:
         finish(*publish(table, seed, models, landings, cluster), as_json)
     trial = Trial(system, condition, seed, int(rate), models, Recipe.load(config) if config else None)

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from alight.errors import AlightError
-from alight_tools.cli.common import BASE_STATION, INSTALLED, Config, Json, finish
+from alight_tools.cli.common import BASE_STATION, Config, Json, finish
+from alight_tools.setup.service_config import INSTALLED
 
 if TYPE_CHECKING:
     from alight_tools.calibration.result import Calibration

@@ -26,7 +26,7 @@ def find(paths: list[Path]) -> list[Path]:
     return list(found.values())
 
 
-def spread(work: Callable[[Path], T], paths: list[Path], worth_bytes: int) -> tuple[list[T], list[str]]:
+def spread(work: Callable[[Path], T], paths: list[Path], worth_bytes: float) -> tuple[list[T], list[str]]:
     """The results, and a line for each file that cannot be read. It fails only if none can.
 
     The work goes over every core if the files are large enough to repay starting workers.

@@ -2,6 +2,7 @@
 
 import contextlib
 import threading
+from collections import deque
 from functools import partial
 from pathlib import Path
 
@@ -123,17 +124,30 @@ def _draw_cameras(models: Models | None, canvas: Canvas, scene: Scene) -> None:
         canvas.text(words, 18, c.QUIET, wrap=2 * width - 20, midleft=(2 * width + 10, height / 2))
 
 
-def view(paths: list[Path], models: Path | None, stop: threading.Event) -> None:
-    index, viewer, dragging = 0, Viewer(paths[0], models), False
+def view(paths: list[Path], models: Path | None, stop: threading.Event) -> list[str]:
+    """Returns a line for each flight that was passed over because it cannot be read."""
+    queue, refused = deque(paths), list[str]()
+
+    def turn(steps: int) -> Viewer:
+        queue.rotate(-steps)
+        while queue:
+            try:
+                return Viewer(queue[0], models)
+            except AlightError as error:
+                refused.append(str(error))
+                queue.popleft()
+                queue.rotate(steps < 0)
+        raise AlightError(refused[0])
+
+    viewer, dragging = turn(0), False
     window = Window("Alight replay")
     pygame.key.set_repeat(350, 50)
     for elapsed_s, events in window.frames(stop):
         left, top, width, _ = screen.FOOTER
         for event in events:
             if event.type == pygame.KEYDOWN and event.key in (pygame.K_PAGEUP, pygame.K_PAGEDOWN):
-                index = (index + (1 if event.key == pygame.K_PAGEDOWN else -1)) % len(paths)
-                viewer = Viewer(paths[index], models)
-            elif event.type == pygame.KEYDOWN:
+                viewer = turn(1 if event.key == pygame.K_PAGEDOWN else -1)
+            elif (event.type == pygame.KEYDOWN and event.key != pygame.K_SPACE) or (event.type == pygame.KEYUP and event.key == pygame.K_SPACE):
                 viewer.press(event.key)
             elif event.type == pygame.MOUSEBUTTONDOWN:
                 dragging = screen.point_at(window.surface, event.pos)[1] >= top
@@ -143,3 +157,4 @@ def view(paths: list[Path], models: Path | None, stop: threading.Event) -> None:
         elif not viewer.paused:
             viewer.playback.go_to(viewer.playback.time + min(elapsed_s, 0.1) * viewer.speed)
         viewer.draw(window.surface)
+    return refused

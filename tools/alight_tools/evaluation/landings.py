@@ -79,14 +79,18 @@ def fly(
 def collect(trial: Trial, count: int, executor: Executor) -> list[Landing]:
     """The same landings in the same order, however the executor spreads them."""
     chunks = [range(first, min(first + _CHUNK, count)) for first in range(0, count, _CHUNK)]
-    flown, console = executor.map(partial(_fly_chunk, trial), chunks), Console(stderr=True)
+    job = partial(
+        _fly_chunk, replace(trial, models=trial.models and trial.models.absolute()), Models(trial.models).version
+    )
+    flown, console = executor.map(job, chunks), Console(stderr=True)
     title = f"{trial.condition}, {trial.system}"
     shown = track(flown, title, len(chunks), console=console, transient=True, disable=not console.is_terminal)
     return [landing for landings in shown for landing in landings]
 
 
-def _fly_chunk(trial: Trial, indices: range) -> list[Landing]:
-    models = Models(trial.models)
+def _fly_chunk(trial: Trial, version: str, indices: range) -> list[Landing]:
+    if (models := Models(trial.models)).version != version:
+        raise AlightError(f"A worker has other models in {models.folder}. Copy these there, and run again.")
     setup = trial.setup or models.manifest
     episodes = [_set_up(CONDITIONS[trial.condition](trial.seed, index), setup) for index in indices]
     if (arguments := SYSTEMS[trial.system]) is None:

@@ -1,6 +1,5 @@
 """The published comparison: every system under every condition, on paired seeds."""
 
-import json
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,7 +12,7 @@ from alight_tools.evaluation.landings import SYSTEMS, Landing, Trial, collect
 from alight_tools.evaluation.perception import measure_perception
 from alight_tools.evaluation.summary import summarise
 from alight_tools.evaluation.trajectories import plot_trajectories
-from alight_tools.output import markdown_table
+from alight_tools.output import markdown_table, write_results
 from alight_tools.workers import workers
 from basestation.assistant.models import Models
 
@@ -61,10 +60,8 @@ def publish(
                 results[row.title]["paired"] = _paired(flown["shipped"], flown["classical"])
             if row is ROWS[0]:
                 plot_trajectories(flown, seed, folder / "trajectories.png")
-    (folder / "results.json").write_text(
-        json.dumps(everything := {"rows": results, "perception": perception}, indent=2)
-    )
-    (folder / "results.md").write_text(table := _markdown(results), "utf-8")
+    everything, table = {"rows": results, "perception": perception}, _markdown(results)
+    write_results(folder, everything, table)
     return everything, table
 
 

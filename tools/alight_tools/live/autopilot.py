@@ -14,7 +14,7 @@ from alight.service import Every
 from alight_tools.live.flight_controller import FlightController, Radio
 from alight_tools.sim.vehicle import Vehicles
 
-_NED = np.array([1.0, -1.0, -1.0])
+_NED = np.array([1.0, -1.0, -1.0])  # not the companion's conversion, so that a mistake there shows
 _FORCE = 21196
 _IGNORE_VELOCITY, _IGNORE_YAW_RATE = 0b111000, 1 << 11
 _FLIGHT_TIME_S = 1800.0  # of a full battery

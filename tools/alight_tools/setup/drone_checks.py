@@ -16,10 +16,11 @@ from alight.errors import AlightError
 from alight.link.frames import pack
 from alight.rig import SIDES
 from alight_tools.setup.checks import Check, attempt, key_files, running
+from alight_tools.setup.service_config import groups_of
 from companion.cameras.camera import CameraError
 from companion.config import CameraConfig, CompanionConfig
 
-_SERVICE_USER, _SERVICE_GROUPS = "alight-companion", ("dialout", "plugdev", "video")
+_SERVICE_USER, _SERVICE_GROUPS = "alight-companion", groups_of("companion")
 _FRAMES_PER_S, _MOST_LOAD = 60, 0.5
 
 

@@ -9,15 +9,13 @@ import sys
 from pathlib import Path
 from typing import Any
 
-import alight_systemd
 import tomlkit
 
 from alight.errors import AlightError
 from alight.link.keys import read_key
 from alight_tools.setup import service_config
 
-TEMPLATES = Path(alight_systemd.__file__).parent
-_CONFIG, _RECORDINGS = Path("/etc/alight"), "/var/lib/alight"
+_RECORDINGS = "/var/lib/alight"
 _TEMPLATE_PYTHON, _RULES = "/opt/alight/bin/python", "70-alight.rules"
 
 
@@ -26,7 +24,7 @@ class Installer:
 
     def __init__(self, service: str, root: Path | None, dry_run: bool) -> None:
         self._service, self._root, self._dry_run = service, (root or Path("/")).absolute(), dry_run
-        self._name, self._config = f"alight-{service}", _CONFIG / f"{service}.toml"
+        self._name, self._config = f"alight-{service}", service_config.INSTALLED / f"{service}.toml"
         self._unit = Path(f"/etc/systemd/system/{self._name}.service")
         self._enabled = self._unit.parent / "multi-user.target.wants" / self._unit.name
         self._users, self._modes = (Path(f"/etc/{kind}.d/{self._name}.conf") for kind in ("sysusers", "tmpfiles"))
@@ -45,13 +43,13 @@ class Installer:
             keys, recordings = (self._there(getattr(config, name, None)) for name in ("keys", "recordings"))
         elif source:
             additions, recordings = self._first_configuration(source)
-            keys = _CONFIG / "keys"
+            keys = service_config.INSTALLED / "keys"
         else:
             raise AlightError(f"There is no {self._here(self._config)} yet. Give --config, as `alight init` wrote it.")
-        needed = Path(sys.executable), TEMPLATES, recordings, getattr(config, "models", None)
+        needed = Path(sys.executable), service_config.TEMPLATES, recordings, getattr(config, "models", None)
         for path in filter(None, needed if self._live and not self._dry_run else ()):
             _check_reachable(path)
-        files = self._system_files(keys or _CONFIG, recordings)
+        files = self._system_files(keys or service_config.INSTALLED, recordings)
 
         for path, (text, like) in additions.items():
             self._write(path, text, like)
@@ -75,14 +73,14 @@ class Installer:
             if os.path.lexists(self._here(path)) and self._say("remove", path):
                 self._here(path).unlink()
         self._run("systemctl", "daemon-reload")
-        print(f"Kept {_CONFIG}, any recordings, and the user {self._name}, who owns them.")
+        print(f"Kept {service_config.INSTALLED}, any recordings, and the user {self._name}, who owns them.")
 
     def _first_configuration(self, source: Path) -> tuple[dict[Path, tuple[str, Path | None]], Path | None]:
         """The files to add, each secret with the original whose owner it keeps; and the folder for recordings."""
         config: Any = service_config.load(self._service, source)
         files: dict[Path, tuple[str, Path | None]] = {}
         for name in {*service_config.keys_of(self._service), *(path.name for path in config.keys.glob("*.public"))}:
-            key, place = read_key(config.keys / name), _CONFIG / "keys" / name
+            key, place = read_key(config.keys / name), service_config.INSTALLED / "keys" / name
             if not self._here(place).exists():
                 files[place] = key.decode() + "\n", config.keys / name if name.endswith(".secret") else None
             elif read_key(self._here(place)) != key:
@@ -107,8 +105,8 @@ class Installer:
 
     def _system_files(self, keys: Path, recordings: Path | None) -> dict[Path, str]:
         name = self._name
-        unit = (TEMPLATES / self._unit.name).read_text().replace(_TEMPLATE_PYTHON, _quoted(Path(sys.executable)))
-        groups = re.findall(r"SupplementaryGroups=(.*)", unit)[0].split()
+        unit = service_config.unit_template(self._service).replace(_TEMPLATE_PYTHON, _quoted(Path(sys.executable)))
+        groups = service_config.groups_of(self._service)
         users = [f'u {name} - "Alight {self._service}"', *(f"g {group} -" for group in groups)]
         modes = [f"z {_quoted(keys)} 0755", f"z {_quoted(keys / f'{self._service}.secret')} 0600 {name} {name}"]
         if recordings:
@@ -117,7 +115,7 @@ class Installer:
             )
             modes.append(f"d {_quoted(recordings)} :0755 :{name} :{name}")  # a folder that exists keeps its owner
         files = {self._unit: unit, self._users: "\n".join(users) + "\n", self._modes: "\n".join(modes) + "\n"}
-        return files | {path: (TEMPLATES / _RULES).read_text() for path in self._rules}
+        return files | {path: (service_config.TEMPLATES / _RULES).read_text() for path in self._rules}
 
     def _here(self, path: Path) -> Path:
         return self._root / path.relative_to("/")

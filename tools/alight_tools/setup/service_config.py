@@ -1,12 +1,16 @@
-"""Loads either service's configuration, without importing the other's libraries."""
+"""What either service is configured with, found without importing the other's libraries."""
 
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+import alight_systemd
 
 if TYPE_CHECKING:
     from basestation.config import BaseStationConfig
     from companion.config import CompanionConfig
 
+INSTALLED, TEMPLATES = Path("/etc/alight"), Path(alight_systemd.__file__).parent
 SERVICES = ("companion", "basestation")
 
 
@@ -18,6 +22,15 @@ def load(service: str, path: Path) -> "CompanionConfig | BaseStationConfig":
     from basestation.config import BaseStationConfig
 
     return BaseStationConfig.load(path)
+
+
+def unit_template(service: str) -> str:
+    return (TEMPLATES / f"alight-{service}.service").read_text()
+
+
+def groups_of(service: str) -> list[str]:
+    """The device groups that its user needs."""
+    return re.findall(r"SupplementaryGroups=(.*)", unit_template(service))[0].split()
 
 
 def keys_of(service: str) -> list[str]:

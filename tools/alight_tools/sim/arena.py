@@ -17,7 +17,7 @@ _SIDE_M, _HEIGHT_M = (0.45, 0.75), (0.08, 0.4)
 
 @dataclass(frozen=True, eq=False)
 class Arena:
-    solids: Array  # (n, solids.COLUMNS): the platforms first, then clutter and walls
+    solids: Array  # a row for each, as in solids.py: the platforms first, then clutter and walls
     platform_count: int
     floor_material: int
     light: Array  # (3,) RGB gain, near 0 in darkness
@@ -56,8 +56,8 @@ def course_arena(rng: Generator, course: Course) -> Arena:
     return furnish(rng, platforms, [], least_room_m=max(max(map(abs, p.position_m)) for p in course.platforms) + 2.3)
 
 
-def scattered_arena(rng: Generator, spacing_m: float = 1.4) -> Arena:
-    return furnish(rng, _scatter(rng, spacing_m, 9), [])
+def scattered_arena(rng: Generator) -> Arena:
+    return furnish(rng, _scatter(rng, spacing_m=1.4, most=9), [])
 
 
 def random_arena(rng: Generator) -> Arena:

@@ -9,7 +9,6 @@ from alight.geometry import Array
 
 # Columns of a row of solids. A row with no height is padding.
 X, Y, HALF_X, HALF_Y, HEIGHT, COS, SIN, ROUND, MATERIAL = range(9)
-COLUMNS = 9
 FLOOR = -1  # stands for the floor wherever a solid's index is expected
 
 

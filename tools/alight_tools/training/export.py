@@ -100,7 +100,10 @@ def export(model: CmVae, policy: Policy, setup: Setup, folder: Path) -> float:
         (folder / name).write_bytes(content)
     difference = largest_difference(folder)
     if not difference < TOLERANCE:
-        raise AlightError(f"The ONNX models in {folder} differ from PyTorch by {difference:.2g}. Do not fly them.")
+        (folder / folder_format.MANIFEST).unlink()  # so that nothing loads them
+        raise AlightError(
+            f"The ONNX models in {folder} differ from PyTorch by {difference:.2g}. Train again, in a new folder."
+        )
     return difference
 
 

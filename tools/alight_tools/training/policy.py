@@ -60,7 +60,7 @@ class Policy(nn.Module):
         self.steering = dense(WIDTH + 3 + _MOTION + 8, WIDTH, WIDTH // 2, 3 + 2 + 1)
 
     def forward(self, state: Tensor, previous: Tensor, memory: Tensor, true_goal: Tensor | None = None) -> Outputs:
-        """Only an oracle looks at `true_goal`."""
+        """Only a network that is told the goal looks at `true_goal`."""
         hidden, cell, goal = memory.split([WIDTH, WIDTH, 3], dim=1)
         features, candidates = self._features(state)
         before = previous[..., :STATE_SIZE]
@@ -70,9 +70,12 @@ class Policy(nn.Module):
             recalled, (hidden, cell) = self.lstm(recalled, (hidden, cell))
         trunk = self.trunk(torch.cat([self.current_branch(features), 2 * recalled], dim=-1))
         aim, choice, picked = self._choose(trunk, candidates, state)
-        told = true_goal if self.network.oracle else None
-        goals = self._follow(trunk, picked, state[..., DISPLACEMENT], goal) if told is None else told
-        evidence = torch.cat([2 * picked[..., 3:] - 1, 2 * _length(goals - functional.pad(aim, (0, 1)))], dim=-1)
+        if self.network.goal == "inferred":
+            goals = self._follow(trunk, picked, state[..., DISPLACEMENT], goal)
+            evidence = torch.cat([2 * picked[..., 3:] - 1, 2 * _length(goals - functional.pad(aim, (0, 1)))], dim=-1)
+        else:
+            evidence = torch.zeros_like(picked[..., :3])
+            goals = true_goal if self.network.goal == "told" and true_goal is not None else evidence
         velocity, confidence = self._steer(torch.cat([trunk, evidence.detach()], dim=-1), state, goals.detach())
         action = (2 * velocity - state[..., STICK]).clamp(-MAX_SPEED_MPS, MAX_SPEED_MPS)
         memory = torch.cat([hidden[0], cell[0], goals[:, -1]], dim=1)

@@ -24,7 +24,8 @@ class Network(Settings):
     """The policy's shape. Only the default can be exported; the others are for `alight ablate`."""
 
     lstm: bool = True
-    oracle: bool = False  # is told the pilot's goal
+    # Ours infers the goal in layers of its own, with a loss of its own. The paper's has none; its oracle is told.
+    goal: Literal["inferred", "none", "told"] = "inferred"
 
 
 class ImitationRecipe(Settings):
@@ -63,7 +64,6 @@ class Td3Recipe(Settings):
     exploration_mps: float = Field(0.3, ge=0)  # at first; it decays
     warm_up_share: float = Field(0.08, ge=0, le=1)  # of the rounds, in which only the critics learn
     imitation_weight: float = Field(0.0, ge=0)  # keeps a fine-tuned policy near the teacher
-    belief_weight: float = Field(1.0, ge=0)  # supervises the goal output, which the guard needs and the paper lacks
     critic_knows_goal: bool = True
     paper_share: float = Field(1.0, ge=0, le=1)  # of the pilots; the rest have people's habits
     kept_flights: int = Field(3000, ge=1)

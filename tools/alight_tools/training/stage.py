@@ -11,6 +11,8 @@ from matplotlib.figure import Figure
 from rich.console import Console
 from rich.progress import Progress
 
+from alight_tools.output import replacing
+
 _CHECKPOINT_S = 60.0
 _CURVE_POINTS = 200
 
@@ -69,9 +71,8 @@ class Stage:
 
     def _save(self) -> None:
         parts = {key: part.state_dict() for key, part in self._parts.items()}
-        partial = self._path.with_suffix(".partial")
-        torch.save({"done": self.done, "seconds": self.seconds, "history": self._history, "parts": parts}, partial)
-        partial.replace(self._path)
+        with replacing(self._path, "wb") as file:
+            torch.save({"done": self.done, "seconds": self.seconds, "history": self._history, "parts": parts}, file)
 
         curves = self._curves()
         figure = Figure(figsize=(3.2 * len(curves), 2.8), layout="constrained")

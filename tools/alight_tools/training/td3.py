@@ -68,10 +68,9 @@ class Agent(nn.Module):
         cost = self.critics(batch, outputs.action, twins=1).permute(1, 2, 0)
         self.critics.twins.requires_grad_(True)
         loss = weighted_mean(cost + beyond.mean(dim=-1, keepdim=True), batch["valid"])
-        supervised = (self.settings.belief_weight, belief_loss), (self.settings.imitation_weight, steering_loss)
-        descend(
-            self.actor_optimizer, loss + sum(weight * term(outputs, batch) for weight, term in supervised if weight)
-        )
+        if self.actor.network.goal == "inferred":
+            loss = loss + belief_loss(outputs, batch)
+        descend(self.actor_optimizer, loss + self.settings.imitation_weight * steering_loss(outputs, batch))
 
     @torch.no_grad()
     def _move_targets(self) -> None:

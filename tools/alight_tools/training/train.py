@@ -4,9 +4,8 @@ from pathlib import Path
 
 import torch
 
-from alight.config import Settings
 from alight.errors import AlightError
-from alight_tools.output import replacing
+from alight_tools.output import claim
 from alight_tools.training.cmvae import CmVae
 from alight_tools.training.export import encoder_onnx, export, load_weights
 from alight_tools.training.imitation import imitate
@@ -15,6 +14,9 @@ from alight_tools.training.policy import Policy
 from alight_tools.training.recipe import Network, Recipe
 from alight_tools.training.td3 import reinforce
 from alight_tools.workers import core_count, worker_pool
+from basestation.assistant.models import Models
+
+RECIPE = "recipe.json"
 
 
 def train(recipe: Recipe, folder: Path) -> dict[str, object]:
@@ -30,7 +32,7 @@ def train(recipe: Recipe, folder: Path) -> dict[str, object]:
 
 def learn(recipe: Recipe, folder: Path, spare_cores: int) -> tuple[CmVae, Policy]:
     """Spare cores render and fly while this one learns. They do not change the result."""
-    claim(folder / "recipe.json", recipe)
+    claim(folder / RECIPE, described(recipe))
     torch.set_num_threads(1)
     torch.manual_seed(recipe.seed)
     model = load_weights(recipe.perception_from)[0] if recipe.perception_from else CmVae()
@@ -47,12 +49,7 @@ def learn(recipe: Recipe, folder: Path, spare_cores: int) -> tuple[CmVae, Policy
     return model, policy
 
 
-def claim(path: Path, settings: Settings) -> None:
-    """Record a run's settings, or refuse to go on from checkpoints that were made with others."""
-    text = settings.model_dump_json(indent=2)
-    if path.exists() and path.read_text() != text:
-        raise AlightError(
-            f"{path.parent} holds a run with other settings (see {path}). Repeat them, or use a new folder."
-        )
-    with replacing(path, "w") as file:
-        file.write(text)
+def described(recipe: Recipe) -> dict[str, object]:
+    """With the weights that it starts from named by their content, which holds on any machine."""
+    starts = {name: folder for name in ("perception_from", "policy_from") if (folder := getattr(recipe, name))}
+    return recipe.model_dump(mode="json") | {name: Models(folder).version for name, folder in starts.items()}

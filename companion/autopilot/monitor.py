@@ -32,7 +32,7 @@ _REFUSABLE = {
 }
 
 
-class Tracker:
+class Monitor:
     def __init__(self, config: AutopilotConfig) -> None:
         self._config = config
         self._forget()

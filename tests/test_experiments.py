@@ -1,0 +1,128 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from alight_tools.ablation.studies import STUDIES, Budget, Run
+from alight_tools.training.recipe import Recipe
+from alight_tools.training.scenes import render_scenes
+from conftest import alight, complaint, eventually
+
+torch, distributed = pytest.importorskip("torch"), pytest.importorskip("distributed")
+from alight_tools.training.cmvae import PlatformReader  # noqa: E402
+from alight_tools.training.policy import STATE_SIZE, Policy  # noqa: E402
+from alight_tools.training.replay_buffer import Batch  # noqa: E402
+from alight_tools.training.td3 import Agent  # noqa: E402
+
+TINY = "perception_steps = 2\nscenes = 4\nrounds = 2\nflights = 2\nupdates = 2\nbatch = 2\nlandings = 3\n"
+
+
+@pytest.fixture
+def cluster(stack, tmp_path):
+    """A scheduler on loopback, and two workers that nothing restarts."""
+    options = {"n_workers": 0, "host": "127.0.0.1", "protocol": "tcp", "dashboard_address": None, "processes": False}
+    scheduler = stack.enter_context(distributed.LocalCluster(**options))
+    command = [sys.executable, "-m", "distributed.cli.dask_worker", scheduler.scheduler_address, "--no-nanny"]
+    command += ["--nthreads=1", "--host=127.0.0.1", "--no-dashboard", f"--local-directory={tmp_path}"]
+    workers = [stack.enter_context(subprocess.Popen([*command, f"--name=w{n}"])) for n in range(2)]
+    for worker in workers:
+        stack.callback(worker.kill)
+    eventually(lambda: len(scheduler.scheduler.workers) == 2, 60)
+    return scheduler, workers
+
+
+def with_a_worker_killed(cluster, stack, job, *arguments):
+    """The first worker dies once it has finished something and is busy with a job of this name."""
+    scheduler, workers = cluster
+    command = [sys.executable, "-m", "alight_tools", *map(str, arguments), "--cluster", scheduler.scheduler_address]
+    running = stack.enter_context(subprocess.Popen(command, stdout=subprocess.PIPE, text=True))
+    stack.callback(running.kill)
+    victim = next(state for state in scheduler.scheduler.workers.values() if state.name == "w0")
+    eventually(lambda: victim.has_what and any(job in str(task.key) for task in list(victim.processing)), 120)
+    workers[0].kill()
+    output = running.communicate(timeout=300)[0]
+    assert running.returncode == 0
+    return json.loads(output)
+
+
+def test_a_cluster_that_loses_a_worker_evaluates_as_the_local_cores_do(cluster, stack):
+    arguments = "evaluate", "--landings", 50, "--condition", "arena", "--json"
+    assert with_a_worker_killed(cluster, stack, "fly_chunk", *arguments) == json.loads(alight(*arguments).stdout)
+
+
+def test_a_cluster_that_loses_a_worker_ablates_as_the_local_cores_do(cluster, stack, tmp_path):
+    (budget := tmp_path / "budget.toml").write_text(TINY)
+    arguments = "ablate", "--config", budget, "--seeds", 1, "--json", "--out"
+    spread = with_a_worker_killed(cluster, stack, "train_and_measure", *arguments, tmp_path / "spread")
+    assert {study: list(variants) for study, variants in spread["studies"].items()} == {
+        study: list(variants) for study, variants in STUDIES.items()
+    }
+    local = tmp_path / "local"
+    assert spread == json.loads(alight(*arguments, local).stdout)
+    assert {path.name for path in local.glob("*.png")} == {"architecture.png", "costs.png"}
+
+    # Run again, it trains only what is missing.
+    (local / "costs" / "all-0" / "result.json").unlink()
+    again = alight(*arguments, local)
+    assert json.loads(again.stdout) == spread and again.stderr.count("is done") == 1
+    budget.write_text(TINY.replace("rounds = 2", "rounds = 3"))
+    assert "other settings" in complaint(*arguments, local)
+
+
+def test_an_address_that_is_no_scheduler_gets_one_line():
+    assert "Dask scheduler" in complaint("evaluate", "--cluster", "nonsense://127.0.0.1:1")
+
+
+def agent_of(variant):
+    recipe = Run("architecture", variant, 0).recipe(Budget())
+    torch.manual_seed(0)
+    return Agent(Policy(PlatformReader(), recipe.network), recipe.td3)
+
+
+@pytest.mark.parametrize(
+    ("variant", "actor_knows", "critic_knows", "has_lstm"),
+    [
+        ("proposed", False, True, True),
+        ("no-lstm", False, True, False),
+        ("no-critic-goal", False, False, True),
+        ("oracle", True, True, True),
+    ],
+)
+def test_each_architecture_learns_from_just_what_it_should(variant, actor_knows, critic_knows, has_lstm):
+    agent, widths = (
+        agent_of(variant),
+        {"state": STATE_SIZE, "taught": 3, "previous_action": 3, "goal": 3, "aim": 2, "flags": 2},
+    )
+    batch = Batch({name: torch.rand(2, 5, width) for name, width in widths.items()}) | {"valid": torch.ones(2, 5)}
+    batch, action = Batch(batch), torch.rand(2, 5, 3)
+    elsewhere = Batch(batch | {name: batch[name] + 1 for name in ("goal", "aim", "flags")})
+    assert torch.equal(batch.through(agent.actor).action, elsewhere.through(agent.actor).action) != actor_knows
+    assert torch.equal(agent.critics(batch, action), agent.critics(elsewhere, action)) != critic_knows
+
+    twin = agent_of(variant)
+    agent._improve_actor(batch)
+    twin._improve_actor(elsewhere)
+    assert (agent.actor.lstm.weight_hh_l0.grad is not None) == has_lstm
+    assert all(map(torch.equal, agent.actor.parameters(), twin.actor.parameters())) != critic_knows
+
+
+def test_each_cost_variant_leaves_out_its_one_cost():
+    costs = {name: Run("costs", name, 0).recipe(Budget()).td3.costs.model_dump() for name in STUDIES["costs"]}
+    every = costs.pop("all")
+    for name, weights in costs.items():
+        assert weights == every | {name.removeprefix("no-").replace("-", "_"): 0} != every
+
+
+def test_the_poorer_scenes_are_poorer():
+    full, limited, clean = (render_scenes(np.random.default_rng(0), Recipe(), 80, k) for k in STUDIES["perception"])
+    roughness = [np.median(np.abs(np.diff(s.views[:, :, 0])[s.views[:, :, 1, :, 1:] > 0])) for s in (full, clean)]
+    assert roughness[1] < roughness[0] / 2
+    darkest = [np.quantile(s.views[:, :, 2:].max(axis=(1, 2, 3, 4)), 0.03) for s in (full, limited)]
+    assert darkest[0] < darkest[1]
+
+
+def test_a_policy_that_cannot_fly_is_refused_before_training(tmp_path):
+    (recipe := tmp_path / "oracle.toml").write_text("[network]\ngoal = 'told'")
+    assert "alight ablate" in complaint("train", "--config", recipe, "--out", tmp_path / "run")
