@@ -1,4 +1,5 @@
 import json
+import socket
 import subprocess
 import sys
 
@@ -72,7 +73,10 @@ def test_a_cluster_that_loses_a_worker_ablates_as_the_local_cores_do(cluster, st
 
 
 def test_an_address_that_is_no_scheduler_gets_one_line():
-    assert "Dask scheduler" in complaint("evaluate", "--cluster", "nonsense://127.0.0.1:1")
+    assert "Dask scheduler" in complaint("evaluate", "--cluster", "nonsense")
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        assert "Dask scheduler" in complaint("evaluate", "--cluster", f"127.0.0.1:{deaf.getsockname()[1]}")
 
 
 def agent_of(variant):

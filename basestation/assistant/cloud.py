@@ -30,30 +30,36 @@ def place(frame: CameraFrame, mount: CameraMount, position: Array, attitude: Arr
     return Cloud(frame, _unproject(frame.depth, frame.depth_intrinsics.as_tuple(), origin, rotation), origin, rotation)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def _unproject(depth: Array, lens: tuple[float, ...], origin: Array, rotation: Array) -> Array:
     fx, fy, cx, cy = lens
     rows, columns = depth.shape
-    points = np.empty((rows * columns, 3), np.float32)
-    count = 0
+    points, count = np.empty((rows * columns, 3), np.float32), 0
+    f = np.float32
+    rights, ranges = ((np.arange(1, columns - 1) - cx) / fx).astype(f), np.empty(max(columns - 2, 0), f)
+    x, y, z = f(origin[0]), f(origin[1]), f(origin[2])
+    right_x, right_y, right_z = f(rotation[0, 0]), f(rotation[1, 0]), f(rotation[2, 0])
     for v in range(1, rows - 1):
-        down = (v - cy) / fy
-        ray_x = rotation[0, 1] * down + rotation[0, 2]
-        ray_y = rotation[1, 1] * down + rotation[1, 2]
-        ray_z = rotation[2, 1] * down + rotation[2, 2]
-        for u in range(1, columns - 1):
-            millimetres = np.int32(depth[v, u])
+        # Two passes over each row, since the first alone can run as vectors.
+        here, left, right, above, below = depth[v, 1:], depth[v], depth[v, 2:], depth[v - 1, 1:], depth[v + 1, 1:]
+        for u in range(len(ranges)):
             # A stereo mismatch stands alone; a surface has neighbours at nearly its range.
-            slack = 8 + (millimetres >> 4)
+            millimetres, slack = f(here[u]), f(8 + (here[u] >> 4))
             agreeing = (
-                np.int32(abs(np.int32(depth[v, u - 1]) - millimetres) < slack)
-                + np.int32(abs(np.int32(depth[v, u + 1]) - millimetres) < slack)
-                + np.int32(abs(np.int32(depth[v - 1, u]) - millimetres) < slack)
-                + np.int32(abs(np.int32(depth[v + 1, u]) - millimetres) < slack)
+                f(abs(f(left[u]) - millimetres) < slack)
+                + f(abs(f(right[u]) - millimetres) < slack)
+                + f(abs(f(above[u]) - millimetres) < slack)
+                + f(abs(f(below[u]) - millimetres) < slack)
             )
-            z, right = millimetres * 0.001, (u - cx) / fx
-            points[count, 0] = origin[0] + z * (rotation[0, 0] * right + ray_x)
-            points[count, 1] = origin[1] + z * (rotation[1, 0] * right + ray_y)
-            points[count, 2] = origin[2] + z * (rotation[2, 0] * right + ray_z)
-            count += int((agreeing >= 2) & (z > 0) & (z < MAX_RANGE_M))
+            ranges[u] = millimetres * f(0.001) * f((agreeing >= 2) & (millimetres < f(1000 * MAX_RANGE_M)))
+        down = (v - cy) / fy
+        ray_x = f(rotation[0, 1] * down + rotation[0, 2])
+        ray_y = f(rotation[1, 1] * down + rotation[1, 2])
+        ray_z = f(rotation[2, 1] * down + rotation[2, 2])
+        for u in range(len(ranges)):
+            at, along, across = np.uint64(count), ranges[u], rights[u]  # unsigned, so that numba tests no sign
+            points[at, 0] = x + along * (right_x * across + ray_x)
+            points[at, 1] = y + along * (right_y * across + ray_y)
+            points[at, 2] = z + along * (right_z * across + ray_z)
+            count += int(along > 0)
     return points[:count]

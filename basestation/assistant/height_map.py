@@ -35,50 +35,48 @@ class HeightMap:
 
 
 @njit(cache=True, nogil=True, inline="always")
-def _locate(i: int, j: int) -> tuple[int, int]:
-    """A cell's place in the torus, and which lap of it this is."""
-    return (i & _SIZE - 1) << _BITS | j & _SIZE - 1, (i >> _BITS & 1023) << 10 | j >> _BITS & 1023
+def _locate(i: int, j: int) -> tuple[np.uint64, int]:
+    """A cell's place in the torus, unsigned so that numba tests no sign, and which lap of it this is."""
+    return np.uint64((i & _SIZE - 1) << _BITS | j & _SIZE - 1), (i >> _BITS & 1023) << 10 | j >> _BITS & 1023
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def _fuse(cells: Array, points: Array, origin: Array) -> None:
-    touched, variances = np.empty(len(points), np.int32), np.empty(len(points), np.float32)
-    count = 0
+    # In single precision and nearly without branches, which noise would make unpredictable.
+    f = np.float32
+    touched, variances, count = np.empty(len(points) + 1, np.uint32), np.empty(len(points) + 1, f), np.uint64(0)
+    camera_x, camera_y, camera_z = f(origin[0]), f(origin[1]), f(origin[2])
     for n in range(len(points)):
         x, y, z = points[n, 0], points[n, 1], points[n, 2]
-        aside = (x - origin[0]) ** 2 + (y - origin[1]) ** 2
-        if aside > _REACH_M**2 or z < -0.25:
+        aside = (x - camera_x) * (x - camera_x) + (y - camera_y) * (y - camera_y)
+        if (aside > f(_REACH_M**2)) | (z < f(-0.25)):
             continue
         c, tile = _locate(math.floor(x / CELL_M), math.floor(y / CELL_M))
-        if cells[c, _TILE] != tile:
-            cells[c, _VOTES], cells[c, _TILE] = 0, tile
+        cell = cells[c]
+        known = (cell[_TILE] == f(tile)) & (cell[_VOTES] > 0)
+        cell[_VOTES], cell[_TILE] = cell[_VOTES] * f(known), f(tile)
         # Judged by the range to what the map believes, so that a false near point is not taken for a precise one.
-        expected = cells[c, _HEIGHT] if cells[c, _VOTES] > 0 else z
-        variance = (NOISE_AT_1M * (aside + (origin[2] - expected) ** 2) + 0.001) ** 2
-        if cells[c, _AGREEING] + cells[c, _OTHERS] == 0:
-            touched[count], variances[count] = c, variance
-            count += 1
-        agrees = cells[c, _VOTES] > 0 and (z - expected) ** 2 < 0.015**2 + 7 * (variance + 1 / cells[c, _WEIGHT])
-        cells[c, _AGREEING if agrees else _OTHERS] += 1
-        cells[c, _AGREEING_SUM if agrees else _OTHERS_SUM] += z
+        expected = cell[_HEIGHT] if known else z
+        sigma = f(NOISE_AT_1M) * (aside + (camera_z - expected) * (camera_z - expected)) + f(0.001)
+        touched[count], variances[count] = c, sigma * sigma
+        count += np.uint64(cell[_AGREEING] + cell[_OTHERS] == 0)
+        excess = (z - expected) * (z - expected) - f(0.015**2) - f(7) * sigma * sigma
+        tally = np.uint64(_AGREEING if known & (excess * cell[_WEIGHT] < f(7)) else _OTHERS)
+        cell[tally] += f(1)
+        cell[tally + np.uint64(1)] += z  # its sum
 
     for n in range(count):
-        c, weight = touched[n], 1 / variances[n]
-        if cells[c, _AGREEING] >= cells[c, _OTHERS]:
-            total = cells[c, _WEIGHT] + weight
-            cells[c, _HEIGHT] += (cells[c, _AGREEING_SUM] / cells[c, _AGREEING] - cells[c, _HEIGHT]) * weight / total
-            cells[c, _WEIGHT] = min(total, max(cells[c, _WEIGHT], _MEMORY_FRAMES * weight))
-            cells[c, _VOTES] = min(cells[c, _VOTES] + 1, _MOST_VOTES)
-        elif cells[c, _VOTES] > 1:
-            cells[c, _VOTES] -= 1
+        cell, weight = cells[touched[n]], f(1) / variances[n]
+        if cell[_AGREEING] >= cell[_OTHERS]:
+            total = cell[_WEIGHT] + weight
+            cell[_HEIGHT] += (cell[_AGREEING_SUM] / cell[_AGREEING] - cell[_HEIGHT]) * weight / total
+            cell[_WEIGHT] = min(total, max(cell[_WEIGHT], f(_MEMORY_FRAMES) * weight))
+            cell[_VOTES] = min(cell[_VOTES] + f(1), f(_MOST_VOTES))
+        elif cell[_VOTES] > 1:
+            cell[_VOTES] -= f(1)
         else:
-            cells[c, _HEIGHT], cells[c, _WEIGHT], cells[c, _VOTES] = (
-                cells[c, _OTHERS_SUM] / cells[c, _OTHERS],
-                weight,
-                1,
-            )
-        for field in range(_AGREEING, _OTHERS_SUM + 1):
-            cells[c, field] = 0
+            cell[_HEIGHT], cell[_WEIGHT], cell[_VOTES] = cell[_OTHERS_SUM] / cell[_OTHERS], weight, 1
+        cell[_AGREEING] = cell[_AGREEING_SUM] = cell[_OTHERS] = cell[_OTHERS_SUM] = 0
 
 
 @njit(cache=True, nogil=True)

@@ -37,17 +37,18 @@ def draw_colors(cloud: Cloud, position: Array, view: Array, cell_m: float = CELL
 @njit(cache=True, nogil=True, fastmath=True)
 def _draw_heights(points: Array, position: Array, view: Array) -> None:
     _, rows, columns = view.shape
+    sums, counts = view[0].ravel(), view[1].ravel()
     for n in range(len(points)):
         column = (points[n, 0] - position[0]) / CELL_M + columns / 2
         row = (position[1] - points[n, 1]) / CELL_M + rows / 2
-        if 0 <= column < columns and 0 <= row < rows and points[n, 2] > -0.3:
-            view[0, int(row), int(column)] += min(max(points[n, 2], _LOWEST_M), _HIGHEST_M)
-            view[1, int(row), int(column)] += 1
-    for r in range(rows):
-        for c in range(columns):
-            if view[1, r, c] > 0:
-                view[0, r, c] /= view[1, r, c] * HEIGHT_UNIT_M
-                view[1, r, c] = 1
+        if (column >= 0) & (column < columns) & (row >= 0) & (row < rows) & (points[n, 2] > -0.3):
+            cell = np.uint32(row) * np.uint32(columns) + np.uint32(column)
+            sums[cell] += min(max(points[n, 2], np.float32(_LOWEST_M)), np.float32(_HIGHEST_M))
+            counts[cell] += np.float32(1)
+    for cell in range(len(sums)):
+        if counts[cell] > 0:
+            sums[cell] /= counts[cell] * HEIGHT_UNIT_M
+            counts[cell] = 1
 
 
 @njit(cache=True, nogil=True, fastmath=True)

@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import re
+import socket
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Executor, Future, ProcessPoolExecutor
@@ -65,11 +66,12 @@ def _dask(address: str) -> Iterator[Executor]:
     with needs_extra("cluster"):
         from distributed import Client, KilledWorker
 
-    if not re.fullmatch(r"((tcp|tls)://)?([\w.-]+|\[[\da-f:]+\]):\d{1,5}", address):
+    if not (parts := re.fullmatch(r"(?:tcp://|tls://)?([\w.-]+):(\d{1,5})", address)):
         raise AlightError(f"{address!r} is no Dask scheduler's address. Give it as tcp://HOST:PORT.")
     try:
+        socket.create_connection((parts[1], int(parts[2])), _CONNECT_S).close()  # Dask takes half a minute to give up
         client = Client(address, timeout=_CONNECT_S, set_as_default=False)
-    except (OSError, ValueError, TypeError) as error:
+    except (OSError, TypeError) as error:
         raise AlightError(f"No Dask scheduler answers at {address}: {error}. Use the address it prints.") from error
     with client:
         try:

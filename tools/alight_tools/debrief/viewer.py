@@ -147,8 +147,8 @@ def view(paths: list[Path], models: Path | None, stop: threading.Event) -> list[
         for event in events:
             if event.type == pygame.KEYDOWN and event.key in (pygame.K_PAGEUP, pygame.K_PAGEDOWN):
                 viewer = turn(1 if event.key == pygame.K_PAGEDOWN else -1)
-            elif (event.type == pygame.KEYDOWN and event.key != pygame.K_SPACE) or (event.type == pygame.KEYUP and event.key == pygame.K_SPACE):
-                viewer.press(event.key)
+            elif event.type == (pygame.KEYUP if event.dict.get("key") == pygame.K_SPACE else pygame.KEYDOWN):
+                viewer.press(event.key)  # a held key repeats, which pausing must not
             elif event.type == pygame.MOUSEBUTTONDOWN:
                 dragging = screen.point_at(window.surface, event.pos)[1] >= top
         if dragging:
