@@ -42,9 +42,9 @@ def _draw_heights(points: Array, position: Array, view: Array) -> None:
         column = (points[n, 0] - position[0]) / CELL_M + columns / 2
         row = (position[1] - points[n, 1]) / CELL_M + rows / 2
         if (column >= 0) & (column < columns) & (row >= 0) & (row < rows) & (points[n, 2] > -0.3):
-            cell = np.uint32(row) * np.uint32(columns) + np.uint32(column)
-            sums[cell] += min(max(points[n, 2], np.float32(_LOWEST_M)), np.float32(_HIGHEST_M))
-            counts[cell] += np.float32(1)
+            hit = np.uint32(row) * np.uint32(columns) + np.uint32(column)
+            sums[hit] += min(max(points[n, 2], np.float32(_LOWEST_M)), np.float32(_HIGHEST_M))
+            counts[hit] += np.float32(1)
     for cell in range(len(sums)):
         if counts[cell] > 0:
             sums[cell] /= counts[cell] * HEIGHT_UNIT_M
