@@ -10,6 +10,8 @@ from alight_tools.training.recipe import Recipe
 from basestation.assistant.models import SHIPPED
 
 MOST_SEEDS = 1000
+# A landing's cost must reach the earlier ticks within few updates, or a policy without goal layers learns to hover.
+_HASTE = {"lookahead": 8, "target_rate": 0.15}
 
 
 class Budget(Settings):
@@ -79,8 +81,6 @@ class Run(NamedTuple):
             return Recipe.model_validate(
                 settings | {"perception": {"steps": budget.perception_steps, **variant.perception}}
             )
-        td3 = budget.model_dump(include={"rounds", "flights", "updates", "batch"}) | {
-            "validation_flights": 0,
-        }
-        policy = {"network": {"goal": "none"} | variant.network, "td3": td3 | variant.td3}
+        td3 = budget.model_dump(include={"rounds", "flights", "updates", "batch"}) | {"validation_flights": 0}
+        policy = {"network": {"goal": "none"} | variant.network, "td3": td3 | _HASTE | variant.td3}
         return Recipe.model_validate(settings | policy | {"perception_from": SHIPPED, "perception": {"steps": 0}})
