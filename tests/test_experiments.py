@@ -53,19 +53,20 @@ def test_a_cluster_that_loses_a_worker_evaluates_as_the_local_cores_do(cluster, 
     assert with_a_worker_killed(cluster, stack, "fly_chunk", *arguments) == json.loads(alight(*arguments).stdout)
 
 
-def test_a_cluster_that_loses_a_worker_ablates_as_the_local_cores_do(cluster, stack, tmp_path):
+@pytest.mark.parametrize(
+    "study", ["architecture", *(pytest.param(name, marks=pytest.mark.long) for name in ("perception", "costs"))]
+)
+def test_a_cluster_that_loses_a_worker_ablates_as_the_local_cores_do(study, cluster, stack, tmp_path):
     (budget := tmp_path / "budget.toml").write_text(TINY)
-    arguments = "ablate", "--config", budget, "--seeds", 1, "--json", "--out"
+    arguments = "ablate", "--config", budget, "--study", study, "--seeds", 1, "--json", "--out"
     spread = with_a_worker_killed(cluster, stack, "train_and_measure", *arguments, tmp_path / "spread")
-    assert {study: list(variants) for study, variants in spread["studies"].items()} == {
-        study: list(variants) for study, variants in STUDIES.items()
-    }
+    assert list(spread["studies"][study]) == list(STUDIES[study])
     local = tmp_path / "local"
     assert spread == json.loads(alight(*arguments, local).stdout)
-    assert {path.name for path in local.glob("*.png")} == {"architecture.png", "costs.png"}
+    assert (local / f"{study}.png").exists() == (study != "perception")
 
     # Run again, it trains only what is missing.
-    (local / "costs" / "all-0" / "result.json").unlink()
+    next(local.glob("*/*/result.json")).unlink()
     again = alight(*arguments, local)
     assert json.loads(again.stdout) == spread and again.stderr.count("is done") == 1
     budget.write_text(TINY.replace("rounds = 2", "rounds = 3"))

@@ -67,7 +67,8 @@ class Stage:
 
     def _summary(self) -> str:
         figures = ", ".join(f"{key} {curve[-1]:.4g}" for key, curve in self._curves().items())
-        return f"{self._name} {self.done}/{self.total} in {self.seconds / 60:.1f} min: {figures}"
+        run = self._path.parent.name  # several share a terminal in `alight ablate`
+        return f"{run}: {self._name} {self.done}/{self.total} in {self.seconds / 60:.1f} min: {figures}"
 
     def _save(self) -> None:
         parts = {key: part.state_dict() for key, part in self._parts.items()}
