@@ -22,7 +22,7 @@ def test_a_pilot_who_misjudges_depth_lands_and_the_flights_replay_exactly(flown)
     assert again["duration_s"] > 30
 
 
-@pytest.mark.parametrize("fault", ["basestation@cruise", "link@cruise"])
+@pytest.mark.parametrize("fault", ["basestation@cruise", pytest.param("link@cruise", marks=pytest.mark.long)])
 def test_without_the_base_station_the_companion_stops_and_lands(tmp_path, fault):
     result = demo(tmp_path, "--fault", fault)
     (reaction,) = result["faults"]

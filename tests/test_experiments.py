@@ -53,24 +53,30 @@ def test_a_cluster_that_loses_a_worker_evaluates_as_the_local_cores_do(cluster, 
     assert with_a_worker_killed(cluster, stack, "fly_chunk", *arguments) == json.loads(alight(*arguments).stdout)
 
 
-@pytest.mark.parametrize(
-    "study", ["architecture", *(pytest.param(name, marks=pytest.mark.long) for name in ("perception", "costs"))]
-)
-def test_a_cluster_that_loses_a_worker_ablates_as_the_local_cores_do(study, cluster, stack, tmp_path):
-    (budget := tmp_path / "budget.toml").write_text(TINY)
-    arguments = "ablate", "--config", budget, "--study", study, "--seeds", 1, "--json", "--out"
+@pytest.fixture
+def budget(tmp_path):
+    (path := tmp_path / "budget.toml").write_text(TINY)
+    return path
+
+
+def test_a_study_is_published_and_its_folder_keeps_its_budget(budget, tmp_path):
+    arguments = "ablate", "--config", budget, "--study", "architecture", "--seeds", 1, "--json", "--out", tmp_path
+    assert list(json.loads(alight(*arguments).stdout)["studies"]["architecture"]) == list(STUDIES["architecture"])
+    assert (tmp_path / "architecture.png").exists() and "0.042 m" in (tmp_path / "results.md").read_text()
+    budget.write_text(TINY.replace("rounds = 2", "rounds = 3"))
+    assert "other settings" in complaint(*arguments)
+
+
+@pytest.mark.long
+def test_a_cluster_that_loses_a_worker_ablates_as_the_local_cores_do(budget, cluster, stack, tmp_path):
+    arguments, local = ("ablate", "--config", budget, "--seeds", 1, "--json", "--out"), tmp_path / "local"
     spread = with_a_worker_killed(cluster, stack, "train_and_measure", *arguments, tmp_path / "spread")
-    assert list(spread["studies"][study]) == list(STUDIES[study])
-    local = tmp_path / "local"
-    assert spread == json.loads(alight(*arguments, local).stdout)
-    assert (local / f"{study}.png").exists() == (study != "perception")
+    assert list(spread["studies"]) == list(STUDIES) and spread == json.loads(alight(*arguments, local).stdout)
 
     # Run again, it trains only what is missing.
-    next(local.glob("*/*/result.json")).unlink()
+    (local / "costs" / "all-0" / "result.json").unlink()
     again = alight(*arguments, local)
     assert json.loads(again.stdout) == spread and again.stderr.count("is done") == 1
-    budget.write_text(TINY.replace("rounds = 2", "rounds = 3"))
-    assert "other settings" in complaint(*arguments, local)
 
 
 def test_an_address_that_is_no_scheduler_gets_one_line():

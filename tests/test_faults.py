@@ -38,7 +38,7 @@ TABLE = [
     ("disk", "", {"RECORDING"}, CARRIES_ON),
     ("cockpit", "", {"COCKPIT"}, CARRIES_ON),
 ]
-IN_CI = {"gamepad@cruise", "cameras@descent", "pose-jump@descent", "companion@descent", "takeover@cruise+2"}
+IN_CI = {"pose-jump@descent", "companion@descent", "takeover@cruise+2"}
 CASES = [
     pytest.param(fault, shown, ending, id=fault, marks=() if fault in IN_CI else pytest.mark.long)
     for name, lasts, shown, ending in TABLE
@@ -138,6 +138,7 @@ time.time_ns = lambda: int(time.time() * 1e9)
 """
 
 
+@pytest.mark.long
 def test_a_wall_clock_that_keeps_stepping_changes_nothing(tmp_path, monkeypatch):
     (tmp_path / "sitecustomize.py").write_text(STEPPING_CLOCK)
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
