@@ -71,7 +71,11 @@ def test_a_study_is_published_and_its_folder_keeps_its_budget(budget, tmp_path):
 def test_a_cluster_that_loses_a_worker_ablates_as_the_local_cores_do(budget, cluster, stack, tmp_path):
     arguments, local = ("ablate", "--config", budget, "--seeds", 1, "--json", "--out"), tmp_path / "local"
     spread = with_a_worker_killed(cluster, stack, "train_and_measure", *arguments, tmp_path / "spread")
-    assert list(spread["studies"]) == list(STUDIES) and spread == json.loads(alight(*arguments, local).stdout)
+    assert {study: list(variants) for study, variants in spread["studies"].items()} == {
+        study: list(variants) for study, variants in STUDIES.items()
+    }
+    assert spread == json.loads(alight(*arguments, local).stdout)
+    assert {path.name for path in local.glob("*.png")} == {"architecture.png", "costs.png"}
 
     # Run again, it trains only what is missing.
     (local / "costs" / "all-0" / "result.json").unlink()
