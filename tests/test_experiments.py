@@ -1,3 +1,4 @@
+import itertools
 import json
 import socket
 import subprocess
@@ -62,7 +63,8 @@ def budget(tmp_path):
 def test_a_study_is_published_and_its_folder_keeps_its_budget(budget, tmp_path):
     arguments = "ablate", "--config", budget, "--study", "architecture", "--seeds", 1, "--json", "--out", tmp_path
     assert list(json.loads(alight(*arguments).stdout)["studies"]["architecture"]) == list(STUDIES["architecture"])
-    assert (tmp_path / "architecture.png").exists() and "0.042 m" in (tmp_path / "results.md").read_text()
+    assert "0.042 m" in (tmp_path / "results.md").read_text()
+    assert [path.name for path in tmp_path.glob("*.png")] == ["architecture.png"]
     budget.write_text(TINY.replace("rounds = 2", "rounds = 3"))
     assert "other settings" in complaint(*arguments)
 
@@ -78,7 +80,7 @@ def test_a_cluster_that_loses_a_worker_ablates_as_the_local_cores_do(budget, clu
     assert {path.name for path in local.glob("*.png")} == {"architecture.png", "costs.png"}
 
     # Run again, it trains only what is missing.
-    (local / "costs" / "all-0" / "result.json").unlink()
+    (local / "architecture" / "proposed-0" / "result.json").unlink()
     again = alight(*arguments, local)
     assert json.loads(again.stdout) == spread and again.stderr.count("is done") == 1
 
@@ -96,6 +98,12 @@ def agent_of(variant):
     return Agent(Policy(PlatformReader(), recipe.network), recipe.td3)
 
 
+def copies_of_a_flight(count, ticks):
+    widths = {"state": STATE_SIZE, "taught": 3, "action": 3, "previous_action": 3, "goal": 3, "aim": 2, "flags": 2}
+    fields = {name: torch.rand(1, ticks, width).repeat(count, 1, 1) for name, width in widths.items()}
+    return Batch(fields | dict.fromkeys(("valid", "learnable"), torch.ones(count, ticks)))
+
+
 @pytest.mark.parametrize(
     ("variant", "actor_knows", "critic_knows", "has_lstm"),
     [
@@ -106,12 +114,7 @@ def agent_of(variant):
     ],
 )
 def test_each_architecture_learns_from_just_what_it_should(variant, actor_knows, critic_knows, has_lstm):
-    agent, widths = (
-        agent_of(variant),
-        {"state": STATE_SIZE, "taught": 3, "previous_action": 3, "goal": 3, "aim": 2, "flags": 2},
-    )
-    batch = Batch({name: torch.rand(2, 5, width) for name, width in widths.items()}) | {"valid": torch.ones(2, 5)}
-    batch, action = Batch(batch), torch.rand(2, 5, 3)
+    agent, batch, action = agent_of(variant), copies_of_a_flight(2, ticks=5), torch.rand(2, 5, 3)
     elsewhere = Batch(batch | {name: batch[name] + 1 for name in ("goal", "aim", "flags")})
     assert torch.equal(batch.through(agent.actor).action, elsewhere.through(agent.actor).action) != actor_knows
     assert torch.equal(agent.critics(batch, action), agent.critics(elsewhere, action)) != critic_knows
@@ -121,6 +124,28 @@ def test_each_architecture_learns_from_just_what_it_should(variant, actor_knows,
     twin._improve_actor(elsewhere)
     assert (agent.actor.lstm.weight_hh_l0.grad is not None) == has_lstm
     assert all(map(torch.equal, agent.actor.parameters(), twin.actor.parameters())) != critic_knows
+
+
+def test_the_critics_count_a_reward_that_is_still_rare():
+    agent, batch = agent_of("proposed"), copies_of_a_flight(5, ticks=1)
+    batch["cost"] = torch.tensor([[5.0], [5.0], [5.0], [5.0], [-5.0]])
+    for number in range(150):
+        agent.update(batch, number, critics_only=True)
+    assert agent.critics(batch, batch["action"]).mean().item() == pytest.approx(3.0, abs=0.2)
+
+
+@pytest.mark.parametrize("variant", STUDIES["architecture"])
+def test_the_papers_networks_have_no_gate_to_shut(variant):
+    agent, batch = agent_of(variant), copies_of_a_flight(1, ticks=5)
+    before = batch.through(agent.actor).action
+    agent.actor.steering[-1].bias.data[3:5] = -100
+    assert torch.equal(batch.through(agent.actor).action, before)
+
+
+def test_runs_share_a_folder_just_when_they_share_a_recipe():
+    runs = [Run(study, variant, seed) for study in STUDIES for variant in STUDIES[study] for seed in (0, 1)]
+    for one, other in itertools.combinations(runs, 2):
+        assert (one.name == other.name) == (one.recipe(Budget()) == other.recipe(Budget())), (one, other)
 
 
 def test_each_cost_variant_leaves_out_its_one_cost():

@@ -40,6 +40,8 @@ def publish(
         studies.setdefault(run.study, {}).setdefault(run.variant, []).append(result)
     figures, tables = {}, []
     for study, variants in studies.items():
+        if len(variants) == 1:  # only the baseline that it shares with another
+            continue
         figures[study] = {name: [_figures(result) for result in seeds] for name, seeds in variants.items()}
         rows = [(*STUDIES[study][name][:2], seeds) for name, seeds in figures[study].items()]
         if study != "perception":

@@ -37,7 +37,8 @@ def ablate(
     paths = {run: folder.absolute() / run.name / _RESULT for run in runs}
     for run in filter(lambda run: paths[run].exists(), runs):
         claim(paths[run].with_name(RECIPE), described(run.recipe(budget)))
-    missing = [run for run in runs if run.seed < seeds and study in (None, run.study) and not paths[run].exists()]
+    wanted = {paths[run]: run for run in runs if run.seed < seeds and study in (None, run.study)}
+    missing = [run for path, run in wanted.items() if not path.exists()]
     with workers(cluster) as executor:
         alone = collect(Trial("unassisted", "sweep", _VALIDATION_SEED), budget.landings, executor)
         jobs = {executor.submit(_train_and_measure, run, budget, paths[run].parent): run for run in missing}

@@ -17,7 +17,7 @@ _HASTE = {"lookahead": 8, "target_rate": 0.15}
 class Budget(Settings):
     perception_steps: int = Field(2000, ge=1, le=10_000_000)
     scenes: int = Field(2000, ge=1, le=20_000)  # held out, to measure each CM-VAE
-    rounds: int = Field(30, ge=2, le=10_000)  # of TD3
+    rounds: int = Field(40, ge=2, le=10_000)  # of TD3
     flights: int = Field(64, ge=1, le=2000)  # a round
     updates: int = Field(200, ge=1, le=100_000)  # a round
     batch: int = Field(8, ge=1, le=1000)  # whole flights
@@ -30,11 +30,7 @@ class Variant(NamedTuple):
     perception: dict = {}  # noqa: RUF012 (never changed)
     network: dict = {}  # noqa: RUF012
     td3: dict = {}  # noqa: RUF012
-
-
-def _papers_costs(**changes: float) -> dict:
-    """Our own safe-position cost also punishes speed and a wrong platform, which would hide the others' absence."""
-    return {"costs": {"four_feet_suffice": True, **changes}}
+    costs: dict = {}  # noqa: RUF012
 
 
 STUDIES: dict[str, dict[str, Variant]] = {
@@ -50,17 +46,15 @@ STUDIES: dict[str, dict[str, Variant]] = {
         "oracle": Variant("Oracle", "0.042 m", network={"goal": "told"}),
     },
     "costs": {
-        "all": Variant("All five costs", "0.053 m", td3=_papers_costs()),
+        "all": Variant("All five costs", "0.053 m"),
         "no-landing-error": Variant(
-            "No landing error", "novices land on the wrong platform", td3=_papers_costs(landing_error=0)
+            "No landing error", "novices land on the wrong platform", costs={"landing_error": 0}
         ),
-        "no-safe-position": Variant("No safe position", "more error, less success", td3=_papers_costs(safe_position=0)),
+        "no-safe-position": Variant("No safe position", "more error, less success", costs={"safe_position": 0}),
         "no-horizontal-speed": Variant(
-            "No horizontal speed", "too fast; error unchanged", td3=_papers_costs(horizontal_speed=0)
+            "No horizontal speed", "too fast; error unchanged", costs={"horizontal_speed": 0}
         ),
-        "no-vertical-speed": Variant(
-            "No vertical speed", "too fast; error unchanged", td3=_papers_costs(vertical_speed=0)
-        ),
+        "no-vertical-speed": Variant("No vertical speed", "too fast; error unchanged", costs={"vertical_speed": 0}),
     },
 }
 
@@ -72,7 +66,9 @@ class Run(NamedTuple):
 
     @property
     def name(self) -> str:
-        return f"{self.study}/{self.variant}-{self.seed}"
+        """Its folder. The two studies of policies share their baseline, which is trained once."""
+        baseline = (self.study, self.variant) == ("costs", "all")
+        return f"architecture/proposed-{self.seed}" if baseline else f"{self.study}/{self.variant}-{self.seed}"
 
     def recipe(self, budget: Budget) -> Recipe:
         """The policies imitate nothing and have no goal layers: either would hand them the goal past the critic."""
@@ -82,5 +78,7 @@ class Run(NamedTuple):
                 settings | {"perception": {"steps": budget.perception_steps, **variant.perception}}
             )
         td3 = budget.model_dump(include={"rounds", "flights", "updates", "batch"}) | {"validation_flights": 0}
-        policy = {"network": {"goal": "none"} | variant.network, "td3": td3 | _HASTE | variant.td3}
+        # Our own safe-position cost also punishes speed and a wrong platform, which would hide the others' absence.
+        costs = {"costs": {"four_feet_suffice": True} | variant.costs}
+        policy = {"network": {"goal": "none"} | variant.network, "td3": td3 | _HASTE | costs | variant.td3}
         return Recipe.model_validate(settings | policy | {"perception_from": SHIPPED, "perception": {"steps": 0}})

@@ -131,4 +131,5 @@ class Policy(nn.Module):
         inputs = torch.cat([trunk, _motion(state), *relative, 2 * clearance, (5 * clearance).tanh()], dim=-1)
         proposal, gates, confidence = self.steering(inputs).split([3, 2, 1], dim=-1)
         gate = (3 * torch.cat([gates[..., :1], gates], dim=-1)).sigmoid()
-        return stick + gate * (proposal - stick), 3 * confidence
+        # The paper's networks have none: without a goal loss or a teacher, it shuts early and passes no gradient again.
+        return stick + (gate if self.network.goal == "inferred" else 0.5) * (proposal - stick), 3 * confidence

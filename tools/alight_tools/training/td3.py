@@ -55,7 +55,8 @@ class Agent(nn.Module):
             for _ in range(self.settings.lookahead):
                 target = batch["cost"] + self.settings.discount * functional.pad(target[:, 1:], (0, 1))
         estimates = self.critics(batch, batch["action"])
-        errors = functional.smooth_l1_loss(estimates, target.expand_as(estimates), reduction="none")
+        # Squared, to learn the mean: a robust loss overlooks the reward for a safe landing while that is still rare.
+        errors = (estimates - target).square() / 2
         loss = weighted_mean(errors.permute(1, 2, 0), batch["learnable"])
         descend(self.critic_optimizer, loss, max_norm=10.0)
         return loss.item()
