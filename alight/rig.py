@@ -30,6 +30,12 @@ class CameraMount(Settings):
     # Parts of the depth image that show the drone itself: left, top, right and bottom, as shares of its size.
     masks: tuple[tuple[Share, Share, Share, Share], ...] = Field((), max_length=MOST_MASKS)
 
+    def blank(self, image: Array) -> None:
+        """Zero the masked parts."""
+        rows, columns = image.shape
+        for left, top, right, bottom in self.masks:
+            image[round(top * rows) : round(bottom * rows), round(left * columns) : round(right * columns)] = 0
+
     def turned_from_deg(self, other: "CameraMount") -> float:
         """Half a turn about the lens counts as none, since the camera then sees the same ground."""
         ours, theirs = _optical_to_body(self.rotation_deg), _optical_to_body(other.rotation_deg)

@@ -1,5 +1,6 @@
 """Each calibration must find errors that were planted in the simulator."""
 
+import itertools
 import json
 import math
 import subprocess
@@ -12,7 +13,7 @@ import tomlkit
 from scipy.spatial.transform import Rotation
 
 from alight.geometry import as_vector, quaternion_from_euler
-from alight.rig import DEFAULT_RIG, CameraMount
+from alight.rig import DEFAULT_RIG, CameraMount, Rig
 from alight_tools.calibration import axes, cameras
 from alight_tools.calibration.response import calibrate_response
 from alight_tools.live.hand import through_the_stations, waving
@@ -78,7 +79,7 @@ def test_a_turned_autopilot_or_a_mirrored_room_is_named_and_nothing_is_written(f
     assert words in said and not (passed or conclusion["written"] or conclusion["settings"])
 
 
-def waved(mounts, seed, hand=waving, legs=False):
+def waved(mounts, seed, hand=waving, legs=(), rig=DEFAULT_RIG):
     rng = np.random.default_rng(seed)
     arena, frames = paper_arena(rng), {"front": [], "back": []}
     for kept, mount in zip(frames.values(), mounts, strict=True):
@@ -87,9 +88,9 @@ def waved(mounts, seed, hand=waving, legs=False):
         for time in np.arange(0.3, 24.7, 0.16):
             position, angles = hand(time)
             kept.append(camera.capture(arena, time + mount.delay_s, position, quaternion_from_euler(*angles), rng))
-            for row in range(30 * legs):
-                kept[-1].depth[row, 100 + row // 2 : 106 + row // 2] = rng.normal(170, 3, 6)
-    return cameras.solve(DEFAULT_RIG, [sample_of(hand, time, rng) for time in np.arange(0, 25, 0.03)], frames), frames
+            for column, row in itertools.product(legs, range(30)):
+                kept[-1].depth[row, column + row // 2 :][:6] = rng.normal(170, 3, 6)
+    return cameras.solve(rig, [sample_of(hand, time, rng) for time in np.arange(0, 25, 0.03)], frames), frames
 
 
 @pytest.mark.parametrize("seed", [0, 1, *(pytest.param(seed, marks=pytest.mark.long) for seed in range(2, 20))])
@@ -103,7 +104,7 @@ def test_mountings_and_delays_are_found_to_1_cm_1_degree_and_10_ms(seed):
         )
         for mount, turn in zip(DEFAULT_RIG.mounts, (0, 170 * (seed % 2)), strict=True)
     ]
-    result, frames = waved(mounts, seed, legs=seed % 2)
+    result, frames = waved(mounts, seed, legs=[100] * (seed % 2))
     assert not result.problems
     for side, truth in zip(frames, mounts, strict=True):
         found = CameraMount(**result.settings["rig"][side])
@@ -113,6 +114,13 @@ def test_mountings_and_delays_are_found_to_1_cm_1_degree_and_10_ms(seed):
         position, angles = waving(0.3)
         points = place(frames[side][0], found, position, quaternion_from_euler(*angles)).points
         assert points[:, 2].max() < 0.9 and len(points) > 8500 and bool(found.masks) == seed % 2
+
+
+def test_masks_change_just_when_the_parts_in_view_do():
+    rig = Rig(**waved(DEFAULT_RIG.mounts, 0, legs=[100])[0].settings["rig"])
+    for legs, changed in ([100], False), ([100, 20], True), ([], True):
+        result, _ = waved(DEFAULT_RIG.mounts, 1, legs=legs, rig=rig)
+        assert not result.problems and bool(result.settings) == changed, legs
 
 
 def test_swapped_cameras_are_noticed_and_a_timid_carry_is_not_trusted():
@@ -129,7 +137,7 @@ SLUGGISH = Response(*(axis._replace(lag_s=0.28) for axis in DEFAULT_RESPONSE.del
     "response, parameters, coasting_s",
     [(TUNED_RESPONSE, {}, 0.69), (SLUGGISH, {"PSC_JERK_XY": 5, "PSC_JERK_Z": 5, "WPNAV_ACCEL_Z": 100}, 1.3)],
 )
-def test_the_fence_is_fitted_to_a_slow_flight_and_then_holds(stack, tmp_path, response, parameters, coasting_s):
+def test_the_fence_is_fitted_to_a_slow_flight_and_then_holds(stack, site, tmp_path, response, parameters, coasting_s):
     bench = Bench(stack, parameters, response)
     writer = FlightWriter(tmp_path, Header(format=VERSION, software="test", models=None, config={}))
     bench.watchers.append(lambda tick, output: writer.write(tick, output, Traffic(packets=[])))
@@ -137,7 +145,10 @@ def test_the_fence_is_fitted_to_a_slow_flight_and_then_holds(stack, tmp_path, re
     for stick in [(0.4, 0, 0), (0, 0, 0), (-0.4, 0.3, 0), (0, -0.4, 0), (0, 0, 0), (0.3, 0, 0)]:
         bench.run(1.5, stick=stick)
     writer.close()
-    fence = FenceConfig(**calibrate_response(writer.path).settings["fence"])
+    config = site / "basestation.toml"
+    found = calibrate_response(writer.path, tmp_path / "none.toml")
+    fence = FenceConfig(**found.settings["fence"])
+    assert found.conclude(config, write=True)[2] and not calibrate_response(writer.path, config).settings
     assert fence.coasting_s == pytest.approx(coasting_s, abs=0.12)
     assert hostile_flights(fence, response, count=12, seed=0, most_delay_s=0.1).min() > 0
 

@@ -108,6 +108,15 @@ def test_outcomes(to, down_mps, result, miss):
     assert (score.result, score.miss, score.error_m) == (result, miss, pytest.approx(math.dist(to[:2], (1.4, 0))))
     assert score.time_ratio_s_per_m == pytest.approx(4.9 / math.hypot(1.4, 1))
     assert score.path_ratio == pytest.approx(0.98 * math.dist(to, (0, 0, 1.12)) / math.hypot(1.4, 1))
+    assert score.success == (result == "safe")
+
+
+def test_a_safe_landing_is_no_success_once_the_fence_has_taken_control():
+    track = Track()
+    for n, output in enumerate(hop(FAR.top)):
+        track.add(output.model_copy(update={"phase": Phase.RETURN}) if n == 10 else output)
+    score = track.score(FAR, DEFAULT_RIG)
+    assert score.result == "safe" and score.fenced and not score.success
 
 
 @pytest.mark.parametrize("mode", ["assist", "manual"])

@@ -1,14 +1,22 @@
 import json
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
 
+from alight.errors import AlightError
+from alight.rig import DEFAULT_RIG
 from basestation.assistant.models import SHIPPED, Models
+from basestation.assistant.policy_inputs import ALTITUDE, STICK, VELOCITY
 from conftest import alight
 
 torch = pytest.importorskip("torch")
 from alight_tools.training import export, stage  # noqa: E402
-from alight_tools.training.recipe import Recipe  # noqa: E402
-from alight_tools.training.train import train  # noqa: E402
+from alight_tools.training.costs import flight_costs  # noqa: E402
+from alight_tools.training.policy import STATE_SIZE  # noqa: E402
+from alight_tools.training.recipe import Costs, Recipe  # noqa: E402
+from alight_tools.training.rollout import Trace  # noqa: E402
+from alight_tools.training.train import learn, train  # noqa: E402
 
 TINY = """
 [perception]
@@ -24,7 +32,7 @@ rounds = 2
 flights = 3
 updates = 2
 batch = 2
-validation_flights = 2
+validation_flights = 0  # so that the models are TD3's
 """
 
 
@@ -54,3 +62,51 @@ def test_an_interrupted_run_ends_with_the_models_of_an_unbroken_one(tmp_path, mo
 
     refused = alight("train", "--config", recipe, "--out", tmp_path / "a", "--seed", 1)
     assert refused.returncode == 2 and "other settings" in refused.stderr
+
+
+def test_td3_is_kept_only_if_it_validates_better(tmp_path):
+    harmful = {
+        "rounds": 2,
+        "flights": 2,
+        "updates": 10,
+        "batch": 2,
+        "validation_flights": 4,
+        "actor_learning_rate": 0.1,
+    }
+    stages = {"perception": {"steps": 0}, "imitation": {"rounds": 0}, "td3": harmful}
+    _, policy = learn(Recipe.model_validate({"adapt": True, **stages}), tmp_path, spare_cores=0)
+    assert all(map(torch.equal, policy.parameters(), export.load_weights(SHIPPED)[1].parameters()))
+
+
+def test_training_never_overwrites_models_that_are_not_its_own(tmp_path):
+    (tmp_path / "models").mkdir()
+    with pytest.raises(AlightError, match="would be overwritten"):
+        train(Recipe(), tmp_path)
+
+
+def test_a_recipe_keeps_its_networks_and_its_simulator_in_step(tmp_path):
+    late = {"front": {"position_m": (0.15, 0, 0.17), "delay_s": 0.08}}
+    recipe = Recipe.model_validate({"rig": late, "perception_from": tmp_path})
+    assert recipe.policy_from == tmp_path and recipe.rig == DEFAULT_RIG
+    with pytest.raises(ValueError, match="stays random"):
+        Recipe.model_validate({"perception": {"steps": 0}})
+
+
+@pytest.mark.parametrize(
+    ("weight", "by_tick"),
+    [
+        ("action_difference", [0.25, 0, 0]),
+        ("horizontal_speed", [0, 0.5 * 0.5 * 0.2**2, 0.5 * 0.1**2]),
+        ("vertical_speed", [0, 0.5 * 0.5 * 0.4**2, 0.5 * 0.7**2]),
+        ("landing_error", [0, 0, 0.05]),
+        ("safe_position", [0, 0, -1]),
+    ],
+)
+def test_each_of_the_papers_costs_on_a_flight_of_three_ticks(weight, by_tick):
+    state, action = np.zeros((3, STATE_SIZE)), np.array([(0.3, 0.4, -0.5), (0, 0, -0.5), (0, 0, -0.5)])
+    state[:, ALTITUDE], state[:, VELOCITY], state[:, STICK] = [[1.1], [0.6], [0.3]], (0, 0.2, -0.4), (0, 0, -0.5)
+    trace = Trace(state, None, action, None, np.tile((0, 0, 0.1), (3, 1)), None, None)
+    too_fast = SimpleNamespace(sideways_mps=0.1, down_mps=0.7, error_m=0.05, on_a_platform=True, safe=False)
+    alone = dict.fromkeys(list(Costs.model_fields)[:5], 0) | {weight: 1}
+    assert flight_costs(trace, too_fast, Costs(**alone, four_feet_suffice=True)) == pytest.approx(by_tick)
+    assert flight_costs(trace, too_fast, Costs(**alone))[-1] == pytest.approx(abs(by_tick[-1]))

@@ -23,9 +23,7 @@ class Cloud:
 def place(frame: CameraFrame, mount: CameraMount, position: Array, attitude: Array) -> Cloud:
     """Unproject a frame that was captured with the body at this pose."""
     frame = frame.decimated()
-    rows, columns = frame.depth.shape
-    for left, top, right, bottom in mount.masks:
-        frame.depth[round(top * rows) : round(bottom * rows), round(left * columns) : round(right * columns)] = 0
+    mount.blank(frame.depth)
     origin, rotation = mount.in_arena(position, attitude)
     return Cloud(frame, _unproject(frame.depth, frame.depth_intrinsics.as_tuple(), origin, rotation), origin, rotation)
 

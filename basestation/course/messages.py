@@ -71,11 +71,17 @@ class Score(Message):
     duration_s: float  # from the first move of a stick to touchdown
     assistance_m: float  # the sum of the assistant's horizontal corrections to the stick
     braking_mps: float  # how much slower than the stick it made the touchdown
+    fenced: bool = False  # the fence took control on the way
     result: Result | None = None
     error_m: float | None = None
     miss: Literal["undershoot", "overshoot", "aside"] | None = None  # along the way from the start
     time_ratio_s_per_m: float | None = None  # both over the distance from the start to the target
     path_ratio: float | None = None
+
+    @property
+    def success(self) -> bool:
+        """As the paper counts it (section V-C)."""
+        return self.result == "safe" and not self.fenced
 
 
 class Entry(Message):

@@ -33,7 +33,7 @@ class Track:
         self._rows = array("d")
         self._modes: set[str] = set()
         self._last: Output | None = None
-        self._down = self._disarmed = False
+        self._down = self._disarmed = self._fenced = False
 
     @property
     def rows(self) -> Array:
@@ -47,6 +47,7 @@ class Track:
             self._disarmed = bool(last)
         elif pose:
             self._last, self._down = output, output.phase is Phase.SETTLE
+            self._fenced |= output.phase is Phase.RETURN
             flying = output.phase is Phase.FLYING
             assisted = (
                 output.assistance.velocity if output.assistance and (flying or output.phase is Phase.LAND) else STILL
@@ -81,6 +82,7 @@ class Track:
             "duration_s": task[-1, TIME] - task[0, TIME],
             "assistance_m": planar_norm(steps_s @ correction),
             "braking_mps": max(0.0, correction[-1, 2]),
+            "fenced": self._fenced,
         }
         if target:
             feet = rig.feet @ rotation_matrix(last.command.pose.attitude).T + rows[-1, POSITION]

@@ -4,6 +4,7 @@ import multiprocessing
 import os
 import re
 import socket
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Executor, Future, ProcessPoolExecutor
@@ -18,7 +19,7 @@ _CONNECT_S, _FIRST_WORKER_S = 10, 60
 
 
 def core_count() -> int:
-    return len(os.sched_getaffinity(0))
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 def workers(cluster: str | None) -> AbstractContextManager[Executor]:

@@ -17,6 +17,7 @@ from basestation.course.scoring import SAFE_DOWN_MPS, SAFE_SIDEWAYS_MPS
 
 _COLUMNS = {
     "depth_error_m": ("Depth error (m)", ".4f"),
+    "bare_floor_error_m": ("Guessing a bare floor (m)", ".4f"),
     "safe_iou": ("Safe-to-land IoU", ".3f"),
     "error_m": ("Mean error (m)", ".3f"),
     "safe": ("Safe", ".1%"),
@@ -56,7 +57,7 @@ def publish(
 
 def _figures(result: dict) -> dict[str, float]:
     if "landings" not in result:
-        return {key: value for key, value in result.items() if key in _COLUMNS}
+        return {key: result[key] for key in _COLUMNS if key in result}
     landings = result["landings"]
     on_one, never = _column(landings, "on_a_platform"), _column(landings, "result") == "never landed"
     columns = {

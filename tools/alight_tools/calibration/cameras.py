@@ -6,6 +6,7 @@ from contextlib import closing
 from pathlib import Path
 
 import numpy as np
+from scipy import ndimage
 from scipy.interpolate import make_interp_spline
 from scipy.optimize import least_squares
 from scipy.spatial.transform import Rotation, Slerp
@@ -25,6 +26,7 @@ _HELD_M, _FRAMES, _LEAST_SIGHTINGS, _LIFT_LIMIT_S = 0.6, 200, 25, 90.0
 _POSITION, _ANGLES, _DELAY, _PLATFORM, _SCALE = slice(0, 3), slice(3, 6), 6, slice(7, 10), 10
 _TILT_NOISE_RAD, _RANGE_NOISE_M, _PLATFORM_NOISE_M, _SCALE_NOISE = 0.004, 0.003, 0.006, 0.01
 _WANTED = np.r_[[0.01] * 3, [math.radians(1)] * 3, 0.01]  # metres, radians and seconds
+_NEEDLESS_MASK_SHARE = 0.01
 _HOW = "Carry it 1 m over a platform on a clear floor. Sway and tilt it briskly, and turn it 90° each way."
 
 
@@ -89,17 +91,27 @@ def solve(rig: Rig, samples: Sequence[Sample], frames: dict[Side, list[CameraFra
             f"The {side} camera is at {list(mount.position_m)} m, turned by {list(mount.rotation_deg)}°, and "
             f"{1000 * mount.delay_s:.0f} ms late." + " It sees part of the drone." * bool(mount.masks)
         )
-        if _differs(mount, getattr(rig, side)):
+        configured = getattr(rig, side)
+        if _moved(mount, configured) or _masked_wrongly(own_pixels(frames[side]), mount, configured):
             result.settings.setdefault("rig", {})[side] = mount.model_dump(mode="json")
     return result
 
 
-def _differs(found: CameraMount, configured: CameraMount) -> bool:
+def _moved(found: CameraMount, configured: CameraMount) -> bool:
     turns = np.remainder(np.subtract(found.rotation_deg, configured.rotation_deg) + 180, 360) - 180
     gaps = np.r_[
         np.subtract(found.position_m, configured.position_m), np.radians(turns), found.delay_s - configured.delay_s
     ]
-    return bool((np.abs(gaps) > 0.7 * _WANTED).any() or (found.masks and not configured.masks))
+    return bool((np.abs(gaps) > 0.7 * _WANTED).any())
+
+
+def _masked_wrongly(own: Array, found: CameraMount, configured: CameraMount) -> bool:
+    """Whether the drone shows past the configured masks, or they hide much that it no longer covers."""
+    clear, shown = np.ones((2, *own.shape), bool)
+    found.blank(clear)
+    configured.blank(shown)
+    core = ndimage.binary_erosion(own, np.ones((3, 3)), border_value=1)  # half the margin may be used up
+    return bool((core & shown).any() or (clear & ~shown).mean() > _NEEDLESS_MASK_SHARE)
 
 
 def _fit(samples: Sequence[Sample], sightings: Sequence[Sighting]) -> Array | None:

@@ -13,6 +13,7 @@ from alight.rig import DEFAULT_RIG, MAX_SPEED_MPS
 from alight_tools.calibration.result import Calibration
 from alight_tools.sim.solids import solid
 from alight_tools.sim.vehicle import DEFAULT_RESPONSE, STEP_S, Airframe, Response, Vehicles
+from basestation.config import BaseStationConfig
 from basestation.recording.reader import Recording
 from basestation.supervisor.fence import LEAST_COASTING_S
 
@@ -26,7 +27,7 @@ _MARGIN_S = 0.15  # for a link that is slower on another day
 _HOW = "Fly for 20 s at about 0.4 m/s, over 0.4 m up, starting and stopping sharply."
 
 
-def calibrate_response(path: Path) -> Calibration:
+def calibrate_response(path: Path, config: Path) -> Calibration:
     commands, velocities, parameters = _longest_stretch(Recording(path))
     if (stir := np.linalg.norm(velocities[:, :2].std(axis=0))) < _LEAST_STIR_MPS:
         return Calibration(problems=[f"Its speed varied by {stir:.2f} m/s (least {_LEAST_STIR_MPS}). {_HOW}"])
@@ -55,6 +56,8 @@ def calibrate_response(path: Path) -> Calibration:
         f"That explains the flight to within {misfits.min():.3f} m/s.",
         f"From {MAX_SPEED_MPS} m/s it would stop in {stopping_m:.2f} m.",
     ]
+    if config.exists() and 0 <= BaseStationConfig.load(config).fence.coasting_s - coasting_s < _MARGIN_S:
+        return Calibration(findings)
     return Calibration(findings, settings={"fence": {"coasting_s": coasting_s}})
 
 

@@ -104,7 +104,7 @@ def response(flight: Path, config: Config = BASE_STATION, write: Write = False, 
     """Fit the fence's braking to a slow first flight."""
     from alight_tools.calibration.response import calibrate_response
 
-    _conclude(calibrate_response(flight), config, write, as_json)
+    _conclude(calibrate_response(flight, config), config, write, as_json)
 
 
 @calibrate.command()

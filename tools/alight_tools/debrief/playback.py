@@ -12,10 +12,9 @@ from basestation.course import logbook
 from basestation.course.instructor import HISTORY
 from basestation.course.messages import Standing
 from basestation.display import Display, Latest
-from basestation.messages import Output, Tick
+from basestation.messages import TICK_S, Output, Tick
 from basestation.recording.reader import Recording
 
-TICK_S = 0.02
 _MEMORY_S = 4.0  # of frames, from which the height map is built again after a jump
 _SKIMMING_S = 0.15
 

@@ -49,7 +49,7 @@ class Metric(NamedTuple):
 
 
 METRICS = {
-    "success_rate": Metric("Success rate", "{:.1%}", "result", np.mean, "McNemar", None, (0.51429, 0.98214)),
+    "success_rate": Metric("Success rate", "{:.1%}", "success", np.mean, "McNemar", None, (0.51429, 0.98214)),
     "mean_error_m": Metric("Average landing error", "{:.3f} m", "error_m", np.mean, "Welch", _welch, (0.325, 0.091)),
     "median_error_m": Metric(
         "Median landing error", "{:.3f} m", "error_m", np.median, "Mood", stats.median_test, (0.159, 0.081)
@@ -79,7 +79,7 @@ def by_condition(landings: Iterable[Landing]) -> dict[str, dict[str, Any]]:
 
 def _values(landings: Sequence[Landing], field: str) -> list[float]:
     values = [getattr(landing.score, field) for landing in landings]
-    return [value == "safe" if field == "result" else value for value in values if value is not None]
+    return [value for value in values if value is not None]
 
 
 def _defined(compute: Callable[..., Any], *samples: list[float]) -> float | None:
@@ -94,7 +94,7 @@ def _defined(compute: Callable[..., Any], *samples: list[float]) -> float | None
 
 
 def _figures(landings: Sequence[Landing]) -> dict[str, Any]:
-    failures = Counter(str(landing.score.miss) for landing in landings if landing.score.result != "safe")
+    failures = Counter(str(landing.score.miss) for landing in landings if not landing.score.success)
     return {
         "landings": len(landings),
         **{key: _defined(metric.summary, _values(landings, metric.field)) for key, metric in METRICS.items()},
@@ -109,7 +109,7 @@ def _tests(unassisted: Sequence[Landing], assisted: Sequence[Landing]) -> dict[s
     attempts: dict[tuple[str, str], tuple[list[bool], list[bool]]] = defaultdict(lambda: ([], []))
     for side, landings in enumerate((unassisted, assisted)):
         for landing in landings:
-            attempts[landing.pilot, landing.target][side].append(landing.score.result == "safe")
+            attempts[landing.pilot, landing.target][side].append(landing.score.success)
     pairs = Counter(pair for sides in attempts.values() for pair in zip(*sides, strict=False))
     p: dict[str, float | None] = {}
     for key, metric in METRICS.items():

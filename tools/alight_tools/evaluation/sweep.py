@@ -8,7 +8,7 @@ from alight_tools.sim.cameras import Camera
 from alight_tools.sim.flights import Episode
 from alight_tools.sim.pilots.paper import Character, PaperPilot
 
-ROUTE = (4, 8, 0, 5, 6, 2, 3, 1, 7, 0, 4)  # platforms in turn; the paper does not give its own
+ROUTE = (4, 8, 0, 5, 6, 2, 3, 1, 7, 0, 4)  # platforms in turn: paper.toml's, mirrored. The paper gives none.
 LANDINGS, PROFICIENCIES = len(ROUTE) - 1, 51
 SWEEP_SIZE = LANDINGS * PROFICIENCIES
 START_ALTITUDE_M = 1.4

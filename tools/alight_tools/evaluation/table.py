@@ -59,7 +59,7 @@ def publish(
             if "classical" in flown:
                 results[row.title]["paired"] = _paired(flown["shipped"], flown["classical"])
             if row is ROWS[0]:
-                plot_trajectories(flown, seed, folder / "trajectories.png")
+                plot_trajectories(flown, seed, Models(models).manifest.platform_width_m, folder / "trajectories.png")
     everything, table = {"rows": results, "perception": perception}, _markdown(results)
     write_results(folder, everything, table)
     return everything, table

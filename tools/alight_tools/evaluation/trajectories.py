@@ -13,14 +13,14 @@ _DRAWN = 280  # as many as the paper's people flew each way
 _TITLES = {"policy": "policy alone"}
 
 
-def plot_trajectories(flown: dict[str, list[Landing]], seed: int, path: Path) -> None:
+def plot_trajectories(flown: dict[str, list[Landing]], seed: int, width_m: float, path: Path) -> None:
     figure = Figure(figsize=(3.7 * len(flown), 4.9), layout="constrained")
-    platforms = CONDITIONS["arena"](seed, 0).arena.platforms
+    arena = CONDITIONS["arena"](seed, 0).arena
     panels = figure.subplots(1, len(flown), sharex=True, sharey=True)
     for axes, (system, landings) in zip(panels, flown.items(), strict=True):
         drawn = landings[:_DRAWN]
-        for x, y, _ in platforms:
-            axes.add_patch(Rectangle((y - 0.25, x - 0.25), 0.5, 0.5, facecolor="0.85", edgecolor="0.3"))
+        for x, y in arena.platforms[:, :2]:
+            axes.add_patch(Rectangle((y - width_m / 2, x - width_m / 2), width_m, width_m, fc="0.85", ec="0.3"))
         for landing in drawn:
             axes.plot(landing.path[:, 1], landing.path[:, 0], color="tab:blue", alpha=0.13, linewidth=0.7)
         ends, safe = np.array([each.path[-1] for each in drawn]), np.array([each.outcome.safe for each in drawn])

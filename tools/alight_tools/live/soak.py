@@ -1,5 +1,7 @@
 """Continuous demo landings with random faults."""
 
+import logging
+import shutil
 import tempfile
 import threading
 from collections import Counter
@@ -12,9 +14,11 @@ from alight_tools.live.demo import DemoPlan, run_demo
 from alight_tools.live.faults import PlannedFault, possible_faults
 from basestation.course.scoring import SAFE_DOWN_MPS
 
+log = logging.getLogger(__name__)
 _FAULTY_SHARE = 0.7
 _MOST_GROWTH_MB = 25.0
 # A restart would hide a leak, so the base station is killed only in the first of five equal parts.
+# The companion restarts with each battery, as the real one does.
 _RESTARTS_UNTIL, _FLIGHT_S = 0.2, 20.0
 
 
@@ -33,16 +37,10 @@ def soak(minutes: float, seed: int, models: Path | None, stop: threading.Event) 
         lasts_s = float(np.exp(rng.uniform(np.log(0.1), np.log(8))))
         return [PlannedFault(name, whens[rng.integers(3)], lasts_s)] * (rng.random() < _FAULTY_SHARE)
 
-    with tempfile.TemporaryDirectory(prefix="alight-soak-") as folder:
-        plan = DemoPlan(
-            Path(folder),
-            landings=None,
-            seed=seed,
-            models=models,
-            duration_s=60 * minutes,
-            faults_for_each_flight=next_faults,
-        )
-        flown = run_demo(plan, stop)
+    folder = Path(tempfile.mkdtemp(prefix="alight-soak-"))
+    log.info("recording to %s, which is kept unless it passes", folder)
+    options: dict[str, Any] = {"landings": None, "duration_s": 60 * minutes, "faults_for_each_flight": next_faults}
+    flown = run_demo(DemoPlan(folder, seed=seed, models=models, **options), stop)
     memory = {
         name: _by_quarter([each[name] for each in flown["memory_mb"] if name in each])
         for name in ("basestation", "companion")
@@ -54,9 +52,10 @@ def soak(minutes: float, seed: int, models: Path | None, stop: threading.Event) 
         **{key: flown[key] for key in ("battery_swaps", "left_fence", "hardest_contact_mps", "most_drag_m", "problem")},
     }
     flat = all(len(quarters) < 4 or quarters[3] - quarters[1] < _MOST_GROWTH_MB for quarters in memory.values())
-    return findings, flat and not (flown["left_fence"] or flown["problem"]) and flown[
-        "hardest_contact_mps"
-    ] < SAFE_DOWN_MPS
+    if not flat or flown["left_fence"] or flown["problem"] or flown["hardest_contact_mps"] >= SAFE_DOWN_MPS:
+        return findings | {"recordings": str(folder)}, False
+    shutil.rmtree(folder)
+    return findings, True
 
 
 def _by_quarter(values: list[float]) -> list[float]:

@@ -1,6 +1,7 @@
 """Reviews an ArduPilot parameter file from Mission Planner, MAVProxy or QGroundControl, and writes the changes."""
 
 import math
+import os
 import re
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,6 +10,7 @@ from alight.config import MAX_FILE_BYTES
 from alight.errors import AlightError
 from alight.parameters import Change, changes_needed
 from alight_tools.output import replacing
+from alight_tools.setup.service_config import INSTALLED
 from companion.config import AutopilotConfig, CompanionConfig
 
 _AUTOPILOT, _FLOAT = "1", "9"  # QGroundControl's component and type
@@ -59,6 +61,8 @@ def _number(text: str) -> float | None:
 
 def review(path: Path, out: Path | None, config: Path | None) -> tuple[dict[str, Any], str]:
     companion_id = AutopilotConfig.model_fields["companion_id"].default
+    if not config and os.access(INSTALLED / "companion.toml", os.R_OK):
+        config = INSTALLED
     if config:
         companion_id = CompanionConfig.load(
             config / "companion.toml" if config.is_dir() else config

@@ -10,7 +10,7 @@ from alight_tools.sim.combined import COMBINED_SHAPE
 from alight_tools.training.scenes import ANCHORS_M
 from basestation.assistant.views import HEIGHT_UNIT_M, VIEW_SHAPE
 
-LATENT = 64
+LATENT_SIZE = 64
 _WIDTHS = (16, 24, 32, 32)
 
 
@@ -53,14 +53,14 @@ class Encoder(nn.Module):
             nn.Flatten(),
         )
         features = third * VIEW_SHAPE[1] * VIEW_SHAPE[2] // 64
-        self.fuse = dense(2 * features + 1, 320, 256, 2 * LATENT)
+        self.fuse = dense(2 * features + 1, 320, 256, 2 * LATENT_SIZE)
 
     def distribution(self, views: Tensor, altitude: Tensor) -> tuple[Tensor, Tensor]:
         """The latent's mean and log-variance."""
         front, back = self.dronet(views.flatten(0, 1)).unflatten(0, (-1, 2)).unbind(1)
         # Both views share one frame, so their sum is the scene and their difference is what only one camera saw.
         output = self.fuse(torch.cat([(front + back) / 2, (front - back) / 4, 4 * altitude - 4], dim=1)).float()
-        return output[:, :LATENT], output[:, LATENT:] - 5
+        return output[:, :LATENT_SIZE], output[:, LATENT_SIZE:] - 5
 
     def forward(self, views: Tensor, altitude: Tensor) -> Tensor:
         return self.distribution(views, altitude)[0]
@@ -72,7 +72,7 @@ class Decoder(nn.Module):
     def __init__(self, width: int, unit: float) -> None:
         super().__init__()
         self.unit = unit
-        self.layers = dense(LATENT, 256, width, COMBINED_SHAPE[0] * COMBINED_SHAPE[1] // 4)
+        self.layers = dense(LATENT_SIZE, 256, width, COMBINED_SHAPE[0] * COMBINED_SHAPE[1] // 4)
 
     def forward(self, latent: Tensor) -> Tensor:
         small = self.layers(latent).float().reshape(-1, 1, COMBINED_SHAPE[0] // 2, COMBINED_SHAPE[1] // 2)
@@ -86,7 +86,7 @@ class PlatformReader(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.layers = dense(LATENT, 128, 4 * len(ANCHORS_M))
+        self.layers = dense(LATENT_SIZE, 128, 4 * len(ANCHORS_M))
         self.register_buffer("anchors", functional.pad(torch.from_numpy(ANCHORS_M), (0, 2)), persistent=False)
 
     def forward(self, latent: Tensor) -> Tensor:

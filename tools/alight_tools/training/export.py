@@ -11,7 +11,8 @@ import torch
 from torch import Tensor, nn
 
 from alight.errors import AlightError
-from alight_tools.training.cmvae import LATENT, CmVae
+from alight_tools.sim.pilots.base import PERIOD_S
+from alight_tools.training.cmvae import LATENT_SIZE, CmVae
 from alight_tools.training.curriculum import training_episode
 from alight_tools.training.policy import MEMORY_SIZE, STATE_SIZE, Policy
 from alight_tools.training.replay_buffer import ReplayBuffer
@@ -88,11 +89,15 @@ def export(model: CmVae, policy: Policy, setup: Setup, folder: Path) -> float:
     files = {
         folder_format.ENCODER: encoder_onnx(model),
         folder_format.POLICY: to_onnx(_PolicyTick(policy), tick_inputs, folder_format.POLICY_OUTPUTS),
-        DECODERS: to_onnx(_Decoders(model), {"latent": (LATENT,)}, ["height", "safe"]),
+        DECODERS: to_onnx(_Decoders(model), {"latent": (LATENT_SIZE,)}, ["height", "safe"]),
     }
     digests = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
     manifest = Manifest(
-        latent_size=LATENT, memory_size=MEMORY_SIZE, **setup.model_dump(include=set(Setup.model_fields)), sha256=digests
+        period_s=PERIOD_S,
+        latent_size=LATENT_SIZE,
+        memory_size=MEMORY_SIZE,
+        **setup.model_dump(include=set(Setup.model_fields)),
+        sha256=digests,
     )
     for name, content in (
         files | {folder_format.MANIFEST: manifest.model_dump_json(indent=2).encode() + b"\n"}

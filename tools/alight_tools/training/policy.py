@@ -7,8 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from alight.rig import MAX_SPEED_MPS
-from alight_tools.training.cmvae import LATENT as LATENT_SIZE
-from alight_tools.training.cmvae import PlatformReader, dense
+from alight_tools.training.cmvae import LATENT_SIZE, PlatformReader, dense
 from alight_tools.training.recipe import Network
 from alight_tools.training.scenes import ANCHORS_M
 from basestation.assistant.policy_inputs import ALTITUDE, DISPLACEMENT, LATENT, STICK, VELOCITY

@@ -1,10 +1,11 @@
 """Every choice of a training run."""
 
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from alight.config import ConfigPath, Settings
+from alight.rig import SIDES, Rig
 from basestation.assistant.models import SHIPPED, Setup
 
 
@@ -95,4 +96,19 @@ class Recipe(Setup):
         stages = {
             name: short | own for name, short in _ADAPTING.items() if isinstance(own := given.get(name, {}), dict)
         }
-        return {"adapt": True, "perception_from": SHIPPED, "policy_from": SHIPPED} | given | stages
+        start = given.get("perception_from") or given.get("policy_from") or SHIPPED  # a policy suits its own encoder
+        return {"adapt": True, "perception_from": start, "policy_from": start} | given | stages
+
+    @model_validator(mode="after")
+    def _sees(self) -> Self:
+        if not (self.perception.steps or self.perception_from):
+            raise ValueError(
+                "with perception.steps = 0 the encoder stays random; name a model folder in perception_from"
+            )
+        return self
+
+    @field_validator("rig")
+    @classmethod
+    def _undelayed(cls, rig: Rig) -> Rig:
+        """Simulated frames are stamped truly, so a delay that was calibrated on the real drone would misplace them."""
+        return rig.model_copy(update={side: getattr(rig, side).model_copy(update={"delay_s": 0.0}) for side in SIDES})

@@ -10,7 +10,7 @@ from alight.geometry import Array
 from alight.rig import Rig
 from alight_tools.sim.flights import Episode, Flights
 from alight_tools.sim.outcome import Outcome
-from alight_tools.training.cmvae import LATENT
+from alight_tools.training.cmvae import LATENT_SIZE
 from alight_tools.training.policy import MEMORY_SIZE, Policy
 from alight_tools.training.teacher import Teacher
 from basestation.assistant.models import open_network
@@ -41,7 +41,7 @@ def roll_out(
 ) -> list[tuple[Trace, Outcome]]:
     flights, encoder = Flights(episodes, rig=rig), open_network(encoder_onnx)
     senses, teachers = [Senses(rig) for _ in episodes], [Teacher(episode) for episode in episodes]
-    inputs, memory = PolicyInputs(len(episodes), LATENT), torch.zeros(len(episodes), MEMORY_SIZE)
+    inputs, memory = PolicyInputs(len(episodes), LATENT_SIZE), torch.zeros(len(episodes), MEMORY_SIZE)
     ticks: list[list[tuple[Array, ...]]] = [[] for _ in episodes]
     while observations := flights.observe():
         rows = np.array(list(observations))

@@ -15,7 +15,7 @@ from alight_tools.sim.outcome import Outcome
 from alight_tools.training.costs import flight_costs
 from alight_tools.training.critic import Critics
 from alight_tools.training.curriculum import training_episode
-from alight_tools.training.imitation import belief_loss, steering_loss, weighted_mean
+from alight_tools.training.losses import belief_loss, steering_loss, weighted_mean
 from alight_tools.training.policy import Policy
 from alight_tools.training.recipe import Recipe, Td3Recipe
 from alight_tools.training.replay_buffer import Batch, ReplayBuffer

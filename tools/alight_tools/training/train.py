@@ -25,6 +25,8 @@ def train(recipe: Recipe, folder: Path) -> dict[str, object]:
         raise AlightError(
             "Only the default [network] can fly. Leave it out, or compare the others with `alight ablate`."
         )
+    if (folder / "models").exists() and not (folder / RECIPE).exists():
+        raise AlightError(f"{folder / 'models'} is not this run's, and would be overwritten. Use a new folder.")
     model, policy = learn(recipe, folder, spare_cores=core_count() - 1)
     difference = export(model, policy, recipe, folder / "models")
     return {"models": str(folder / "models"), "onnx_difference": difference}
@@ -36,6 +38,8 @@ def learn(recipe: Recipe, folder: Path, spare_cores: int) -> tuple[CmVae, Policy
     torch.set_num_threads(1)
     torch.manual_seed(recipe.seed)
     model = load_weights(recipe.perception_from)[0] if recipe.perception_from else CmVae()
+    # Going on from trained weights keeps their reader, so that the latent keeps its meaning for their policy.
+    model.platform_reader.requires_grad_(not recipe.perception_from)
     train_perception(model, recipe, folder, spare_cores)
     torch.manual_seed(recipe.seed)
     policy = Policy(model.platform_reader, recipe.network)
