@@ -29,6 +29,7 @@ def _rules(values: Mapping[str, float], system_id: int) -> list[Rule]:
     least_jerk = [_SLOWEST_RESPONSE * values.get(name, 0) / 100 for name in ("WPNAV_ACCEL", "WPNAV_ACCEL_Z")]
     climbs = "this failsafe must not return to launch, which climbs into the ceiling"
     braking = "the fence needs the drone to brake at least as ArduPilot's defaults do"
+    radio_first = "GUIDED must not go on without the radio, nor the companion's failsafe overrule the safety pilot"
     tracking = "the autopilot must navigate by motion capture"
     return [
         Rule("GUID_TIMEOUT", 0.3, "the drone must stop soon after setpoints do", lambda v: 0.2 <= v <= 0.5),
@@ -36,7 +37,7 @@ def _rules(values: Mapping[str, float], system_id: int) -> list[Rule]:
         Rule("FS_GCS_ENABLE", 5, "the drone must land if the companion dies"),
         Rule("FS_GCS_TIMEOUT", 2, "the drone drifts until it lands", lambda v: 1 <= v <= 3),
         Rule("FS_THR_ENABLE", 3, "the drone must land, not return to launch, if the radio is lost"),
-        Rule("FS_OPTIONS", 16, "GUIDED must not go on without the radio", lambda v: not int(v) & 4),
+        Rule("FS_OPTIONS", 16, radio_first, lambda v: int(v) & (16 | 4) == 16),
         Rule("FS_EKF_ACTION", 1, "the drone must react to losing its position", lambda v: v in (2, 3)),
         Rule("FS_DR_ENABLE", 1, climbs, lambda v: v == 0, optional=True),
         Rule("BATT_FS_LOW_ACT", 1, "a battery monitor must land it, since the percentage trusts that packs go in full"),

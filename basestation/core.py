@@ -54,6 +54,8 @@ class Core:
         pose, phase = self._situation.pose, self._supervisor.phase
         if not (pose and self._situation.armed):
             return None
+        if phase in (Phase.RADIO, Phase.RETURN):
+            self.assistant.let_go()
         self.assistant.mode = Mode.ASSIST if phase is Phase.LAND else tick.mode
         stick = {Phase.FLYING: self._situation.stick, Phase.LAND: LANDING_STICK}.get(phase, np.zeros(3))
         front, back = (unpack(frame) if frame else None for frame in (tick.front, tick.back))

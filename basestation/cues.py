@@ -3,8 +3,9 @@
 import math
 from enum import Enum
 
-from basestation.assistant.decision import HOLDING, STEERING, Mode, Reason
+from basestation.assistant.decision import HOLDING, STEERING, Mode
 from basestation.messages import Output, Phase
+from basestation.supervisor.faults import Fault, faults_in
 
 _REPEAT_S = 1.5  # the least time between two of the same cue, so that hovering over an edge does not chatter
 
@@ -27,11 +28,10 @@ class Cue(Enum):
 
 def _present(output: Output) -> set[tuple[Cue, str]]:
     """Each cue whose cause is present, with what tells one cause from the next."""
-    assisting = output.assistance if output.phase in (Phase.FLYING, Phase.LAND) else None
-    reason = assisting.reason if assisting else ""
+    assisting, reason = output.assisting, output.reason
     causes = {
-        Cue.FENCE: any(alert.name == "AT_FENCE" for alert in output.alerts),
-        Cue.FLOOR: reason == Reason.FLOOR,
+        Cue.FENCE: Fault.AT_FENCE in faults_in(output),
+        Cue.FLOOR: output.toward_floor,
         Cue.HOLDING: reason in HOLDING,
         Cue.TOUCHDOWN: output.phase is Phase.SETTLE,
         Cue.STEERING: reason in STEERING and output.mode is not Mode.MANUAL,

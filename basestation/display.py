@@ -3,11 +3,11 @@
 import time
 from pathlib import Path
 
+from alight.every import Every
 from alight.link.endpoint import DISPLAY, ORDERS, STICKS, Endpoint
 from alight.link.messages import Message
 from alight.link.sockets import Node, Receiver, Sender
 from alight.rig import SIDES
-from alight.service import Every
 from basestation.course.messages import Enrolment, Order, Standing
 from basestation.messages import Output, Tick
 

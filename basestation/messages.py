@@ -6,8 +6,8 @@ from pydantic import Field
 
 from alight.geometry import Quaternion, Vector
 from alight.link.messages import STILL, Command, Message, PackedFrame, Telemetry, Velocity
-from basestation.assistant.decision import Mode
-from basestation.assistant.terrain import Below
+from basestation.assistant.decision import Mode, Reason
+from basestation.assistant.terrain import RAISED_M, Below
 
 TICK_S = 0.02
 BUTTONS = ("take_off", "hold", "land", "mode")
@@ -123,3 +123,19 @@ class Output(Message):
     alerts: list[Alert]  # the gravest first
     assistance: Assistance | None
     vitals: Vitals | None  # the latest
+
+    @property
+    def assisting(self) -> Assistance | None:
+        """The assistant watches in every phase, but has a say in these alone."""
+        return self.assistance if self.phase in (Phase.FLYING, Phase.LAND) else None
+
+    @property
+    def reason(self) -> str:
+        return self.assisting.reason if self.assisting else ""
+
+    @property
+    def toward_floor(self) -> bool:
+        """Also when the assistant's own trouble has taken the reason's place."""
+        target = self.assisting.target if self.assisting else None
+        troubled = self.reason in (Reason.BLIND, Reason.MODEL_FAULT)
+        return self.reason == Reason.FLOOR or (troubled and target is not None and target[2] < RAISED_M)

@@ -11,10 +11,11 @@ from pathlib import Path
 import zmq
 
 from alight import __version__
+from alight.every import Every
 from alight.link.endpoint import DISPLAY, ORDERS, STICKS
 from alight.link.sockets import Node, Receiver, Sender
 from alight.rig import SIDES
-from alight.service import Every, log_to_stderr, notify_systemd, stop_on_signal
+from alight.service import log_to_stderr, notify_systemd, stop_on_signal
 from basestation.assistant.models import Models
 from basestation.config import BaseStationConfig
 from basestation.core import Core

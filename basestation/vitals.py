@@ -5,10 +5,10 @@ from collections import defaultdict, deque
 
 import numpy as np
 
+from alight.every import Every
 from alight.link.frames import unpack
 from alight.link.messages import PackedFrame, Pose
 from alight.rig import SIDES, CameraMount, Rig, Side
-from alight.service import Every
 from basestation.assistant.cloud import place
 from basestation.messages import TICK_S, CameraVitals, Tick, Vitals
 

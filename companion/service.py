@@ -6,10 +6,11 @@ import time
 from contextlib import ExitStack, closing
 from pathlib import Path
 
+from alight.every import Every
 from alight.link.endpoint import TELEMETRY, UPLINK
 from alight.link.messages import GUIDED, STILL, Telemetry, Uplink
 from alight.link.sockets import Node, Receiver, Sender
-from alight.service import Every, log_to_stderr, notify_systemd, stop_on_signal
+from alight.service import log_to_stderr, notify_systemd, stop_on_signal
 from companion.autopilot.ardupilot import ArduPilot
 from companion.cameras.process import CameraProcess
 from companion.config import CompanionConfig

@@ -4,9 +4,9 @@ import logging
 import math
 from typing import Protocol
 
+from alight.every import Every
 from alight.geometry import Vector
 from alight.link.messages import GUIDED, STILL, AutopilotState, Command, Landed, Pose, Request
-from alight.service import Every
 
 log = logging.getLogger(__name__)
 

@@ -25,9 +25,9 @@ from companion.watchdog import Watchdog
 
 
 class Bench:
-    def __init__(self, stack, parameters=None, response=TUNED_RESPONSE, yaw=0.0):
+    def __init__(self, stack, parameters=None, response=TUNED_RESPONSE, yaw=0.0, policy="learned"):
         self.rng = np.random.default_rng(0)
-        self.arena, self.config = paper_arena(self.rng), CoreConfig()
+        self.arena, self.config = paper_arena(self.rng), CoreConfig(policy=policy)
         self.vehicles = Vehicles([Airframe(response)], [self.arena.solids], DEFAULT_RIG, [self.rng])
         self.vehicles.position[0], self.vehicles.resting[0], self.vehicles.angles[0, 2] = (0, 0, 0.12), True, yaw
         self.autopilot = stack.enter_context(
@@ -72,7 +72,7 @@ class Bench:
             telemetry = Telemetry(time=now, autopilot=state, stopped=self.watchdog.stopped)
         linked = not self.lost & {"link", "companion"}
         frames = {
-            side: pack(Camera(getattr(DEFAULT_RIG, side)).capture(self.arena, now, self.position, attitude, self.rng))
+            side: self._frame(side, now, attitude)
             for side in ("front", "back")
             if linked and side not in self.lost and round(now / STEP_S) % 5 == 0
         }
@@ -87,6 +87,12 @@ class Bench:
             watcher(self.tick, self.output)
         if linked:
             self.watchdog.accept(self.output.command, now, now)
+
+    def _frame(self, side, now, attitude):
+        frame = Camera(getattr(DEFAULT_RIG, side)).capture(self.arena, now, self.position, attitude, self.rng)
+        if "depth" in self.lost:
+            frame.depth[:] = 0
+        return pack(frame)
 
     def run(self, seconds, **controls):
         self.hold(**controls)

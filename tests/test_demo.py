@@ -39,6 +39,21 @@ def test_twenty_landings_with_four_battery_swaps_need_no_keyboard(tmp_path):
     assert sum(landing["safe"] for landing in result["landings"]) == 20 and result["battery_swaps"] == 4
 
 
+@pytest.mark.long
+def test_a_short_soak_passes_and_leaves_nothing_behind(tmp_path, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    soak = alight("soak", "--minutes", 0.7, "--json")
+    assert soak.returncode == 0 and json.loads(soak.stdout)["landings"] and not list(tmp_path.glob("alight-*"))
+
+
+@pytest.mark.long
+def test_the_benchmarks_measure_every_row_and_fail_just_when_one_is_missed():
+    bench = alight("bench", "--json")
+    rows = json.loads(bench.stdout)["rows"]
+    assert len(rows) > 10 and all(row["ours"] > 0 for row in rows)
+    assert bench.returncode == any(row["met"] is False for row in rows)
+
+
 @pytest.mark.skipif("ALIGHT_SITL" not in os.environ, reason="set ALIGHT_SITL to a running SITL's tcp:HOST:PORT")
 @pytest.mark.parametrize("fault", [None, "link@cruise", "pose@descent", "takeover@cruise+2", "companion@cruise"])
 def test_real_ardupilot(tmp_path, fault):

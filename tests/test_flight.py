@@ -9,6 +9,8 @@ from alight.geometry import quaternion_from_euler
 from alight.link.messages import STILL, Telemetry
 from alight_tools.live.flight_controller import ALT_HOLD, GUIDED, LAND, LOITER
 from alight_tools.sim.vehicle import DEFAULT_RESPONSE
+from basestation.assistant.decision import Reason
+from basestation.cues import Cue, Cues
 from basestation.messages import Pad, Phase, Sample, Tick
 from bench import Bench
 
@@ -57,7 +59,14 @@ def test_turns_the_nose_forward_and_keeps_the_arenas_axes(stack):
 
 @pytest.mark.parametrize(
     "name, value",
-    [("GUID_TIMEOUT", 3), ("FS_THR_ENABLE", 1), ("FS_GCS_ENABLE", 1), ("BATT_FS_LOW_ACT", 2), ("RC8_OPTION", 0)],
+    [
+        ("FS_OPTIONS", 0),
+        ("GUID_TIMEOUT", 3),
+        ("FS_THR_ENABLE", 1),
+        ("FS_GCS_ENABLE", 1),
+        ("BATT_FS_LOW_ACT", 2),
+        ("RC8_OPTION", 0),
+    ],
 )
 def test_preflight_refuses_unsafe_settings_until_they_are_fixed(stack, name, value):
     bench = Bench(stack)
@@ -185,6 +194,53 @@ def test_lost_controls_hold_and_then_land(flying):
     flying.run(0.04)
     assert flying.output.phase is Phase.HOLD and flying.output.command.velocity == STILL
     assert landed_softly(flying) and flying.vehicles.contacts[0].feet == 4
+
+
+@pytest.mark.parametrize("policy", ["learned", "classical"])
+def test_a_takeover_makes_the_assistant_forget_its_platform(stack, policy):
+    flying = Bench(stack, policy=policy).take_off()
+    flying.until(lambda: flying.output.assistance.target and flying.position[2] < 1.0, stick=(0, 0, -0.3))
+    flying.controller.radio.switch = LOITER
+    flying.until(lambda: flying.output.phase is Phase.RADIO)
+    while flying.position[0] < 0.7:  # to open floor, a metre from every platform
+        flying.vehicles.position[0, :2] += 0.005
+        flying.step()
+    flying.controller.radio.switch = GUIDED
+    flying.until(lambda: flying.output.phase is Phase.HOLD)
+    assert flying.output.assistance.target is None
+    flying.run(0.1, land=True)
+    flying.hold()
+    assert landed_softly(flying) and math.dist(flying.position[:2], (0.7, 0.7)) < 0.3
+
+
+def test_a_button_held_through_a_gap_in_the_controls_is_no_new_press(flying):
+    flying.run(0.1, hold=True)
+    held, flying.pad = flying.pad, None
+    flying.run(0.4)
+    flying.pad = held
+    flying.run(0.1, hold=True)
+    assert flying.output.phase is Phase.HOLD
+
+
+def test_covered_cameras_raise_an_alert_and_the_floor_is_still_announced(flying):
+    flying.until(lambda: flying.position[0] > 0.35, stick=(0.35, 0.35, 0))
+    flying.until(lambda: flying.position[0] > 0.62, stick=(0.2, 0.2, 0))
+    flying.run(1)
+    flying.lost = {"depth"}
+    flying.until(lambda: "BLIND" in flying.alerts, limit_s=0.8)
+    flying.until(lambda: flying.output.toward_floor, stick=(0, 0, -0.4))
+    assert flying.output.reason == Reason.BLIND and Cue.FLOOR in Cues().update(flying.output, aids=True)
+
+
+def test_an_unknown_battery_level_refuses_take_off(stack):
+    bench = Bench(stack)
+    bench.until(lambda: bench.output.ready)
+    telemetry = bench.tick.telemetry
+    unknown = telemetry.model_copy(
+        update={"autopilot": telemetry.autopilot.model_copy(update={"battery_percent": None})}
+    )
+    output = bench.core.step(bench.tick.model_copy(update={"time": bench.tick.time + 0.02, "telemetry": unknown}))
+    assert not output.ready and [alert.name for alert in output.alerts] == ["BATTERY_UNKNOWN"]
 
 
 def test_the_safety_pilot_takes_over_and_hands_back(flying):

@@ -68,6 +68,15 @@ def test_a_flight_is_kept_even_if_its_models_cannot_be(tmp_path):
     assert recorder.problem and sum(1 for _ in Recording(next(tmp_path.glob("*.mcap"))).steps()) == 30
 
 
+def test_a_stall_that_spans_arming_still_reports_what_it_lost(tmp_path):
+    recorder = Recorder(tmp_path, HEADER, None)
+    for step in steps([(1, 200)], 160):  # before its thread runs
+        recorder.add(step)
+    with recorder:
+        pass
+    assert "part of the flight is lost" in recorder.problem
+
+
 def test_a_disk_that_fails_is_reported_and_stops_nothing(tmp_path):
     (tmp_path / "file").touch()
     with Recorder(tmp_path / "file" / "flights", HEADER, None) as recorder:

@@ -153,6 +153,13 @@ def test_a_switch_that_is_on_as_its_device_is_plugged_in_counts_only_once_releas
         assert not pressed(start + 3, False) and pressed(start + 3.1, True) and not pressed(start + 3.2)
 
 
+def test_a_press_and_its_release_in_one_tick_count():
+    selector = Selector(Mode.ASSIST)
+    for now, presses in enumerate([[False], [True, False], [False]]):
+        selector.offer([Pad(source="keyboard", hold=down) for down in presses], now)
+        assert selector.select(now, committed=False).hold == (now == 1)
+
+
 def test_the_mode_button_steps_once_a_press():
     selector = Selector(Mode.ASSIST)
     for now, down in enumerate([False, True, True, False]):

@@ -59,12 +59,17 @@ class Assistant:
 
     def reset(self) -> None:
         """Begin a new flight, which may be in the air."""
-        self._senses, self._map, self._guard = Senses(self._rig), HeightMap(), Guard()
-        self._policy = LearnedPolicy(self.models) if self.models else ClassicalPolicy()
+        self._senses, self._map = Senses(self._rig), HeightMap()
+        self.let_go()
         self._proposal: Proposal | None = None
         self.terrain: Terrain | None = None  # around the drone, at the latest step
         self._flown = np.zeros(3)
         self._time = self._next_tick = self._began = -math.inf
+
+    def let_go(self) -> None:
+        """Forget which platform the pilot wanted, but not the map. Call while anyone else moves the drone."""
+        self._guard = Guard()
+        self._policy = LearnedPolicy(self.models) if self.models else ClassicalPolicy()
 
     def step(self, observation: Observation, model_late: bool = False) -> Decision:
         """Call at 10 to 50 Hz. `model_late` lets a caller with a clock stop the steering, while the guard goes on."""

@@ -11,7 +11,7 @@ from numba import njit
 from alight.geometry import Array
 from basestation.assistant.cloud import Cloud
 
-CELL_M = 0.0625
+_VIEW_CELL_M = 0.0625
 VIEW_SHAPE = (5, 32, 48)  # channels (height, seen, red, green, blue), rows toward -y, columns toward +x
 HEIGHT_UNIT_M = 0.2
 _LOWEST_M, _HIGHEST_M = -0.1, 0.8
@@ -28,7 +28,7 @@ def ground_views(clouds: Sequence[Sequence[Cloud | None]], positions: Array) -> 
     return views
 
 
-def draw_colors(cloud: Cloud, position: Array, view: Array, cell_m: float = CELL_M) -> None:
+def draw_colors(cloud: Cloud, position: Array, view: Array, cell_m: float = _VIEW_CELL_M) -> None:
     """Colour the cells that the camera sees, in a view that is centred on `position` and has its heights."""
     lens = cloud.frame.color_intrinsics.as_tuple()
     _draw_colors(cloud.frame.color, lens, cloud.origin, cloud.rotation, position, view, cell_m)
@@ -39,8 +39,8 @@ def _draw_heights(points: Array, position: Array, view: Array) -> None:
     _, rows, columns = view.shape
     sums, counts = view[0].ravel(), view[1].ravel()
     for n in range(len(points)):
-        column = (points[n, 0] - position[0]) / CELL_M + columns / 2
-        row = (position[1] - points[n, 1]) / CELL_M + rows / 2
+        column = (points[n, 0] - position[0]) / _VIEW_CELL_M + columns / 2
+        row = (position[1] - points[n, 1]) / _VIEW_CELL_M + rows / 2
         if (column >= 0) & (column < columns) & (row >= 0) & (row < rows) & (points[n, 2] > -0.3):
             hit = np.uint32(row) * np.uint32(columns) + np.uint32(column)
             sums[hit] += min(max(points[n, 2], np.float32(_LOWEST_M)), np.float32(_HIGHEST_M))

@@ -45,7 +45,7 @@ def _listen(seat: Seat, stop: threading.Event) -> None:
 def _show(seat: Seat, config: BaseStationConfig, practice: bool, stop: threading.Event) -> None:
     window, sounds, keyboard = Window("Alight"), Sounds(), Keyboard()
     warm_up()
-    scene, void_until = None, -math.inf
+    scene, void_until, digest = None, -math.inf, config.digest
     for elapsed_s, events in window.frames(stop):
         tapped, focused = {event.key for event in events if event.type == pygame.KEYDOWN}, pygame.key.get_focused()
         seat.sticks.send(keyboard.read(pygame.key.get_pressed(), tapped, elapsed_s, focused))
@@ -61,6 +61,10 @@ def _show(seat: Seat, config: BaseStationConfig, practice: bool, stop: threading
         if scene:
             sounds.update(scene.display, seat.connected)
         notes = ["Press V again to void the last landing" * (time.monotonic() < void_until), sounds.problem]
+        if scene and scene.display.config_digest != digest:
+            notes.append(
+                "The base station has other settings than this file, so the fence shown may be wrong. Restart both."
+            )
         draw(window.surface, scene if seat.connected else None, practice, notes, heard_before=bool(scene))
 
 

@@ -10,6 +10,7 @@ from basestation.course.instructor import HISTORY
 from basestation.course.messages import Entry
 from basestation.display import Display
 from basestation.messages import Output, Vitals
+from basestation.supervisor.faults import Fault, faults_in
 
 _GAUGE_WIDTH = 140
 _TREND_LANDINGS, _LEANING_M = 3, 0.1
@@ -35,21 +36,21 @@ def draw_header(canvas: Canvas, display: Display) -> None:
 
 
 def _gauges(output: Output) -> list[tuple[str, str, bool]]:
-    alerts, vitals = {alert.name for alert in output.alerts}, output.vitals or Vitals()
-    linked = not alerts & {"LINK_LOST", "DRONE_OFF"}
+    faults, vitals = set(faults_in(output)), output.vitals or Vitals()
+    linked = not faults & {Fault.LINK_LOST, Fault.DRONE_OFF}
     battery = output.battery_percent if linked else None
-    cameras = 0 if "BLIND" in alerts or not linked else bool(vitals.front) + bool(vitals.back)
+    cameras = 0 if Fault.BLIND in faults or not linked else bool(vitals.front) + bool(vitals.back)
     link = f"{1000 * vitals.round_trip_s:.0f} ms" if linked and vitals.round_trip_s is not None else "none"
     tracking = f"{vitals.pose_rate_hz:.0f} Hz" if output.command.pose else "lost"
     return [
         (
             "BATTERY",
             "unknown" if battery is None else f"{battery}%",
-            bool(battery and not alerts & {"BATTERY_LOW", "BATTERY_EMPTY"}),
+            bool(battery and not faults & {Fault.BATTERY_LOW, Fault.BATTERY_EMPTY}),
         ),
-        ("LINK", link, linked and not alerts & {"LINK_SLOW", "WATCHDOG"}),
-        ("CAMERAS", f"{cameras} of 2", cameras == 2 and not alerts & {"CAMERA", "FRAMES_SPARSE"}),
-        ("TRACKING", tracking, not alerts & {"POSE_LOST", "POSE_SPARSE"}),
+        ("LINK", link, linked and not faults & {Fault.LINK_SLOW, Fault.WATCHDOG}),
+        ("CAMERAS", f"{cameras} of 2", cameras == 2 and not faults & {Fault.CAMERA, Fault.FRAMES_SPARSE}),
+        ("TRACKING", tracking, not faults & {Fault.POSE_LOST, Fault.POSE_SPARSE}),
     ]
 
 

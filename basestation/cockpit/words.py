@@ -5,6 +5,7 @@ from basestation.assistant.decision import HOLDING, STEERING, Mode, Reason
 from basestation.course.messages import Entry, Standing
 from basestation.course.scoring import TAKEOVER
 from basestation.messages import Output, Phase
+from basestation.supervisor.faults import Fault, faults_in
 
 TAKEOVERS = {
     Phase.HOLD: "Holding",
@@ -18,29 +19,24 @@ _SPOKEN_REASONS = {
     Reason.TOO_SMALL: "Too small to land on",
     Reason.TOO_FAST: "Slow down",
     Reason.BLOCKED: "Blocked. Climb",
-    Reason.FLOOR: "Floor below",
 }
 _SPOKEN_ALERTS = {
-    "LINK_LOST": "Link lost. Safety pilot, be ready",
-    "WATCHDOG": "Link late",
-    "AUTOPILOT_SILENT": "Autopilot silent. Safety pilot, be ready",
-    "POSE_LOST": "Tracking lost. Safety pilot, be ready",
-    "ESTIMATOR": "Position fault. Safety pilot, be ready",
-    "BATTERY_EMPTY": "Battery empty",
-    "BATTERY_LOW": "Battery low",
-    "CONTROLS_LOST": "Controls lost",
-    "RADIO_OFF": "Safety radio lost",
-    "BLIND": "Cameras lost",
+    Fault.LINK_LOST: "Link lost. Safety pilot, be ready",
+    Fault.WATCHDOG: "Link late",
+    Fault.AUTOPILOT_SILENT: "Autopilot silent. Safety pilot, be ready",
+    Fault.POSE_LOST: "Tracking lost. Safety pilot, be ready",
+    Fault.ESTIMATOR: "Position fault. Safety pilot, be ready",
+    Fault.BATTERY_EMPTY: "Battery empty",
+    Fault.BATTERY_LOW: "Battery low",
+    Fault.CONTROLS_LOST: "Controls lost",
+    Fault.RADIO_OFF: "Safety radio lost",
+    Fault.BLIND: "Cameras lost",
 }
 SILENT_STATION = "Base station lost. Safety pilot, be ready"
 
 
-def _reason(output: Output) -> str:
-    return output.assistance.reason if output.assistance and output.phase in (Phase.FLYING, Phase.LAND) else ""
-
-
 def who(output: Output) -> str:
-    reason = _reason(output) if output.phase is Phase.FLYING else ""
+    reason = output.reason if output.phase is Phase.FLYING else ""
     if reason in STEERING:
         return "Assistant is steering"
     if reason in HOLDING and output.mode is Mode.ASSIST:
@@ -51,7 +47,7 @@ def who(output: Output) -> str:
 
 
 def why(output: Output, aids: bool) -> str:
-    reason = _reason(output) if aids or output.mode is not Mode.MANUAL else ""
+    reason = output.reason if aids or output.mode is not Mode.MANUAL else ""
     if output.mode is Mode.HORIZONTAL and output.phase is Phase.FLYING:  # the throttle is the pilot's, so nothing holds
         reason = reason.replace("holding", "let go")
     return f"{reason[:1].upper()}{reason[1:]}. " * bool(reason) + output.prompt
@@ -86,8 +82,9 @@ def spoken(output: Output, standing: Standing) -> list[str]:
     if not output.armed:
         counting = output.phase is Phase.COUNTDOWN
         return ["Stand clear"] if counting else [task(standing)] if output.ready and task(standing) else []
-    phrases = [_SPOKEN_ALERTS.get(alert.name) for alert in output.alerts]
+    phrases = [_SPOKEN_ALERTS.get(fault) for fault in faults_in(output)]
     phrases.append(who(output) if output.phase in TAKEOVERS else None)
     if standing.briefing.aids:
-        phrases += [phrase for reason, phrase in _SPOKEN_REASONS.items() if reason == _reason(output)]
+        phrases += [phrase for reason, phrase in _SPOKEN_REASONS.items() if reason == output.reason]
+        phrases += ["Floor below"] * output.toward_floor
     return [phrase for phrase in phrases if phrase] + ["Your control"] * (output.phase is Phase.FLYING)

@@ -9,7 +9,7 @@ from alight.geometry import Array, as_vector, euler_from_quaternion, rotation_ma
 from alight.link.messages import AutopilotState, Pose
 from basestation.messages import Sample
 
-COAST_S = 0.15  # a gap this short is ridden through
+LONGEST_GAP_S = 0.15  # a gap this short is ridden through
 _WINDOW_S = 0.16
 _LEAST_SAMPLES = 3
 _GATE_M, _GATE_MPS, _TIMING_SLACK_S = 0.025, 0.8, 0.04  # around where the last fit expects the drone
@@ -40,7 +40,7 @@ class PoseFilter:
             return False
         self._occluded_s = max(self._occluded_s, sample.time - self._plausible_at)
         step_s, self._plausible_at = sample.time - self._plausible_at, sample.time
-        if self._window and sample.time - self._window[-1].time > COAST_S:
+        if self._window and sample.time - self._window[-1].time > LONGEST_GAP_S:
             self._window.clear()
         if not (self._follows(sample, step_s) if self._window else _agrees(sample, autopilot, self._occluded_s)):
             return False
@@ -51,7 +51,7 @@ class PoseFilter:
         return True
 
     def pose(self, now: float) -> Pose | None:
-        if len(self._window) < _LEAST_SAMPLES or now - (newest := self._window[-1]).time > COAST_S:
+        if len(self._window) < _LEAST_SAMPLES or now - (newest := self._window[-1]).time > LONGEST_GAP_S:
             return None
         powers = np.vander([sample.time - newest.time for sample in self._window], 3, increasing=True)
         positions: Array = np.array([sample.position for sample in self._window])

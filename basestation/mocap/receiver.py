@@ -9,7 +9,7 @@ import time
 from collections import deque
 
 from alight.errors import AlightError
-from alight.service import Every
+from alight.every import Every
 from basestation.messages import Sample
 from basestation.mocap.config import MocapConfig, Placement
 from basestation.mocap.datagram import parse

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from foxglove import messages as fox
 
+from alight.every import Every
 from alight.geometry import Array, Vector, quaternion_from_euler
 from alight.link.frames import unpack
 from alight.link.messages import Message, PackedFrame
 from alight.rig import SIDES, Rig, Side
-from alight.service import Every
 from basestation.messages import Output, Tick
 
 # These are second copies, so they are thinned to keep the file small.

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from alight.service import Every
+from alight.every import Every
 from basestation.assistant.models import DECODERS, Models
 from basestation.course import logbook
 from basestation.course.messages import Briefing, Entry
@@ -45,7 +45,7 @@ class Recorder:
         self.free_mb: int | None = None
         self._folder, self._header, self._models = folder, header, models
         self._failure = ""  # it stays until the next flight
-        self._forbidden = ""
+        self._forbidden, self._overflowed = "", False
         self._queue: queue.Queue[Step | Entry | None] = queue.Queue(_QUEUED_TICKS)
         self._thread = threading.Thread(target=self._run, name="recorder", daemon=True)
         self._lead_in: deque[Step] = deque()
@@ -56,7 +56,12 @@ class Recorder:
     @property
     def problem(self) -> str:
         """For the pilot."""
-        return self._failure or self._forbidden or "the disk has stalled" * (self._queue.qsize() > _STALLED_TICKS)
+        lost = "the disk stalled, and part of the flight is lost" * self._overflowed
+        return self._failure or lost or self._forbidden or "the disk has stalled" * self._behind
+
+    @property
+    def _behind(self) -> bool:
+        return self._queue.qsize() > _STALLED_TICKS
 
     def __enter__(self) -> Self:
         self._thread.start()
@@ -72,7 +77,7 @@ class Recorder:
         try:
             self._queue.put_nowait(item)
         except queue.Full:
-            self._failure = "the disk stalled, and part of the flight is lost"
+            self._overflowed = True
 
     def _run(self) -> None:
         while item := self._queue.get():
@@ -112,6 +117,7 @@ class Recorder:
                 self._lead_in.popleft()
         if starting:
             self._failure = ""
+            self._overflowed &= self._behind  # if so, what was lost came after this arming
             self._writer = FlightWriter(self._folder, self._header.model_copy(update={"briefing": step.briefing}))
             log.info("recording %s", self._writer.path)
             with self._reporting_failure():

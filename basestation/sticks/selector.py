@@ -24,9 +24,12 @@ class Selector:
         for pad in pads:
             came, stuck = self._arrivals.get(pad.source, (now, set()))
             down = {name for name in BUTTONS if getattr(pad, name)}
-            stuck = down if now - came < _WAKING_S else stuck & down
+            stuck = set(down) if now - came < _WAKING_S else stuck & down
             self._arrivals[pad.source] = came, stuck
-            self._latest[pad.source] = now, pad.model_copy(update=dict.fromkeys(stuck, False))
+            then, earlier = self._latest.get(pad.source, (None, pad))
+            if then == now:  # a press and its release may arrive in one tick
+                down |= {name for name in BUTTONS if getattr(earlier, name)}
+            self._latest[pad.source] = now, pad.model_copy(update={name: name in down - stuck for name in BUTTONS})
 
     def offer_gamepads(self, pads: Sequence[Pad], now: float) -> None:
         """All that are plugged in. Any other is gone at once."""

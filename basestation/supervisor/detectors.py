@@ -8,7 +8,7 @@ import numpy as np
 from alight.link.messages import GUIDED, AutopilotState, Landed
 from alight.rig import SIDES
 from basestation.assistant.senses import FRAME_LIFE_S
-from basestation.mocap.filter import COAST_S
+from basestation.mocap.filter import LONGEST_GAP_S
 from basestation.supervisor.faults import Fault, Finding
 from basestation.supervisor.fence import Fence
 from basestation.supervisor.preflight import LEAST_FREE_MB, check_aircraft, check_installation
@@ -63,7 +63,7 @@ def _controls(situation: Situation) -> Iterator[Finding]:
 
 def _tracking(situation: Situation, fence: Fence) -> Iterator[Finding]:
     if not situation.pose:
-        yield Fault.POSE_LOST, (situation.silence_s("pose"), COAST_S)
+        yield Fault.POSE_LOST, (situation.silence_s("pose"), LONGEST_GAP_S)
         if situation.vitals and situation.vitals.objects and not situation.vitals.pose_rate_hz:
             yield Fault.OTHER_OBJECTS, (", ".join(situation.vitals.objects),)
     elif (room := fence.room(np.array(situation.pose.position))) < 0:

@@ -2,7 +2,7 @@
 
 from enum import Enum, IntEnum
 
-from basestation.messages import Alert
+from basestation.messages import Alert, Output
 
 
 class Reaction(IntEnum):
@@ -109,6 +109,11 @@ class Fault(Enum):
         True,
         "The autopilot's own checks have not passed yet. Wait, or read its message.",
     )
+    BATTERY_UNKNOWN = (
+        Reaction.NONE,
+        True,
+        "The autopilot reports no battery level. Give BATT_MONITOR a current sensor, and set BATT_CAPACITY.",
+    )
     NOT_GUIDED = Reaction.NONE, True, "The autopilot is in {}. Safety pilot: select GUIDED to consent."
     NO_HEADROOM = Reaction.NONE, True, "Only {:.2f} m to climb under the fence (least {} m). Start lower."
     UNMAPPED = Reaction.NONE, False, "{} is no gamepad that Alight knows. Run: alight calibrate gamepad"
@@ -122,3 +127,8 @@ class Fault(Enum):
 
 
 Finding = tuple[Fault, tuple[object, ...]]  # a fault, and the values for its text
+
+
+def faults_in(output: Output) -> list[Fault]:
+    """The gravest first. A recording from another release may name others, which are left out."""
+    return [Fault[alert.name] for alert in output.alerts if alert.name in Fault.__members__]

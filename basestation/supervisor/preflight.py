@@ -10,7 +10,7 @@ from alight.link.messages import GUIDED, AutopilotState, Landed
 from alight.parameters import changes_needed
 from alight.rig import SIDES
 from basestation.messages import TICK_S, Vitals
-from basestation.mocap.filter import COAST_S
+from basestation.mocap.filter import LONGEST_GAP_S
 from basestation.supervisor.faults import Fault, Finding
 from basestation.supervisor.fence import Fence
 from basestation.supervisor.situation import CENTRED_MPS, Situation
@@ -44,6 +44,8 @@ def check_aircraft(situation: Situation, state: AutopilotState, fence: Fence) ->
         yield Fault.STREAMS, (state.silent_streams[0],)
     if not (all(reports) and state.landed is Landed.ON_GROUND):
         yield Fault.AUTOPILOT_NOT_READY, ()
+    if state.checks_pass is not None and state.battery_percent is None:  # one message brings both
+        yield Fault.BATTERY_UNKNOWN, ()
     if state.mode != GUIDED:
         yield Fault.NOT_GUIDED, (state.mode,)
     if situation.pose and (headroom := fence.highest_m - situation.pose.position[2]) < LEAST_CLIMB_M:
@@ -55,8 +57,8 @@ def check_aircraft(situation: Situation, state: AutopilotState, fence: Fence) ->
 def _rates(vitals: Vitals) -> Iterator[Finding]:
     if (vitals.round_trip_s or 0) > _MOST_ROUND_TRIP_S:
         yield Fault.LINK_SLOW, (vitals.round_trip_s, _MOST_ROUND_TRIP_S)
-    if vitals.pose_gap_s is not None and (vitals.pose_rate_hz < _LEAST_POSE_HZ or vitals.pose_gap_s > COAST_S):
-        yield Fault.POSE_SPARSE, (vitals.pose_rate_hz, _LEAST_POSE_HZ, vitals.pose_gap_s, COAST_S)
+    if vitals.pose_gap_s is not None and (vitals.pose_rate_hz < _LEAST_POSE_HZ or vitals.pose_gap_s > LONGEST_GAP_S):
+        yield Fault.POSE_SPARSE, (vitals.pose_rate_hz, _LEAST_POSE_HZ, vitals.pose_gap_s, LONGEST_GAP_S)
     if (vitals.step_s or 0) > MOST_STEP_S:
         yield Fault.MACHINE_SLOW, (1000 * (vitals.step_s or 0), 1000 * MOST_STEP_S)
     cameras = {side: camera for side, camera in zip(SIDES, (vitals.front, vitals.back), strict=True) if camera}

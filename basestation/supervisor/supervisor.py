@@ -26,6 +26,7 @@ _LOOK_FOR_GROUND_S = 10.0
 _LIFT_MPS = 0.3  # a stick this far up leaves the ground again
 _RESTED_S = 1.0
 _BRAKING_MPS = 0.25
+_RANGING_M = 0.6  # lower, a platform may be too near for the cameras
 _NO_PAD = Pad(source="none")
 
 
@@ -52,7 +53,7 @@ class Supervisor:
         self.ready = rested and not situation.armed and not any(fault.refuses_take_off for fault, _ in self._findings)
 
         pad, before = situation.pad or _NO_PAD, self._pad
-        self._pad = pad
+        self._pad = situation.pad or before  # a button that stays down through a gap is not pressed anew
         if not (pad.take_off and self.ready and self.phase is Phase.GROUND):
             self._held_since = math.inf
         elif not before.take_off:
@@ -133,22 +134,24 @@ class Supervisor:
             return False
         return self._touchdown.update(situation.now, pose, self._command.velocity[2], self._ground_m)
 
-    def _return(self, situation: Situation, position: Array) -> Array:
+    def _return(self, situation: Situation, position: Array, velocity: Array) -> Array:
         if situation.pad and situation.pad.hold:
             return np.zeros(3)
         if position[2] < _RETURN_HEIGHT_M:
             return _RISING
         way = self._fence.way_back(position)
-        climb = self._fence.limit(np.array([0.0, 0.0, max(situation.stick[2], 0.0)]), position, np.zeros(3))[2]
+        climb = self._fence.limit(np.array([0.0, 0.0, max(situation.stick[2], 0.0)]), position, velocity)[2]
         return np.append(way[:2], way[2] or climb)
 
     def _velocity(self, situation: Situation, position: Array, velocity: Array, decision: Decision) -> Array:
         if decision.reason is Reason.MODEL_FAULT:
             self._warn(Fault.MODEL)
+        if decision.reason is Reason.BLIND and position[2] > _RANGING_M and Fault.BLIND not in dict(self._findings):
+            self._warn(Fault.BLIND, "their frames hold no usable depth")
         if self.phase is Phase.SETTLE:
             return _SETTLING
         if self.phase is Phase.RETURN:
-            return self._return(situation, position)
+            return self._return(situation, position, velocity)
         if self._reaction is Reaction.STOP:
             return np.zeros(3)
         wanted = np.zeros(3) if self.phase is Phase.HOLD else decision.velocity

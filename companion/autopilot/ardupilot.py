@@ -7,10 +7,10 @@ import numpy as np
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
 from alight import parameters
+from alight.every import Every
 from alight.geometry import Vector, as_vector, clamp, euler_from_quaternion
 from alight.link.messages import AutopilotState, Pose
 from alight.rig import MAX_SPEED_MPS
-from alight.service import Every
 from companion.autopilot.connection import Connection
 from companion.autopilot.monitor import STREAMS_HZ, Monitor
 from companion.autopilot.ned import flip

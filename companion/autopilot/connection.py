@@ -11,7 +11,7 @@ from pymavlink import mavutil
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
 from alight.errors import AlightError
-from alight.service import Every
+from alight.every import Every
 from companion.config import AutopilotConfig
 
 log = logging.getLogger(__name__)

@@ -8,8 +8,8 @@ import sys
 
 from pydantic import TypeAdapter
 
+from alight.every import Every
 from alight.rig import SIDES
-from alight.service import Every
 from companion.config import CompanionConfig
 
 log = logging.getLogger(__name__)

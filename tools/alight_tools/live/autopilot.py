@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
-from alight.service import Every
+from alight.every import Every
 from alight_tools.live.flight_controller import FlightController, Radio
 from alight_tools.sim.vehicle import Vehicles
 

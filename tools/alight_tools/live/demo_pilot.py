@@ -5,9 +5,9 @@ import math
 import numpy as np
 from numpy.random import Generator
 
+from alight.every import Every
 from alight.geometry import Array, as_vector
 from alight.link.messages import STILL
-from alight.service import Every
 from alight_tools.live.world import World
 from alight_tools.sim.pilots.base import PERIOD_S
 from alight_tools.sim.pilots.human import Habits, HumanPilot, misjudgement

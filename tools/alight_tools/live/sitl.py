@@ -12,8 +12,8 @@ import numpy as np
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
 from alight.errors import AlightError
+from alight.every import Every
 from alight.rig import Rig
-from alight.service import Every
 from alight_tools.live.flight_controller import ALT_HOLD, GUIDED, LAND, LOITER, Radio
 from alight_tools.sim.arena import Arena
 from alight_tools.sim.solids import support

@@ -10,11 +10,11 @@ from pathlib import Path
 
 import numpy as np
 
+from alight.every import Every
 from alight.link.frames import pack
 from alight.link.messages import PackedFrame
 from alight.link.sockets import Node, Sender
 from alight.rig import SIDES
-from alight.service import Every
 from alight_tools.live.autopilot import Autopilot
 from alight_tools.live.faults import Injector, PlannedFault
 from alight_tools.live.flight_controller import PARAMETERS, Radio
