@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
 from scipy.stats import binned_statistic
 
 from alight.geometry import Array
@@ -79,7 +80,8 @@ def _column(rows: Sequence[dict], key: str) -> Array:
 def _table(study: str, rows: Sequence[tuple[str, str, list[dict[str, float]]]]) -> str:
     def cell(seeds: list[dict[str, float]], key: str) -> str:
         values, form = _column(seeds, key), _COLUMNS[key][1]
-        return f"{values.mean():{form}}" + (f" ({values.min():{form}}-{values.max():{form}})" if len(seeds) > 1 else "")
+        mean, least, most = (f"{value:{form}}" for value in (values.mean(), values.min(), values.max()))
+        return mean if least == most else f"{mean} ({least.removesuffix('%')}-{most})"
 
     keys = list(rows[0][2][0])
     header = [study.capitalize(), "Seeds", *(_COLUMNS[key][0] for key in keys), "The paper"]
@@ -106,8 +108,10 @@ def _plot(variants: Mapping[str, list[dict]], unassisted: list[dict], budget: Bu
         validation.plot(middles, by_proficiency(unassisted, measured), "k--", label="Unassisted")
         training.set(ylabel=label, xlabel="TD3 updates")
         validation.set(xlabel="the pilot's proficiency", xlim=(0, 1))
-    for axes in panels[0]:
-        axes.set_ylim(bottom=0)
+    panels[0, 0].set_yscale("log")  # early flights may miss by metres
+    panels[0, 0].yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    panels[0, 0].yaxis.set_major_formatter("{x:g}")
+    panels[0, 1].set_ylim(bottom=0)
     for axes in panels[1]:
         axes.set_ylim(0, 1.02)
     panels[0, 0].set_title("In training: random arenas, with exploration noise")
