@@ -33,8 +33,12 @@ class Pad(Message):
     unfocused: bool = False  # a keyboard whose window gets no keys
 
     @property
+    def down(self) -> frozenset[str]:
+        return frozenset(name for name in BUTTONS if getattr(self, name))
+
+    @property
     def pressed(self) -> bool:
-        return self.take_off or self.hold or self.land or self.mode
+        return bool(self.down)
 
 
 class CameraVitals(Message):

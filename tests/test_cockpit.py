@@ -133,7 +133,7 @@ def stops():
         ("battery", ["LANDING BY ITSELF", "⚠ 9%"], {Cue.ALARM, "Battery empty", "Landing by itself"}),
         ("touchdown", ["TOUCHED DOWN"], {Cue.TOUCHDOWN}),
         ("debrief", ["Missed, 1", "It was landed for you", "LAND ON 1"], {Cue.READY}),
-        ("helped", ["The assistant ", "slowed the touchdown by 0."], {Cue.TOUCHDOWN}),
+        ("helped", ["The assistant corrected your stick by 7 cm and slowed the touchdown by 0."], {Cue.TOUCHDOWN}),
         ("silent", ["NO WORD"], set()),
     ],
 )

@@ -49,9 +49,7 @@ class Track:
             self._last, self._down = output, output.phase is Phase.SETTLE
             self._fenced |= output.phase is Phase.RETURN
             flying = output.phase is Phase.FLYING
-            assisted = (
-                output.assistance.velocity if output.assistance and (flying or output.phase is Phase.LAND) else STILL
-            )
+            assisted = output.assisting.velocity if output.assisting else STILL
             self._rows.extend(
                 (output.time, *pose.position, *pose.velocity, *(output.stick if flying else STILL), *assisted, flying)
             )

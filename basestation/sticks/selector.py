@@ -16,19 +16,19 @@ class Selector:
     def __init__(self, mode: Mode) -> None:
         self.mode = mode
         self._latest: dict[str, tuple[float, Pad]] = {}
-        self._arrivals: dict[str, tuple[float, set[str]]] = {}  # when each came, and the buttons down ever since
+        self._arrivals: dict[str, tuple[float, frozenset[str]]] = {}  # when each came, and the buttons down ever since
         self._source, self._mode_held = "", False
 
     def offer(self, pads: Iterable[Pad], now: float) -> None:
         """A button that is down as its source appears, such as a transmitter's switch, counts only once released."""
         for pad in pads:
-            came, stuck = self._arrivals.get(pad.source, (now, set()))
-            down = {name for name in BUTTONS if getattr(pad, name)}
-            stuck = set(down) if now - came < _WAKING_S else stuck & down
+            came, stuck = self._arrivals.get(pad.source, (now, frozenset()))
+            down = pad.down
+            stuck = down if now - came < _WAKING_S else stuck & down
             self._arrivals[pad.source] = came, stuck
             then, earlier = self._latest.get(pad.source, (None, pad))
             if then == now:  # a press and its release may arrive in one tick
-                down |= {name for name in BUTTONS if getattr(earlier, name)}
+                down |= earlier.down
             self._latest[pad.source] = now, pad.model_copy(update={name: name in down - stuck for name in BUTTONS})
 
     def offer_gamepads(self, pads: Sequence[Pad], now: float) -> None:

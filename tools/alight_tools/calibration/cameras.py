@@ -55,20 +55,21 @@ def calibrate_cameras(config_path: Path, seconds: float) -> Calibration:
 
 def solve(rig: Rig, samples: Sequence[Sample], frames: dict[Side, list[CameraFrame]]) -> Calibration:
     result, found, rng = Calibration(), dict[Side, CameraMount](), np.random.default_rng(0)
+    own: dict[Side, Array] = {}
     for side, pictures in frames.items():
         if len(pictures) < _LEAST_SIGHTINGS:
             result.problems.append(
                 f"Only {len(pictures)} frames came from the {side} camera. `alight doctor` says why."
             )
             continue
-        own = own_pixels(pictures)
-        sightings = [each for frame in pictures if (each := sight(frame, own, rng))]
+        own[side] = own_pixels(pictures)
+        sightings = [each for frame in pictures if (each := sight(frame, own[side], rng))]
         sightings = [each for each in sightings if samples[0].time + 0.2 < each.time < samples[-1].time - 0.2]
         if (seen := sum(np.isfinite(each.platform[0]) for each in sightings)) < _LEAST_SIGHTINGS:
             result.problems.append(
                 f"The {side} camera saw a whole platform {seen} times (least {_LEAST_SIGHTINGS}). {_HOW}"
             )
-        elif len(masks := tuple(masks_over(own))) > MOST_MASKS:
+        elif len(masks := tuple(masks_over(own[side]))) > MOST_MASKS:
             result.problems.append(
                 f"The {side} camera sees the drone in {len(masks)} places. Mount it clear of cables."
             )
@@ -92,7 +93,7 @@ def solve(rig: Rig, samples: Sequence[Sample], frames: dict[Side, list[CameraFra
             f"{1000 * mount.delay_s:.0f} ms late." + " It sees part of the drone." * bool(mount.masks)
         )
         configured = getattr(rig, side)
-        if _moved(mount, configured) or _masked_wrongly(own_pixels(frames[side]), mount, configured):
+        if _moved(mount, configured) or _masked_wrongly(own[side], mount, configured):
             result.settings.setdefault("rig", {})[side] = mount.model_dump(mode="json")
     return result
 

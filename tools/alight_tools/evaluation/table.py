@@ -48,7 +48,8 @@ def publish(
     Trial("shipped", "arena", seed, models=models).check()
     folder.mkdir(parents=True, exist_ok=True)
     results: dict[str, Any] = {}
-    perception = measure_perception(Models(models), seed, min(_SCENES, most or _SCENES), folder / "reconstructions.png")
+    loaded = Models(models)
+    perception = measure_perception(loaded, seed, min(_SCENES, most or _SCENES), folder / "reconstructions.png")
     with workers(cluster) as executor:
         for row in ROWS:
             trials = [Trial(system, row.condition, seed, row.rate_hz, models) for system in row.systems]
@@ -59,7 +60,7 @@ def publish(
             if "classical" in flown:
                 results[row.title]["paired"] = _paired(flown["shipped"], flown["classical"])
             if row is ROWS[0]:
-                plot_trajectories(flown, seed, Models(models).manifest.platform_width_m, folder / "trajectories.png")
+                plot_trajectories(flown, seed, loaded.manifest.platform_width_m, folder / "trajectories.png")
     everything, table = {"rows": results, "perception": perception}, _markdown(results)
     write_results(folder, everything, table)
     return everything, table

@@ -39,8 +39,10 @@ def soak(minutes: float, seed: int, models: Path | None, stop: threading.Event) 
 
     folder = Path(tempfile.mkdtemp(prefix="alight-soak-"))
     log.info("recording to %s, which is kept unless it passes", folder)
-    options: dict[str, Any] = {"landings": None, "duration_s": 60 * minutes, "faults_for_each_flight": next_faults}
-    flown = run_demo(DemoPlan(folder, seed=seed, models=models, **options), stop)
+    plan = DemoPlan(
+        folder, landings=None, seed=seed, models=models, duration_s=60 * minutes, faults_for_each_flight=next_faults
+    )
+    flown = run_demo(plan, stop)
     memory = {
         name: _by_quarter([each[name] for each in flown["memory_mb"] if name in each])
         for name in ("basestation", "companion")
