@@ -35,7 +35,7 @@ class Core:
         decision = self._assist(tick)
         return Output(
             time=tick.time,
-            command=supervisor.command(situation, decision),
+            command=supervisor.command(situation, decision, self.assistant.terrain),
             phase=supervisor.phase,
             prompt=supervisor.prompt(tick.time),
             ready=supervisor.ready and supervisor.phase is Phase.GROUND,

@@ -8,6 +8,7 @@ from alight.geometry import Array, as_vector, clamp
 from alight.link.messages import GUIDED, Command, Landed, Request
 from alight.rig import MAX_SPEED_MPS
 from basestation.assistant.decision import Decision, Reason
+from basestation.assistant.terrain import Terrain
 from basestation.config import CoreConfig
 from basestation.messages import Alert, Pad, Phase
 from basestation.supervisor import phases
@@ -78,7 +79,7 @@ class Supervisor:
                 headroom = self._fence.highest_m - pose.position[2]
                 self._climb_m = clamp(self._take_off_height - pose.position[2], LEAST_CLIMB_M, headroom)
 
-    def command(self, situation: Situation, decision: Decision | None) -> Command:
+    def command(self, situation: Situation, decision: Decision | None, terrain: Terrain | None) -> Command:
         """`decision` is the assistant's, whenever the drone is armed and tracked."""
         request, velocity = Request.IDLE, np.zeros(3)
         self._ground_m = decision.ground_m if decision else None
