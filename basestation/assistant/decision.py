@@ -7,15 +7,38 @@ from alight.geometry import Array
 
 
 class Mode(StrEnum):
+    """How much of the flying the assistant may do."""
+
     ASSIST = "assist"
     HORIZONTAL = "horizontal"  # the pilot keeps the throttle
     MANUAL = "manual"  # cues only
+
+
+class State(StrEnum):
+    """What the guard is doing."""
+
+    FOLLOWING = "following"  # the pilot is not descending
+    LOOKING = "looking"  # they are, and have not yet shown where to
+    APPROACHING = "approaching"  # on the way to a firm spot
+    LANDING = "landing"  # over that spot
+    HOLDING = "holding"  # there is no firm spot, or something moves near it
+    ASKING = "asking"  # the ground below cannot be measured
+    CREEPING = "creeping"  # down to such ground, as the pilot has agreed
+
+
+class Health(StrEnum):
+    """Whether the assistant can see and choose. It steers only while this is OK."""
+
+    OK = "ok"
+    BLIND = "blind"
+    MODEL_FAULT = "model_fault"
 
 
 class Reason(StrEnum):
     """Why the velocity is what it is, in words for the pilot."""
 
     PILOT = "flying your stick"
+    BRAKING = "braking: something is in the way; go round or climb"
     PUSHED = "yielding to your push"
     BLENDING = "blending your stick with the policy"
     LOOKING = "waiting to see where you stop"
@@ -23,18 +46,24 @@ class Reason(StrEnum):
     LANDING = "landing on the platform"
     IN_PLACE = "landing where you are"
     FLOOR = "landing on the floor: let go to stop"
-    CLEARING = "moving clear of an edge"
+    CLEARING = "stepping to firm ground"
     EDGE = "holding: a foot would miss the edge"
+    SLOPE = "holding: the ground here slopes"
     TOO_SMALL = "holding: this surface is too small for four feet"
     TOO_FAST = "holding: moving sideways too fast to land"
+    TOO_CLOSE = "holding: something is too close to the propellers"
     BLOCKED = "holding: something is in the way; climb over it"
+    OBSTRUCTED = "holding: something is on or beside the platform"
+    DISTURBED = "holding: something moved near the landing spot"
+    UNSEEN_WAY = "holding: the way has not been seen; climb to look"
+    ASKING = "holding: blind to this ground. To land, let go and push down again"
     UNSEEN = "descending slowly: the ground here has not been seen"
     BLIND = "blind: no camera sees, so not steering"
     MODEL_FAULT = "the model failed or is late, so not steering"
     NO_POSE = "holding: the pose or stick is not a finite number"
 
 
-HOLDING = {Reason.EDGE, Reason.TOO_SMALL, Reason.TOO_FAST, Reason.BLOCKED, Reason.NO_POSE}
+HOLDING = {reason for reason in Reason if reason.startswith("holding")}
 STEERING = {Reason.STEERING, Reason.LANDING, Reason.CLEARING}
 
 
@@ -49,10 +78,14 @@ class Proposal:
 
 @dataclass(frozen=True, eq=False)
 class Decision:
-    velocity: Array  # what to fly
+    """What to fly, and how each stage came to it."""
+
+    velocity: Array
     reason: Reason
     target: Array | None = None  # the point that it is landing on, if it has one
     proposal: Proposal | None = None  # the policy's latest output
     blended: Array | None = None  # the mean of the stick and the policy's action
     guarded: Array | None = None  # the guard's velocity, before the mode takes its share
     ground_m: float | None = None  # the height of the ground under the feet, when descending toward known ground
+    state: State | None = None  # the guard's; None without one
+    health: Health = Health.OK
