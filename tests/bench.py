@@ -19,15 +19,19 @@ from basestation.config import CoreConfig
 from basestation.core import Core
 from basestation.messages import Pad, Phase, Sample, Tick
 from basestation.supervisor.fence import Fence
+from basestation.supervisor.fence_config import FenceConfig
 from companion.autopilot.ardupilot import ArduPilot
 from companion.config import AutopilotConfig
 from companion.watchdog import Watchdog
 
 
 class Bench:
-    def __init__(self, stack, parameters=None, response=TUNED_RESPONSE, yaw=0.0, policy="learned"):
+    def __init__(
+        self, stack, parameters=None, response=TUNED_RESPONSE, yaw=0.0, policy="learned", arena=None, fence=None
+    ):
         self.rng = np.random.default_rng(0)
-        self.arena, self.config = paper_arena(self.rng), CoreConfig(policy=policy)
+        self.arena = arena or paper_arena(self.rng)
+        self.config = CoreConfig(policy=policy, fence=fence or FenceConfig())
         self.vehicles = Vehicles([Airframe(response)], [self.arena.solids], DEFAULT_RIG, [self.rng])
         self.vehicles.position[0], self.vehicles.resting[0], self.vehicles.angles[0, 2] = (0, 0, 0.12), True, yaw
         self.autopilot = stack.enter_context(

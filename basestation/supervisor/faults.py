@@ -47,6 +47,11 @@ class Fault(Enum):
         False,
         "No controls for {:.0f} s (limit {} s): landing. Reconnect them and press hold.",
     )
+    NO_WAY_BACK = (
+        Reaction.RETURN,
+        False,
+        "Every way back inside the fence is blocked, so the drone holds. Safety pilot: take over.",
+    )
     OUTSIDE_FENCE = (
         Reaction.RETURN,
         True,

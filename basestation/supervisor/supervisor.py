@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from alight.geometry import Array, as_vector, clamp
-from alight.link.messages import GUIDED, Command, Landed, Request
+from alight.link.messages import GUIDED, Command, Landed, Pose, Request
 from alight.rig import MAX_SPEED_MPS
-from basestation.assistant.decision import Decision, Reason
+from basestation.assistant.decision import Decision, Health
 from basestation.assistant.terrain import Terrain
 from basestation.config import CoreConfig
 from basestation.messages import Alert, Pad, Phase
@@ -18,23 +18,27 @@ from basestation.supervisor.fence import Fence
 from basestation.supervisor.preflight import LEAST_CLIMB_M
 from basestation.supervisor.situation import Situation
 from basestation.supervisor.touchdown import Touchdown
+from basestation.supervisor.way_back import WayBack
 
 LANDING_STICK = np.array([0.0, 0.0, -0.4])
 _SETTLING = np.array([0.0, 0.0, -0.3])  # the autopilot says "landed" only while it is asked to descend
 _LAST_RESORT = np.array([0.0, 0.0, -0.25])
-_RISING, _RETURN_HEIGHT_M = np.array([0.0, 0.0, 0.3]), 0.6  # over the usual platforms, before flying back
 _LOOK_FOR_GROUND_S = 10.0
 _LIFT_MPS = 0.3  # a stick this far up leaves the ground again
 _RESTED_S = 1.0
 _BRAKING_MPS = 0.25
-_RANGING_M = 0.6  # lower, a platform may be too near for the cameras
+_RANGING_M = 0.6  # over the ground; lower, a platform may be too near for the cameras
 _NO_PAD = Pad(source="none")
 
 
 class Supervisor:
+    """Each tick, `assess` finds the faults and the phase, and then `command` says what the drone is to do."""
+
     def __init__(self, config: CoreConfig) -> None:
         self.phase, self.ready = Phase.GROUND, False
+        self.insists = False  # on this landing, even over ground that the assistant cannot measure
         self._fence, self._take_off_height = Fence(config.fence, config.rig), config.take_off_height_m
+        self._way_back = WayBack(self._fence)
         self._findings: list[Finding] = []
         self._reaction, self._command = Reaction.NONE, Command()
         self._touchdown = Touchdown()
@@ -66,18 +70,23 @@ class Supervisor:
             guided=bool(state and state.mode == GUIDED),
             airborne=bool(state and state.landed is Landed.IN_AIR),
             touching=self._touching(situation),
-            inside=not (pose and self._fence.way_back(np.array(pose.position)).any()),
+            inside=not pose or self._fence.well_inside(np.array(pose.position)),
             centred=situation.centred,
             lifting=situation.stick[2] > _LIFT_MPS,
             take_off_held_s=now - self._held_since,
             hold_pressed=pad.hold and not before.hold,
             land_pressed=pad.land and not before.land,
         )
+        asked_again = self.phase is Phase.LAND and facts.land_pressed
         if (phase := phases.next_phase(self.phase, now - self._entered, facts)) is not self.phase:
             self.phase, self._entered = phase, now
+            if phase is Phase.RETURN:
+                self._way_back = WayBack(self._fence)
             if phase is Phase.TAKE_OFF and pose:
                 headroom = self._fence.highest_m - pose.position[2]
                 self._climb_m = clamp(self._take_off_height - pose.position[2], LEAST_CLIMB_M, headroom)
+        forced = self._reaction in (Reaction.LAND, Reaction.LAND_NOW)
+        self.insists = self.phase is Phase.LAND and (forced or asked_again)
 
     def command(self, situation: Situation, decision: Decision | None, terrain: Terrain | None) -> Command:
         """`decision` is the assistant's, whenever the drone is armed and tracked."""
@@ -87,9 +96,7 @@ class Supervisor:
             request = Request.TAKE_OFF
         elif situation.pose and decision and self.phase is not Phase.RADIO:
             request = Request.SETTLE if self.phase is Phase.SETTLE else Request.FLY
-            velocity = self._velocity(
-                situation, np.array(situation.pose.position), np.array(situation.pose.velocity), decision
-            )
+            velocity = self._velocity(situation, situation.pose, decision, terrain)
         self._command = Command(
             request=request,
             velocity=as_vector(np.clip(velocity, -MAX_SPEED_MPS, MAX_SPEED_MPS)),
@@ -117,7 +124,7 @@ class Supervisor:
             else "See the alert.",
             Phase.RADIO: "Your sticks do nothing until the safety pilot selects GUIDED.",
             Phase.LAND: "Press hold to stop." if self._reaction < Reaction.LAND else "",
-            Phase.RETURN: "Keep hold pressed to pause.",
+            Phase.RETURN: "See the alert." if self._way_back.blocked else "Keep hold pressed to pause.",
             Phase.SETTLE: "Wait for the motors to stop.",
         }.get(self.phase, "")
 
@@ -135,24 +142,24 @@ class Supervisor:
             return False
         return self._touchdown.update(situation.now, pose, self._command.velocity[2], self._ground_m)
 
-    def _return(self, situation: Situation, position: Array, velocity: Array) -> Array:
-        if situation.pad and situation.pad.hold:
-            return np.zeros(3)
-        if position[2] < _RETURN_HEIGHT_M:
-            return _RISING
-        way = self._fence.way_back(position)
-        climb = self._fence.limit(np.array([0.0, 0.0, max(situation.stick[2], 0.0)]), position, velocity)[2]
-        return np.append(way[:2], way[2] or climb)
+    def _return(self, situation: Situation, position: Array, velocity: Array, terrain: Terrain | None) -> Array:
+        paused = situation.pad and situation.pad.hold
+        wanted = np.zeros(3) if paused else self._way_back.fly(position, velocity, terrain, situation.stick[2])
+        if self._way_back.blocked:
+            self._warn(Fault.NO_WAY_BACK)
+        return wanted
 
-    def _velocity(self, situation: Situation, position: Array, velocity: Array, decision: Decision) -> Array:
-        if decision.reason is Reason.MODEL_FAULT:
+    def _velocity(self, situation: Situation, pose: Pose, decision: Decision, terrain: Terrain | None) -> Array:
+        position, velocity = np.array(pose.position), np.array(pose.velocity)
+        if decision.health is Health.MODEL_FAULT:
             self._warn(Fault.MODEL)
-        if decision.reason is Reason.BLIND and position[2] > _RANGING_M and Fault.BLIND not in dict(self._findings):
+        in_range = position[2] - (decision.ground_m or 0.0) > _RANGING_M
+        if decision.health is Health.BLIND and in_range and Fault.BLIND not in dict(self._findings):
             self._warn(Fault.BLIND, "their frames hold no usable depth")
         if self.phase is Phase.SETTLE:
             return _SETTLING
         if self.phase is Phase.RETURN:
-            return self._return(situation, position, velocity)
+            return self._return(situation, position, velocity, terrain)
         if self._reaction is Reaction.STOP:
             return np.zeros(3)
         wanted = np.zeros(3) if self.phase is Phase.HOLD else decision.velocity

@@ -15,7 +15,7 @@ from alight_tools.sim.solids import solid
 from alight_tools.sim.vehicle import DEFAULT_RESPONSE, STEP_S, Airframe, Response, Vehicles
 from basestation.config import BaseStationConfig
 from basestation.recording.reader import Recording
-from basestation.supervisor.fence import LEAST_COASTING_S
+from basestation.supervisor.fence_config import MIN_COASTING_S
 
 _DELAYS_S, _LAGS_S = (
     np.arange(-0.06, 0.5, STEP_S),
@@ -50,7 +50,7 @@ def calibrate_response(path: Path, config: Path) -> Calibration:
     # The limits on acceleration and jerk, which a gentle flight never meets, come from the autopilot's parameters.
     braking = _fly([best], np.repeat([(MAX_SPEED_MPS, 0, MAX_SPEED_MPS), (0, 0, 0)], 400, axis=0))[400:, 0]
     stopping_m = float((braking.cumsum(axis=0) * STEP_S).max())
-    coasting_s = max(LEAST_COASTING_S, round(stopping_m / MAX_SPEED_MPS + _MARGIN_S, 2))
+    coasting_s = max(MIN_COASTING_S, round(stopping_m / MAX_SPEED_MPS + _MARGIN_S, 2))
     findings = [
         f"It answers after {best.horizontal.delay_s:.2f} s, with a lag of {best.horizontal.lag_s:.2f} s.",
         f"That explains the flight to within {misfits.min():.3f} m/s.",
