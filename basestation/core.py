@@ -20,8 +20,10 @@ from basestation.supervisor.supervisor import LANDING_STICK, Supervisor
 
 
 class Core:
+    """Turns each tick's inputs into a command, by way of the assistant and the supervisor."""
+
     def __init__(self, config: CoreConfig, models: Models | None) -> None:
-        self.assistant = Assistant(models, rig=config.rig, policy=config.policy)
+        self.assistant = Assistant(models, rig=config.rig, policy=config.policy, coasting_s=config.fence.coasting_s)
         self._situation, self._supervisor = Situation(), Supervisor(config)
         self._situation.rig_misfit = self.assistant.models.manifest.misfit(config.rig) if self.assistant.models else ""
 
@@ -56,6 +58,8 @@ class Core:
             return None
         if phase in (Phase.RADIO, Phase.RETURN):
             self.assistant.let_go()
+        if self._supervisor.insists:
+            self.assistant.answer()
         self.assistant.mode = Mode.ASSIST if phase is Phase.LAND else tick.mode
         stick = {Phase.FLYING: self._situation.stick, Phase.LAND: LANDING_STICK}.get(phase, np.zeros(3))
         front, back = (unpack(frame) if frame else None for frame in (tick.front, tick.back))
@@ -79,4 +83,6 @@ def _describe(decision: Decision, terrain: Terrain | None) -> Assistance:
         target=optional(decision.target),
         below=below,
         ground_m=ground_m,
+        state=decision.state,
+        health=decision.health,
     )

@@ -3,7 +3,7 @@
 import math
 from enum import Enum
 
-from basestation.assistant.decision import HOLDING, STEERING, Mode
+from basestation.assistant.decision import HOLDING, STEERING, Mode, Reason
 from basestation.messages import Output, Phase
 from basestation.supervisor.faults import Fault, faults_in
 
@@ -30,7 +30,7 @@ def _present(output: Output) -> set[tuple[Cue, str]]:
     """Each cue whose cause is present, with what tells one cause from the next."""
     assisting, reason = output.assisting, output.reason
     causes = {
-        Cue.FENCE: Fault.AT_FENCE in faults_in(output),
+        Cue.FENCE: Fault.AT_FENCE in faults_in(output) or reason == Reason.BRAKING,
         Cue.FLOOR: output.toward_floor,
         Cue.HOLDING: reason in HOLDING,
         Cue.TOUCHDOWN: output.phase is Phase.SETTLE,

@@ -6,8 +6,8 @@ from pydantic import Field
 
 from alight.geometry import Quaternion, Vector
 from alight.link.messages import STILL, Command, Message, PackedFrame, Telemetry, Velocity
-from basestation.assistant.decision import Mode, Reason
-from basestation.assistant.terrain import RAISED_M, Below
+from basestation.assistant.decision import Health, Mode, Reason, State
+from basestation.assistant.terrain import Below
 
 TICK_S = 0.02
 BUTTONS = ("take_off", "hold", "land", "mode")
@@ -111,6 +111,8 @@ class Assistance(Message):
     target: Vector | None
     below: Below
     ground_m: float  # its height
+    state: State | None = None
+    health: Health = Health.OK
 
 
 class Output(Message):
@@ -139,7 +141,4 @@ class Output(Message):
 
     @property
     def toward_floor(self) -> bool:
-        """Also when the assistant's own trouble has taken the reason's place."""
-        target = self.assisting.target if self.assisting else None
-        troubled = self.reason in (Reason.BLIND, Reason.MODEL_FAULT)
-        return self.reason == Reason.FLOOR or (troubled and target is not None and target[2] < RAISED_M)
+        return self.reason == Reason.FLOOR

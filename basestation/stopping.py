@@ -8,6 +8,7 @@ import numpy as np
 from alight.geometry import Array, limit_norm, planar_norm
 
 DEFAULT_COASTING_S = 0.95  # measured: ArduPilot's default response, with 0.2 s of delay
+MIN_COASTING_S, MAX_COASTING_S = 0.6, 4.0
 _APPROACH_SHARE = 0.855  # of the room left, in each coasting time; at 1 or more a quick drone would oscillate
 _STICK_WEIGHT = 0.8  # chosen: the stick says more of where a pilot is going than the velocity does
 

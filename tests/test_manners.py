@@ -15,8 +15,8 @@ from alight_tools.sim.cameras import Camera
 from alight_tools.sim.flights import Episode, Flights
 from alight_tools.sim.solids import FLOOR, solid
 from basestation import Assistant, Observation, Reason
-from basestation.assistant.height_map import CELL_M
-from basestation.assistant.terrain import Footing
+from basestation.assistant.mapping.cells import CELL_M
+from basestation.assistant.mapping.footing import Footing
 
 PLATFORM, NEIGHBOUR = solid(0, 0, (0.5, 0.5, 0.12)), solid(1.4, 0, (0.5, 0.5, 0.12))
 DOWN = (0, 0, -0.6)
@@ -160,7 +160,7 @@ def test_the_ground_shown_as_safe_is_the_ground_that_the_guard_accepts():
     flight = Flight("classical", (0, 0, 1.3), [solid(0, 0, (0.7, 0.7, 0.12)), solid(0.42, 0, (0.1, 0.1, 0.6))])
     flight.fly((0, 0, 0), 1)
     terrain = flight.assistant.terrain
-    shown = terrain.window[1] + np.argwhere(terrain.safe_cells()) * CELL_M
+    shown = terrain.window.corner + np.argwhere(terrain.safe_cells()) * CELL_M
     assert len(shown) > 20 and np.mean([terrain.footing(point)[0] is Footing.FIRM for point in shown]) > 0.97
 
 

@@ -9,27 +9,31 @@ import numpy as np
 from alight.geometry import Array
 from alight.rig import DEFAULT_RIG, MAX_SPEED_MPS, Rig
 from basestation.assistant.classical import ClassicalPolicy
-from basestation.assistant.decision import HOLDING, Decision, Mode, Proposal, Reason
-from basestation.assistant.guard import Guard
-from basestation.assistant.height_map import HeightMap
+from basestation.assistant.decision import Decision, Health, Mode, Proposal, Reason
+from basestation.assistant.guarding.guard import Guard
 from basestation.assistant.learned import LearnedPolicy
 from basestation.assistant.models import Models
 from basestation.assistant.observation import Observation
+from basestation.assistant.perception import Perception
 from basestation.assistant.policy_inputs import blend
-from basestation.assistant.senses import FRAME_LIFE_S, Senses
+from basestation.assistant.senses import FRAME_LIFE_S
 from basestation.assistant.terrain import Terrain
 from basestation.assistant.warm_up import warm_up
+from basestation.stopping import DEFAULT_COASTING_S, MAX_COASTING_S, MIN_COASTING_S, Stopping
 
 PolicyName = Literal["learned", "classical"]
 _EARLY_TICK = 0.2  # of a period; calls that jitter about the period must not skip ticks
 _MAX_COORDINATE = 1e4
+_TROUBLES = {Health.BLIND: Reason.BLIND, Health.MODEL_FAULT: Reason.MODEL_FAULT}
+_ROUTINE = (Reason.PILOT, Reason.PUSHED, Reason.LOOKING)  # these reasons give way to the assistant's own trouble
 
 
 class Assistant:
     """Blends its own velocity with the pilot's, so that they land on the platform they mean.
 
     `models` is a model folder, or None for the shipped one. With `guard=False` it is the paper's system: the mean of
-    the stick and the policy's action. `mode` may be changed between steps.
+    the stick and the policy's action. `mode` may be changed between steps. Told to stop, the drone coasts as far as
+    it flies in `coasting_s`.
     """
 
     def __init__(
@@ -39,10 +43,14 @@ class Assistant:
         guard: bool = True,
         rig: Rig = DEFAULT_RIG,
         policy: PolicyName = "learned",
+        coasting_s: float = DEFAULT_COASTING_S,
     ) -> None:
         if policy not in ("learned", "classical"):
             raise ValueError(f"policy is {policy!r}: use 'learned' or 'classical'")
+        if not MIN_COASTING_S <= coasting_s <= MAX_COASTING_S:
+            raise ValueError(f"coasting_s is {coasting_s!r}: give {MIN_COASTING_S} to {MAX_COASTING_S} seconds")
         self.mode, self._guarded, self._rig = mode, guard, rig
+        self._stopping = Stopping(coasting_s)
         self.models = None if policy == "classical" else models if isinstance(models, Models) else Models(models)
         warm_up()
         self.reset()
@@ -59,7 +67,7 @@ class Assistant:
 
     def reset(self) -> None:
         """Begin a new flight, which may be in the air."""
-        self._senses, self._map = Senses(self._rig), HeightMap()
+        self._perception = Perception(self._rig)
         self.let_go()
         self._proposal: Proposal | None = None
         self.terrain: Terrain | None = None  # around the drone, at the latest step
@@ -68,8 +76,12 @@ class Assistant:
 
     def let_go(self) -> None:
         """Forget which platform the pilot wanted, but not the map. Call while anyone else moves the drone."""
-        self._guard = Guard()
-        self._policy = LearnedPolicy(self.models) if self.models else ClassicalPolicy()
+        self._guard = Guard(self._stopping)
+        self._policy = LearnedPolicy(self.models) if self.models else ClassicalPolicy(self._stopping)
+
+    def answer(self) -> None:
+        """Answer its question, if it is asking one, as the pilot does by letting go and pushing down again."""
+        self._guard.answer()
 
     def step(self, observation: Observation, model_late: bool = False) -> Decision:
         """Call at 10 to 50 Hz. `model_late` lets a caller with a clock stop the steering, while the guard goes on."""
@@ -86,15 +98,12 @@ class Assistant:
             self._began = self._time = now.time
         elapsed_s, self._time = min(now.time - self._time, self._policy.period_s), now.time
 
-        for cloud in self._senses.update(now):
-            if self._guarded or not self.models:
-                self._map.add(cloud)
-        self.terrain = terrain = Terrain(self._map, self._rig, now.position, now.attitude)
+        self.terrain = terrain = self._perception.update(now)
         period_s = self._policy.period_s
         if now.time >= self._next_tick - _EARLY_TICK * period_s:
             on_schedule = now.time < self._next_tick + period_s
             self._next_tick = (self._next_tick if on_schedule else now.time) + period_s
-            self._proposal = self._policy.tick(now, self._flown, self._senses, terrain)
+            self._proposal = self._policy.tick(now, self._flown, self._perception.senses, terrain)
 
         decision = self._decide(now, elapsed_s, None if model_late else self._proposal, terrain)
         self._flown = decision.velocity.copy()
@@ -102,21 +111,28 @@ class Assistant:
 
     def _decide(self, now: Observation, elapsed_s: float, proposal: Proposal | None, terrain: Terrain) -> Decision:
         blended = blend(now.stick, proposal.action) if proposal else now.stick
+        blind = self._perception.senses.blind
+        health = Health.OK if proposal else Health.MODEL_FAULT
+        if blind and now.time - self._began >= FRAME_LIFE_S:
+            health = Health.BLIND
         if not self._guarded:
             target = proposal.goal if proposal and proposal.confidence > 0.5 else None
             reason = Reason.BLENDING if proposal else Reason.MODEL_FAULT
-            return Decision(self._by_mode(now.stick, blended), reason, target, proposal, blended)
+            return Decision(self._by_mode(now.stick, blended), reason, target, proposal, blended, health=health)
 
-        guarded = self._guard.step(now, elapsed_s, None if self._senses.blind else proposal, terrain)
-        reason = guarded.reason
-        if self._mode is Mode.MANUAL and reason is not Reason.FLOOR:
-            reason = Reason.PILOT
-        if self._senses.blind and now.time - self._began >= FRAME_LIFE_S and reason not in HOLDING:
-            reason = Reason.BLIND
-        elif proposal is None and reason not in HOLDING:
-            reason = Reason.MODEL_FAULT
-        velocity = self._by_mode(now.stick, guarded.velocity)
-        return Decision(velocity, reason, guarded.target, proposal, blended, guarded.velocity, guarded.ground_m)
+        guarded = self._guard.step(now, elapsed_s, None if blind else proposal, terrain)
+        reason = Reason.PILOT if self._mode is Mode.MANUAL and guarded.reason is not Reason.FLOOR else guarded.reason
+        return Decision(
+            velocity=self._by_mode(now.stick, guarded.velocity),
+            reason=_TROUBLES.get(health, reason) if reason in _ROUTINE else reason,
+            target=guarded.target,
+            proposal=proposal,
+            blended=blended,
+            guarded=guarded.velocity,
+            ground_m=guarded.ground_m,
+            state=guarded.state,
+            health=health,
+        )
 
     def _by_mode(self, stick: Array, assisted: Array) -> Array:
         assisted_axes = {Mode.ASSIST: 3, Mode.HORIZONTAL: 2, Mode.MANUAL: 0}[self._mode]

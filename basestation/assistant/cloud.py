@@ -1,12 +1,15 @@
 """A camera frame placed in the arena, as points."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Self
 
 import numpy as np
 from numba import njit
 
 from alight.camera import CameraFrame
-from alight.geometry import Array
+from alight.geometry import Array, quaternion_from_euler, rotation_matrix
 from alight.rig import CameraMount
 
 MAX_RANGE_M = 4.0  # beyond it a D435's noise exceeds any platform's height
@@ -14,10 +17,18 @@ MAX_RANGE_M = 4.0  # beyond it a D435's noise exceeds any platform's height
 
 @dataclass(frozen=True, eq=False)
 class Cloud:
+    """A frame, with where its camera was and the points that it measured."""
+
     frame: CameraFrame  # decimated
     points: Array  # (n, 3) float32, arena frame
     origin: Array  # the camera, arena frame
     rotation: Array  # optical to arena
+    masked: Array  # the pixels that show the drone itself
+
+    def levelled(self, slope: Array) -> Self:
+        """Turned about the camera, so that ground with this slope along x and y becomes level."""
+        turn = rotation_matrix(quaternion_from_euler(-math.atan(slope[1]), math.atan(slope[0]), 0.0))
+        return replace(self, points=_turn(self.points, self.origin, turn), rotation=turn @ self.rotation)
 
 
 def place(frame: CameraFrame, mount: CameraMount, position: Array, attitude: Array) -> Cloud:
@@ -25,7 +36,25 @@ def place(frame: CameraFrame, mount: CameraMount, position: Array, attitude: Arr
     frame = frame.decimated()
     mount.blank(frame.depth)
     origin, rotation = mount.in_arena(position, attitude)
-    return Cloud(frame, _unproject(frame.depth, frame.depth_intrinsics.as_tuple(), origin, rotation), origin, rotation)
+    points = _unproject(frame.depth, frame.depth_intrinsics.as_tuple(), origin, rotation)
+    return Cloud(frame, points, origin, rotation, _masked(mount, frame.depth.shape))
+
+
+@lru_cache(maxsize=16)
+def _masked(mount: CameraMount, shape: tuple[int, ...]) -> Array:
+    kept = np.ones(shape, bool)
+    mount.blank(kept)
+    return ~kept
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _turn(points: Array, origin: Array, rotation: Array) -> Array:
+    turned, r, o = np.empty_like(points), rotation.astype(np.float32), origin.astype(np.float32)
+    for n in range(len(points)):
+        x, y, z = points[n, 0] - o[0], points[n, 1] - o[1], points[n, 2] - o[2]
+        for axis in range(3):
+            turned[n, axis] = o[axis] + r[axis, 0] * x + r[axis, 1] * y + r[axis, 2] * z
+    return turned
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")

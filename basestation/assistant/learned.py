@@ -16,6 +16,8 @@ _ONLY_ROW = np.array([0])
 
 
 class LearnedPolicy:
+    """Runs a model folder's networks. They get heights from the ground round the drone, wherever that is."""
+
     def __init__(self, models: Models) -> None:
         self.period_s = models.manifest.period_s
         self._models = models
@@ -24,13 +26,14 @@ class LearnedPolicy:
 
     def tick(self, now: Observation, flown: Array, senses: Senses, terrain: Terrain) -> Proposal | None:
         """None if the networks gave something that is not a number."""
-        position = now.position[None]
-        latent = self._models.encode(ground_views([senses.clouds], position), position[:, 2:])
-        inputs = self._inputs.tick(_ONLY_ROW, position, now.velocity[None], now.stick[None], latent, flown[None])
+        position, ground_m = now.position[None], terrain.ground_m
+        latent = self._models.encode(ground_views([senses.clouds], position, ground_m), position[:, 2:] - ground_m)
+        motion = position, now.velocity[None], now.stick[None]
+        inputs = self._inputs.tick(_ONLY_ROW, *motion, latent, flown[None], ground_m)
         action, goal, confidence, memory = outputs = self._models.act(*inputs, self._memory)
         if not np.isfinite(np.concatenate(outputs, axis=1)).all():
             self._memory = np.zeros_like(self._memory)
             return None
         self._memory = memory
         action = np.clip(action[0].astype(float), -MAX_SPEED_MPS, MAX_SPEED_MPS)
-        return Proposal(action, goal[0] + now.position * (1, 1, 0), float(confidence[0, 0]))
+        return Proposal(action, goal[0] + np.append(now.position[:2], ground_m), float(confidence[0, 0]))

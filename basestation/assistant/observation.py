@@ -12,7 +12,7 @@ from alight.link.messages import Pose
 
 @dataclass(frozen=True, eq=False)
 class Observation:
-    """Vectors are in SI units in the arena frame: x away from the pilot, y to their left, z up from the floor."""
+    """Vectors are in SI units in the arena frame: x away from the pilot, y to their left, z up."""
 
     time: float  # seconds on any monotonic clock that the frames share
     position: Array  # of the point midway between the feet

@@ -27,11 +27,19 @@ class PolicyInputs:
         self._position = np.full((batch, 3), np.nan)
 
     def tick(
-        self, rows: Array, position: Array, velocity: Array, stick: Array, latent: Array, flown: Array
+        self,
+        rows: Array,
+        position: Array,
+        velocity: Array,
+        stick: Array,
+        latent: Array,
+        flown: Array,
+        ground_m: float = 0.0,
     ) -> tuple[Array, Array]:
         """The current state, and the previous one followed by the action that was in effect flown after it."""
         displacement = np.nan_to_num(position - self._position[rows])
-        state = np.concatenate([position[:, 2:], displacement, velocity, stick, latent], axis=1, dtype=np.float32)
+        altitude = position[:, 2:] - ground_m
+        state = np.concatenate([altitude, displacement, velocity, stick, latent], axis=1, dtype=np.float32)
         before = self._state[rows]
         previous = np.concatenate([before, action_for(before[:, STICK], flown)], axis=1, dtype=np.float32)
         self._state[rows], self._position[rows] = state, position

@@ -11,10 +11,12 @@ from basestation.assistant.observation import Observation
 
 FRAME_LIFE_S = 0.6  # a camera with nothing newer is silent
 _CLOCK_SLACK_S = 0.05  # a frame may seem this far in the future, since its time is an estimate
-_LEAST_POINTS = 200
+_MIN_POINTS = 100  # a small platform from 2 m up, on a floor that gives no depth
 
 
 class Senses:
+    """Keeps the recent poses, and each camera's newest frame as a cloud."""
+
     def __init__(self, rig: Rig) -> None:
         self.clouds: list[Cloud | None] = [None, None]  # front and back: the newest, while it is fresh
         self._mounts = rig.mounts
@@ -25,9 +27,9 @@ class Senses:
     def blind(self) -> bool:
         return not any(self.clouds)
 
-    def update(self, observation: Observation) -> list[Cloud]:
-        """Take in an observation, and return the clouds that are new."""
-        now, new = observation.time, []
+    def update(self, observation: Observation) -> dict[int, Cloud]:
+        """Take in an observation, and return the clouds that are new, by camera."""
+        now, new = observation.time, {}
         self._poses.append((now, observation.position, observation.velocity, observation.attitude))
         while len(self._poses) > 2 and self._poses[1][0] < now - FRAME_LIFE_S:
             self._poses.popleft()
@@ -36,9 +38,8 @@ class Senses:
                 self._newest[side] = frame.time
                 mount = self._mounts[side]
                 cloud = place(frame, mount, *self._pose_at(frame.time - mount.delay_s))
-                if len(cloud.points) >= _LEAST_POINTS:
-                    self.clouds[side] = cloud
-                    new.append(cloud)
+                if len(cloud.points) >= _MIN_POINTS:
+                    self.clouds[side] = new[side] = cloud
             if (held := self.clouds[side]) and held.frame.time < now - FRAME_LIFE_S:
                 self.clouds[side] = None
         return new

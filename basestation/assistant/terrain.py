@@ -1,261 +1,178 @@
-"""Questions about the ground near the drone: what stands on it, how high it is, and where four feet fit."""
+"""Questions about the ground near the drone: where four feet fit, how low it may fly, and how far it may go."""
 
 import math
-from dataclasses import dataclass
-from enum import Enum
-from functools import cached_property
-from typing import Literal, NamedTuple
+from functools import cached_property, lru_cache
+from typing import Literal
 
 import numpy as np
-from numba import njit
 
-from alight.geometry import Array, euler_from_quaternion
+from alight.geometry import Array, euler_from_quaternion, planar_norm
 from alight.rig import Rig
-from basestation.assistant.height_map import CELL_M, NOISE_AT_1M, HeightMap
-
-RAISED_M = 0.04  # anything lower is floor
-LARGE_M = 1.0  # a surface longer than this has no middle worth flying to
-_HALF_CELLS = 52
-_LEAST_CELLS = 3
-_STEP_M = 0.035  # between neighbouring cells of one surface
-_LEVEL_M = 0.025  # between feet that stand on one surface
-_SEEN_SHARE = 0.8
-_FOOT_MARGIN_M = 0.03
-_PROPELLER_MARGIN_M = 0.04
-_SIDE_MARGIN_M = 0.05  # more, beside something that it must sink past while ground effect pushes it about
-
+from basestation.assistant import parameters as p
+from basestation.assistant.mapping import sweeps
+from basestation.assistant.mapping.cells import CELL_M
+from basestation.assistant.mapping.footing import Footing, Ground, Stance, firm_cells, first_firm, judge
+from basestation.assistant.mapping.surfaces import RAISED_M, Surface
+from basestation.assistant.mapping.world_map import Survey
 
 Below = Literal["platform", "floor", "edge", "unseen"]
 
 
-class Footing(Enum):
-    FIRM = 0
-    UNEVEN = 1
-    UNSEEN = 2
-
-
-@dataclass(frozen=True, eq=False)
-class Surface:
-    """The top of something raised, as the rectangle that has its spread."""
-
-    middle: Array  # x, y, height
-    lengths: Array  # shorter first
-    axes: Array  # a row for each length
-
-    @property
-    def large(self) -> bool:
-        return bool(self.lengths[0] > LARGE_M)
-
-    def landing_point(self, position: Array) -> Array:
-        """The middle, except that along a side over LARGE_M the drone keeps its place."""
-        along = self.axes @ (position[:2] - self.middle[:2])
-        slack = np.where(self.lengths > LARGE_M, self.lengths / 2 - LARGE_M / 4, 0.0)
-        return self.middle + np.append(np.clip(along, -slack, slack) @ self.axes, 0.0)
-
-
-class _Stance(NamedTuple):
-    """The room that the drone needs. The three reaches are in cells."""
-
-    yaw: float
-    altitude_m: float
-    feet: float
-    beside: float
-    propellers: float
-    headroom_m: float
-
-
 class Terrain:
-    def __init__(self, height_map: HeightMap, rig: Rig, position: Array, attitude: Array) -> None:
-        self._map, self._rig, self._position = height_map, rig, position
+    """A survey of the world map, as it bears on a drone of this shape at this pose."""
+
+    def __init__(self, survey: Survey, rig: Rig, position: Array, attitude: Array) -> None:
+        self.window, self.platforms, self.ground_m = survey.window, survey.platforms, survey.ground_m
+        self.tops = survey.tops
+        self._survey, self._rig, self._position = survey, rig, position
+        self._here = self.window.cell(position)
         self._yaw = euler_from_quaternion(attitude)[2]
-        self._foot_reach = rig.foot_offset_m * math.sqrt(2) + _FOOT_MARGIN_M
+        self._ground = Ground(self.window.heights, self.window.sigmas, self.tops.seen, self.tops.feared)
+        self._foot_reach_m = rig.foot_offset_m * math.sqrt(2)
+        self._headroom_m = rig.propeller_height_m - p.UNDER_PROPELLERS_M
+
+    def footing(self, point: Array, margin_m: float = p.LANDING_MARGIN_M) -> tuple[Footing, float]:
+        """What four feet would meet at a point, and its height, which is NaN if none of it is measured."""
+        verdict, height = judge(self._ground, self.window.cell(point), self._stance(margin_m))
+        return Footing(verdict), height
 
     @cached_property
-    def window(self) -> tuple[Array, Array]:
-        return self._map.window(self._position, _HALF_CELLS)
+    def underfoot(self) -> tuple[Footing, float]:
+        return self.footing(self._position)
 
-    @cached_property
-    def _labelled(self) -> tuple[Array, Array]:
-        return _label(self.window[0])
+    def nearest_firm(self, point: Array, reach_m: float, margin_m: float, height: float | None = None) -> Array | None:
+        """The nearest firm spot at this height, or else at any that is lower than the feet."""
+        low, high = (-math.inf, self._position[2]) if height is None else (height - RAISED_M, height + RAISED_M)
+        offsets = _offsets_by_distance(round(reach_m / CELL_M))
+        found = first_firm(self._ground, self.window.cell(point), offsets, self._stance(margin_m), low, high)
+        if found < 0:
+            return None
+        spot = point[:2] + offsets[found] * CELL_M
+        return np.append(spot, self.footing(spot, margin_m)[1])
 
-    def _cell(self, point: Array) -> tuple[float, float]:
-        corner = self.window[1]
-        return float(point[0] - corner[0]) / CELL_M, float(point[1] - corner[1]) / CELL_M
-
-    def _surface(self, label: int) -> Surface:
-        count, i, j, height, ii, ij, jj = self._labelled[1][label].tolist()
-        angle, mean, spread = math.atan2(2 * ij, ii - jj) / 2, (ii + jj) / 2, math.hypot((ii - jj) / 2, ij)
-        middle = np.array([*(self.window[1] + (i * CELL_M, j * CELL_M)), height])
-        lengths = np.sqrt(12 * np.maximum([mean - spread, mean + spread], 0) + 1) * CELL_M
-        if count * CELL_M**2 < 0.6 * lengths[0] * lengths[1]:  # a ring or an L has no top at its middle
-            lengths[0] = count * CELL_M**2 / lengths[1]
-        return Surface(
-            middle, lengths, np.array([(-math.sin(angle), math.cos(angle)), (math.cos(angle), math.sin(angle))])
-        )
-
-    def fits(self, surface: Surface) -> bool:
-        return bool(surface.lengths[0] > 2 * (self._rig.foot_offset_m + _FOOT_MARGIN_M))
-
-    def platforms(self) -> list[Surface]:
-        """Every raised surface that is wide enough for four feet and has a middle."""
-        least_cells = (2 * self._rig.foot_offset_m / CELL_M) ** 2
-        surfaces = [self._surface(int(label)) for label in np.flatnonzero(self._labelled[1][:, 0] > least_cells)]
-        return [surface for surface in surfaces if self.fits(surface) and not surface.large]
-
-    def surface_under(self, point: Array, with_feet: bool = False) -> Surface | None:
-        """The tallest raised surface at a point or, `with_feet`, anywhere under a drone there."""
-        radius = self._foot_reach + _SIDE_MARGIN_M if with_feet else CELL_M
-        _, i, j = _tallest(self.window[0], self._cell(point), self._cell(point), radius / CELL_M)
-        label = self._labelled[0][i, j] if i >= 0 else -1
-        return self._surface(label) if label >= 0 and self._labelled[1][label, 0] >= _LEAST_CELLS else None
-
-    def tallest(self, start: Array, end: Array, radius: float) -> float:
-        """The highest known ground within `radius` of a line; 0 if none is known."""
-        return _tallest(self.window[0], self._cell(start), self._cell(end), radius / CELL_M)[0]
-
-    def lowest_flight(self, start: Array, end: Array) -> float:
-        """The height of the feet at which they, or the propellers, would meet something along a line."""
-        under_propellers = self.tallest(start, end, self._rig.propeller_reach_m + _PROPELLER_MARGIN_M)
-        clear_of_propellers = under_propellers - self._rig.propeller_height_m + _PROPELLER_MARGIN_M
-        return max(self.tallest(start, end, self._foot_reach), clear_of_propellers)
-
-    def beside(self, point: Array) -> float:
-        """The height of the tallest thing that feet here might drift into."""
-        return self.tallest(point, point, self._foot_reach + _SIDE_MARGIN_M)
-
-    def footing(self, point: Array, margin: float = _FOOT_MARGIN_M) -> tuple[Footing, float]:
-        """Whether four feet would stand on one surface here, and its height."""
-        verdict, height = _footing(self.window[0], self._cell(point), self._stance(margin))
-        return Footing(verdict), self.lowest_flight(point, point) if math.isnan(height) else height
-
-    def _stance(self, margin: float) -> _Stance:
-        rig, more = self._rig, margin - _FOOT_MARGIN_M
-        return _Stance(
+    def _stance(self, margin_m: float) -> Stance:
+        more_m = margin_m - p.LANDING_MARGIN_M
+        return Stance(
             yaw=self._yaw,
             altitude_m=float(self._position[2]),
-            feet=(rig.foot_offset_m + margin) / CELL_M,
-            beside=(self._foot_reach + _SIDE_MARGIN_M + more) / CELL_M,
-            propellers=(rig.propeller_reach_m + _PROPELLER_MARGIN_M + more) / CELL_M,
-            headroom_m=rig.propeller_height_m - _PROPELLER_MARGIN_M,
+            foot_offset=self._rig.foot_offset_m / CELL_M,
+            margin=margin_m / CELL_M,
+            legs=(self._foot_reach_m + p.LEG_BERTH_M + more_m) / CELL_M,
+            propellers=(self._rig.propeller_reach_m + p.BERTH_M + more_m) / CELL_M,
+            headroom_m=self._headroom_m,
+            flat_m=p.FLAT_M,
         )
+
+    def surface_at(self, point: Array) -> Surface | None:
+        i, j = (round(index) for index in self.window.cell(point))
+        labels = self._survey.labels
+        label = labels[i, j] if 0 <= i < len(labels) and 0 <= j < len(labels) else -1
+        return next((surface for surface in self._survey.surfaces if surface.label == label), None)
+
+    def is_floor(self, point: Array) -> bool:
+        """Unless the ground at this point is seen to be raised, and no platform stands on it."""
+        surface = self.surface_at(point)
+        if surface is None or surface.base_m is None:
+            return True
+        bases = (platform.top.base_m for platform in self.platforms)
+        return any(base is not None and abs(base - surface.middle[2]) < RAISED_M for base in bases)
 
     def below(self) -> tuple[Below, float]:
         """What the drone would come down on, and its height."""
-        footing, height = self.footing(self._position)
-        firm: Below = "platform" if height > RAISED_M else "floor"
-        return firm if footing is Footing.FIRM else "edge" if footing is Footing.UNEVEN else "unseen", height
+        footing, height = self.underfoot
+        height = self.ground_m if math.isnan(height) else height
+        if footing is Footing.FIRM:
+            return "floor" if self.is_floor(self._position) else "platform", height
+        return "unseen" if footing is Footing.UNMEASURED else "edge", height
 
     def safe_cells(self) -> Array:
-        """The cells of the window on which four feet would stand on one raised surface."""
-        return _safe_cells(self.window[0], self._stance(_FOOT_MARGIN_M))
+        """The cells of the window on which four feet would stand on a raised surface."""
+        raised = [surface.label for surface in self._survey.surfaces if surface.base_m is not None]
+        return firm_cells(self._ground, np.isin(self._survey.labels, raised), self._stance(p.LANDING_MARGIN_M))
 
-    def nearest_firm(self, point: Array, reach: float) -> Array | None:
-        """The closest place with room to spare for four feet."""
-        for radius in np.arange(2 * CELL_M, reach, 2 * CELL_M):
-            for angle in np.arange(16) * (math.tau / 16):
-                spot = point[:2] + radius * np.array([math.cos(angle), math.sin(angle)])
-                footing, height = self.footing(spot, margin=2.5 * _FOOT_MARGIN_M)
-                if footing is Footing.FIRM:
-                    return np.append(spot, height)
-        return None
+    @cached_property
+    def in_the_way(self) -> Array:
+        """The cells of the window with something that reaches the propellers' present height."""
+        return self.tops.seen > self._position[2] + self._headroom_m
+
+    def disturbed(self, point: Array) -> bool:
+        """Whether the ground round a point has lately changed."""
+        cell = self.window.cell(point)
+        return sweeps.highest(self.window.changed.view(np.uint8), cell, cell, p.DISTURBANCE_RADIUS_M / CELL_M) > 0
+
+    def highest(self, end: Array, radius_m: float) -> float:
+        """The highest thing seen below the feet, within a radius of the way to `end`."""
+        below = float(self._position[2])
+        return sweeps.highest(self.tops.seen, self._here, self.window.cell(end), radius_m / CELL_M, below)
+
+    def lowest_flight(self, start: Array, end: Array) -> float:
+        """The height of the feet at which they, or the propellers' berth, would meet something along a line.
+
+        It is +inf before an unknown top, and -inf where nothing is mapped. A berth that the drone is already
+        inside counts only if the line goes further in.
+        """
+        cells = self.window.cell(start), self.window.cell(end)
+        feet = sweeps.highest(self.tops.feared, *cells, (self._foot_reach_m + p.LANDING_MARGIN_M) / CELL_M, math.inf)
+        radius = min(self._berth_radius, self._intruder[0] - 1e-3)
+        return max(feet, sweeps.highest(self.tops.feared, *cells, radius, math.inf) - self._headroom_m)
+
+    @property
+    def _berth_radius(self) -> float:
+        return (self._rig.propeller_reach_m + p.BERTH_M) / CELL_M
+
+    @cached_property
+    def _intruder(self) -> tuple[float, float, float]:
+        level = float(self._position[2]) + self._headroom_m
+        return sweeps.nearest(self.tops.feared, self._here, self._berth_radius, level)
+
+    def way_out(self) -> Array | None:
+        """The direction away from whatever is well inside the propellers' berth, if anything is."""
+        distance, *away = self._intruder
+        if distance > self._berth_radius - 1:
+            return None
+        return np.array(away) / max(math.hypot(*away), 1.0)
+
+    def way_is_seen(self, end: Array) -> bool:
+        """Whether the ground has been seen under the propellers, all the way to a point."""
+        return not self._meets(self._unseen(planar_norm(end - self._position), float(self._position[2])), end)
+
+    def reachable(self, point: Array, feet_m: float, steering: bool) -> Array:
+        """Where a move to a point in x and y ends, with the feet at this height, if it slides along what it meets.
+
+        The assistant's own steering keeps clear of whatever may be there. The pilot's keeps clear of what was seen.
+        """
+        travel_m, rig = planar_norm(point - self._position[:2]), self._rig
+        tops, berth_m = (self.tops.feared, p.BERTH_M) if steering else (self.tops.seen, p.PILOT_BERTH_M)
+        # The ground that it stands or hovers on is no obstacle.
+        under = self.highest(self._position, self._rig.foot_offset_m) + RAISED_M
+        layers = [
+            self._obstacles(tops, travel_m, max(feet_m, under) + self._headroom_m, rig.propeller_reach_m, berth_m),
+            self._obstacles(tops, travel_m, max(feet_m - p.UNDER_FEET_M, under), self._foot_reach_m, p.LEG_BERTH_M),
+        ]
+        if steering:
+            layers.append(self._unseen(travel_m, feet_m))
+        i, j, met = sweeps.slide(np.concatenate(layers), *(point - self._position[:2]) / CELL_M)
+        return self._position[:2] + np.array([i, j]) * CELL_M if met else point
+
+    def _unseen(self, travel_m: float, feet_m: float) -> Array:
+        reach_m = self._rig.propeller_reach_m  # whatever is already within it cannot be as high as the propellers
+        return self._obstacles(
+            self.tops.unseen, travel_m, feet_m + self._headroom_m, reach_m, p.UNSEEN_BERTH_M, reach_m
+        )
+
+    def _obstacles(
+        self, tops: Array, travel_m: float, above: float, body_m: float, berth_m: float, skip_m: float = 0.0
+    ) -> Array:
+        sizes = body_m / CELL_M, berth_m / CELL_M, skip_m / CELL_M
+        return sweeps.obstacles(tops, self._here, travel_m / CELL_M, float(above), *sizes)
+
+    def _meets(self, obstacles: Array, end: Array) -> bool:
+        return sweeps.slide(obstacles, *(end[:2] - self._position[:2]) / CELL_M)[2]
 
 
-@njit(cache=True, nogil=True)
-def _tallest(
-    heights: Array, start: tuple[float, float], end: tuple[float, float], radius: float
-) -> tuple[float, int, int]:
-    di, dj = end[0] - start[0], end[1] - start[1]
-    top, top_i, top_j, last = 0.0, -1, -1, len(heights) - 1
-    for i in range(max(0, int(min(start[0], end[0]) - radius)), min(last, int(max(start[0], end[0]) + radius + 1)) + 1):
-        for j in range(
-            max(0, int(min(start[1], end[1]) - radius)), min(last, int(max(start[1], end[1]) + radius + 1)) + 1
-        ):
-            if heights[i, j] > top:
-                along = min(max(((i - start[0]) * di + (j - start[1]) * dj) / (di * di + dj * dj + 1e-9), 0.0), 1.0)
-                if (i - start[0] - along * di) ** 2 + (j - start[1] - along * dj) ** 2 <= radius * radius:
-                    top, top_i, top_j = heights[i, j], i, j
-    return top, top_i, top_j
-
-
-@njit(cache=True, nogil=True)
-def _under_feet(
-    heights: Array, centre: tuple[float, float], yaw: float, half: float
-) -> tuple[float, float, float, float]:
-    """The known share of a turned square, and its lowest, mean and highest heights."""
-    cos, sin, reach = math.cos(yaw), math.sin(yaw), int(half * 1.5) + 1
-    cells = known = 0
-    lowest, total, highest = 1e9, 0.0, -1e9
-    for i in range(int(centre[0]) - reach, int(centre[0]) + reach + 1):
-        for j in range(int(centre[1]) - reach, int(centre[1]) + reach + 1):
-            di, dj = i - centre[0], j - centre[1]
-            if max(abs(cos * di + sin * dj), abs(cos * dj - sin * di)) <= half:
-                cells += 1
-                if 0 <= i < len(heights) and 0 <= j < len(heights) and not np.isnan(heights[i, j]):
-                    known += 1
-                    lowest, total, highest = (
-                        min(lowest, heights[i, j]),
-                        total + heights[i, j],
-                        max(highest, heights[i, j]),
-                    )
-    return known / max(cells, 1), lowest, total / max(known, 1), highest
-
-
-@njit(cache=True, nogil=True)
-def _footing(heights: Array, centre: tuple[float, float], stance: _Stance) -> tuple[int, float]:
-    """A Footing's value, and the ground's height, which is NaN if none of it is known."""
-    share, lowest, mean, highest = _under_feet(heights, centre, stance.yaw, stance.feet)
-    if share == 0:
-        return Footing.UNSEEN.value, np.nan
-    noise = 2 * NOISE_AT_1M * min(max(stance.altitude_m - mean, 0.0), 2.5) ** 2
-    if (
-        max(highest - mean, mean - lowest) > _LEVEL_M + noise
-        or _tallest(heights, centre, centre, stance.propellers)[0] > mean + stance.headroom_m
-        # Once below the top of what is beside it, going on down is the shorter way.
-        or mean + RAISED_M + noise < _tallest(heights, centre, centre, stance.beside)[0] < stance.altitude_m
-    ):
-        return Footing.UNEVEN.value, highest
-    return Footing.FIRM.value if share > _SEEN_SHARE else Footing.UNSEEN.value, mean
-
-
-@njit(cache=True, nogil=True)
-def _safe_cells(heights: Array, stance: _Stance) -> Array:
-    safe = np.zeros(heights.shape, np.bool_)
-    for i, j in np.ndindex(heights.shape):
-        if heights[i, j] > RAISED_M:
-            safe[i, j] = _footing(heights, (float(i), float(j)), stance)[0] == Footing.FIRM.value
-    return safe
-
-
-@njit(cache=True, nogil=True)
-def _label(heights: Array) -> tuple[Array, Array]:
-    """Each raised cell's surface, and each surface's cell count, mean i, j and height, and covariance ii, ij, jj."""
-    size = len(heights)
-    labels, moments = np.full((size, size), -1, np.int32), np.empty((size * size, 7))
-    pending, count = np.empty((size * size, 2), np.int32), 0
-    for seed_i, seed_j in np.ndindex((size, size)):
-        if labels[seed_i, seed_j] >= 0 or not heights[seed_i, seed_j] > RAISED_M:
-            continue
-        labels[seed_i, seed_j], pending[0, 0], pending[0, 1], waiting = count, seed_i, seed_j, 1
-        sums = moments[count]
-        sums[:] = 0
-        while waiting:
-            waiting -= 1
-            i, j = np.int64(pending[waiting, 0]), np.int64(pending[waiting, 1])
-            for k, term in enumerate(
-                (1.0, i * 1.0, j * 1.0, heights[i, j] * 1.0, i * i * 1.0, i * j * 1.0, j * j * 1.0)
-            ):
-                sums[k] += term
-            for a, b in ((i - 1, j), (i + 1, j), (i, j - 1), (i, j + 1)):
-                inside = 0 <= a < size and 0 <= b < size
-                if (
-                    inside
-                    and labels[a, b] < 0
-                    and heights[a, b] > RAISED_M
-                    and abs(heights[a, b] - heights[i, j]) < _STEP_M
-                ):
-                    labels[a, b], pending[waiting, 0], pending[waiting, 1] = count, a, b
-                    waiting += 1
-        sums[1:] /= sums[0]
-        sums[4], sums[5], sums[6] = sums[4] - sums[1] ** 2, sums[5] - sums[1] * sums[2], sums[6] - sums[2] ** 2
-        count += 1
-    return labels, moments[:count]
+@lru_cache(maxsize=8)
+def _offsets_by_distance(reach: int) -> Array:
+    offsets = np.mgrid[-reach : reach + 1, -reach : reach + 1].reshape(2, -1).T.astype(float)
+    distances = np.hypot(*offsets.T)
+    order = np.argsort(distances, kind="stable")
+    return offsets[order[distances[order] <= reach]]

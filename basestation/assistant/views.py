@@ -17,33 +17,39 @@ HEIGHT_UNIT_M = 0.2
 _LOWEST_M, _HIGHEST_M = -0.1, 0.8
 
 
-def ground_views(clouds: Sequence[Sequence[Cloud | None]], positions: Array) -> Array:
-    """(batch, 2, *VIEW_SHAPE) from each flight's front and back clouds. A missing camera is all zeros."""
+def ground_views(clouds: Sequence[Sequence[Cloud | None]], positions: Array, ground_m: float = 0.0) -> Array:
+    """(batch, 2, *VIEW_SHAPE) from each flight's front and back clouds, with heights from `ground_m`.
+
+    A missing camera is all zeros.
+    """
     views = np.zeros((len(clouds), 2, *VIEW_SHAPE), np.float32)
     for pair, position, out in zip(clouds, positions, views, strict=True):
+        centre = np.array([position[0], position[1], ground_m])
         for cloud, view in zip(pair, out, strict=True):
             if cloud is not None:
-                _draw_heights(cloud.points, position, view)
-                draw_colors(cloud, position, view)
+                _draw_heights(cloud.points, centre, view)
+                draw_colors(cloud, centre, view)
     return views
 
 
-def draw_colors(cloud: Cloud, position: Array, view: Array, cell_m: float = _VIEW_CELL_M) -> None:
-    """Colour the cells that the camera sees, in a view that is centred on `position` and has its heights."""
+def draw_colors(cloud: Cloud, centre: Array, view: Array, cell_m: float = _VIEW_CELL_M) -> None:
+    """Colour the cells that the camera sees, in a view that is centred on `centre` and has heights from it."""
     lens = cloud.frame.color_intrinsics.as_tuple()
-    _draw_colors(cloud.frame.color, lens, cloud.origin, cloud.rotation, position, view, cell_m)
+    _draw_colors(cloud.frame.color, lens, cloud.origin, cloud.rotation, centre, view, cell_m)
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def _draw_heights(points: Array, position: Array, view: Array) -> None:
+def _draw_heights(points: Array, centre: Array, view: Array) -> None:
     _, rows, columns = view.shape
     sums, counts = view[0].ravel(), view[1].ravel()
     for n in range(len(points)):
-        column = (points[n, 0] - position[0]) / _VIEW_CELL_M + columns / 2
-        row = (position[1] - points[n, 1]) / _VIEW_CELL_M + rows / 2
-        if (column >= 0) & (column < columns) & (row >= 0) & (row < rows) & (points[n, 2] > -0.3):
+        column = (points[n, 0] - centre[0]) / _VIEW_CELL_M + columns / 2
+        row = (centre[1] - points[n, 1]) / _VIEW_CELL_M + rows / 2
+        if (column >= 0) & (column < columns) & (row >= 0) & (row < rows):
             hit = np.uint32(row) * np.uint32(columns) + np.uint32(column)
-            sums[hit] += min(max(points[n, 2], np.float32(_LOWEST_M)), np.float32(_HIGHEST_M))
+            height = np.float32(points[n, 2] - centre[2])
+            # The networks know one floor, so a lower one, such as that round a table, is drawn level with it.
+            sums[hit] += min(height, np.float32(_HIGHEST_M)) * np.float32(height > _LOWEST_M)
             counts[hit] += np.float32(1)
     for cell in range(len(sums)):
         if counts[cell] > 0:
@@ -53,15 +59,15 @@ def _draw_heights(points: Array, position: Array, view: Array) -> None:
 
 @njit(cache=True, nogil=True, fastmath=True)
 def _draw_colors(
-    color: Array, lens: tuple[float, ...], origin: Array, rotation: Array, position: Array, view: Array, cell_m: float
+    color: Array, lens: tuple[float, ...], origin: Array, rotation: Array, centre: Array, view: Array, cell_m: float
 ) -> None:
     fx, fy, cx, cy = lens
     _, rows, columns = view.shape
     for r in range(rows):
         for c in range(columns):
-            x = position[0] + (c + 0.5 - columns / 2) * cell_m - origin[0]
-            y = position[1] - (r + 0.5 - rows / 2) * cell_m - origin[1]
-            z = view[0, r, c] * HEIGHT_UNIT_M - origin[2]
+            x = centre[0] + (c + 0.5 - columns / 2) * cell_m - origin[0]
+            y = centre[1] - (r + 0.5 - rows / 2) * cell_m - origin[1]
+            z = centre[2] + view[0, r, c] * HEIGHT_UNIT_M - origin[2]
             ahead = rotation[0, 2] * x + rotation[1, 2] * y + rotation[2, 2] * z
             if ahead > 0.01:
                 u = fx * (rotation[0, 0] * x + rotation[1, 0] * y + rotation[2, 0] * z) / ahead + cx + 0.5

@@ -7,16 +7,29 @@ import numpy as np
 
 from alight.geometry import Array, Vector, rotation_matrix
 from alight.link.messages import Pose
-from basestation.assistant.height_map import CELL_M
-from basestation.assistant.terrain import RAISED_M, Footing, Terrain
+from basestation.assistant.mapping.cells import CELL_M
+from basestation.assistant.mapping.footing import Footing
+from basestation.assistant.mapping.surfaces import RAISED_M
+from basestation.assistant.parameters import BERTH_M
+from basestation.assistant.terrain import Terrain
 from basestation.assistant.views import HEIGHT_UNIT_M, draw_colors
 from basestation.cockpit import canvas as c
+from basestation.cockpit import relief
 from basestation.cockpit.canvas import Canvas
 from basestation.cockpit.scene import Scene
 
-_FINER = 2  # pixels along a cell of the height map
+_FINER = 2  # pixels along a cell of the world map
 _SPAN_M = 2.5
+_HALF_CELLS = 52  # of the map's window, to fill that span
+_NOTABLE_CELLS = 25
 _BRIGHTNESS, _MOST_GAIN = 0.42, 6.0
+_FOOTINGS = {
+    Footing.FIRM: ("✓ LANDS ON A PLATFORM", c.ASSISTANT),
+    Footing.UNEVEN: ("✗ LANDS ON AN EDGE", c.DANGER),
+    Footing.SLOPED: ("✗ LANDS ON A SLOPE", c.DANGER),
+    Footing.CROWDED: ("✗ NO ROOM FOR THE PROPELLERS", c.DANGER),
+    Footing.UNMEASURED: ("? LANDS ON UNSEEN GROUND", c.CAUTION),
+}
 Projection = Callable[[Array | Vector], Array]
 
 
@@ -30,28 +43,35 @@ def draw_downward(canvas: Canvas, scene: Scene) -> None:
     def pixel(point: Array | Vector) -> Array:
         return canvas.centre - (np.subtract(point[:2], pose.position[:2]))[::-1] * scale
 
-    heights, corner = terrain.window
-    middle, side = corner + (len(heights) - 1) / 2 * CELL_M, len(heights) * CELL_M * scale
-    canvas.picture(_ground(scene, terrain, middle), (*(pixel(middle) - side / 2), side, side))
+    middle, side = terrain.window.middle, (2 * _HALF_CELLS + 1) * CELL_M * scale
+    canvas.picture(_ground(scene, terrain), (*(pixel(middle) - side / 2), side, side))
+    if terrain.in_the_way.any():
+        canvas.circle(canvas.centre, (scene.config.rig.propeller_reach_m + BERTH_M) * scale, c.DANGER, 2)
+        canvas.label("▨ IN THE WAY", 15, c.DANGER, topleft=(2, 2))
+    if terrain.window.dark.sum() > _NOTABLE_CELLS:
+        canvas.label("⁙ NO DEPTH", 15, relief.NO_DEPTH, topright=(canvas.width - 2, 2))
     for angle in np.arange(24) * math.tau / 24:
         reach = scene.config.rig.propeller_reach_m * scale
         canvas.circle(canvas.centre + reach * np.array([math.cos(angle), math.sin(angle)]), 2, c.TEXT)
     canvas.polygon(canvas.centre + np.array([(0, -11), (8, 8), (0, 3), (-8, 8)]), c.TEXT)
-    if scene.chosen and scene.chosen[2] > RAISED_M:
+    if scene.chosen and not terrain.is_floor(np.array(scene.chosen)):
         _bracket(canvas, pixel(scene.chosen), 0.33 * scale)
     if (touchdown := scene.touchdown()) is not None:
-        _footprint(canvas, scene, pose, touchdown, pixel, *terrain.footing(touchdown))
-    if scene.senses.blind:
-        canvas.label("NO PICTURE: FROM MEMORY", 17, c.CAUTION, midtop=(canvas.centre[0], 6))
+        _footprint(canvas, scene, pose, touchdown, pixel, terrain)
+    if scene.perception.senses.blind:
+        canvas.label("NO PICTURE: FROM MEMORY", 17, c.CAUTION, midtop=(canvas.centre[0], 30))
 
 
-def _ground(scene: Scene, terrain: Terrain, middle: Array) -> Array:
+def _ground(scene: Scene, terrain: Terrain) -> Array:
     """Live colour where a camera has it, and the remembered height elsewhere. Away from the pilot is up."""
-    heights, safe = (each.repeat(_FINER, 0).repeat(_FINER, 1) for each in (terrain.window[0], terrain.safe_cells()))
+    window = terrain.window
+    shown = slice(len(window.heights) // 2 - _HALF_CELLS, len(window.heights) // 2 + _HALF_CELLS + 1)
+    images = window.heights - terrain.ground_m, terrain.safe_cells(), window.dark, relief.thicken(terrain.in_the_way)
+    heights, safe, dark, tall = (image[shown, shown].repeat(_FINER, 0).repeat(_FINER, 1) for image in images)
     view = np.full((5, *heights.shape), -1, np.float32)
     view[0] = np.nan_to_num(heights).T[::-1] / HEIGHT_UNIT_M
-    for cloud in filter(None, scene.senses.clouds):
-        draw_colors(cloud, np.append(middle, 0.0), view, CELL_M / _FINER)
+    for cloud in filter(None, scene.perception.senses.clouds):
+        draw_colors(cloud, np.append(window.middle, terrain.ground_m), view, CELL_M / _FINER)
     colors = view[2:, ::-1].T
     pixels, seen = c.shade_heights(heights), colors[..., 0] >= 0
     if len(live := colors[seen]):
@@ -62,6 +82,7 @@ def _ground(scene: Scene, terrain: Terrain, middle: Array) -> Array:
     pixels[(raised != np.roll(raised, 1, 0)) | (raised != np.roll(raised, 1, 1))] = c.TEXT
     stripes = np.add.outer(*[np.arange(len(heights))] * 2) % 5 < 2  # so that safe ground is more than a colour
     pixels[safe] = np.where(stripes[safe, None], c.ASSISTANT, (16, 70, 44))
+    relief.mark(pixels, dark, tall)
     return pixels[::-1, ::-1]
 
 
@@ -72,16 +93,11 @@ def _bracket(canvas: Canvas, centre: Array, half: float) -> None:
         canvas.line(points, c.ASSISTANT, 4)
 
 
-def _footprint(
-    canvas: Canvas, scene: Scene, pose: Pose, touchdown: Array, pixel: Projection, footing: Footing, height: float
-) -> None:
-    words, color = {
-        Footing.FIRM: ("✓ LANDS ON A PLATFORM", c.ASSISTANT)
-        if height > RAISED_M
-        else ("▼ LANDS ON THE FLOOR", c.CAUTION),
-        Footing.UNEVEN: ("✗ LANDS ON AN EDGE", c.DANGER),
-        Footing.UNSEEN: ("? LANDS ON UNSEEN GROUND", c.CAUTION),
-    }[footing]
+def _footprint(canvas: Canvas, scene: Scene, pose: Pose, touchdown: Array, pixel: Projection, terrain: Terrain) -> None:
+    footing = terrain.footing(touchdown)[0]
+    words, color = _FOOTINGS[footing]
+    if footing is Footing.FIRM and terrain.is_floor(touchdown):
+        words, color = "▼ LANDS ON THE FLOOR", c.CAUTION
     feet = [pixel(touchdown + foot) for foot in scene.config.rig.feet @ rotation_matrix(pose.attitude).T]
     canvas.line([canvas.centre, pixel(touchdown)], c.TEXT, 1)
     for stroke, ink in ((7, c.BACKGROUND), (3, c.TEXT)):

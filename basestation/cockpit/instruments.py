@@ -4,13 +4,14 @@ import numpy as np
 
 from alight.geometry import Array, Vector
 from alight.rig import MAX_SPEED_MPS
-from basestation.assistant.height_map import CELL_M
+from basestation.assistant.mapping.cells import CELL_M
 from basestation.cockpit import canvas as c
+from basestation.cockpit import relief
 from basestation.cockpit.canvas import Canvas
 from basestation.cockpit.scene import Scene
 from basestation.messages import Phase
 
-_MAP_CELLS = 127  # half the height map
+_MAP_CELLS = 127  # half the world map
 _SIDE_HALF_M, _SIDE_STRIP_CELLS = 1.1, 4
 
 
@@ -23,9 +24,12 @@ def draw_map(canvas: Canvas, scene: Scene) -> None:
         return canvas.centre - (np.array(points)[..., :2] - middle)[..., ::-1] * scale
 
     around = np.array(pose.position[:2]) if pose and half > 3.6 else middle
-    side, heights = (2 * _MAP_CELLS + 1) * CELL_M * scale, scene.height_map.window(around, _MAP_CELLS)[0]
-    canvas.picture(c.shade_heights(heights[::-2, ::-2]), (*(pixels(around) - side / 2), side, side))
-    canvas.line(pixels(corners), c.CAUTION, 2, closed=True)
+    window = scene.perception.world_map.window(around, _MAP_CELLS, scene.display.output.time)
+    images = window.heights - scene.ground_m, window.dark, relief.thicken(window.rising)
+    side = len(window.heights) * CELL_M * scale
+    canvas.picture(relief.paint(*(image[::-2, ::-2] for image in images)), (*(pixels(around) - side / 2), side, side))
+    for outline in scene.config.fence.outlines:
+        canvas.line(pixels(outline), c.CAUTION, 2, closed=True)
     canvas.text("fence", 16, c.CAUTION, topleft=(2, 0))
     canvas.text("▼ you", 16, c.QUIET, bottomleft=(2, canvas.height))
     for platform in briefing.platforms:
@@ -47,19 +51,25 @@ def draw_side(canvas: Canvas, scene: Scene) -> None:
     if not ((pose := scene.display.output.command.pose) and scene.terrain):
         canvas.text("NO TRACKING", 22, c.CAUTION, bold=True, center=canvas.centre)
         return
-    (heights, corner), rig, floor = scene.terrain.window, scene.config.rig, canvas.height - 24
-    scale = min(canvas.width / (2 * _SIDE_HALF_M), (floor - 4) / max(0.8, pose.position[2] + rig.propeller_height_m))
+    terrain, rig, floor = scene.terrain, scene.config.rig, canvas.height - 24
+    ground_m, corner = terrain.ground_m, terrain.window.corner
+    shown_m = max(0.8, pose.position[2] - ground_m + rig.propeller_height_m)
+    scale = min(canvas.width / (2 * _SIDE_HALF_M), (floor - 4) / shown_m)
 
     def pixel(point: Array | Vector) -> Array:
-        return np.array([canvas.centre[0] + (point[0] - pose.position[0]) * scale, floor - point[2] * scale])
+        ahead_m, up_m = point[0] - pose.position[0], point[2] - ground_m
+        return np.array([canvas.centre[0] + ahead_m * scale, floor - up_m * scale])
 
-    middle = len(heights) // 2
-    profile = np.nan_to_num(heights[:, middle - _SIDE_STRIP_CELLS : middle + _SIDE_STRIP_CELLS + 1]).max(axis=1)
-    outline = [pixel((corner[0] + n * CELL_M, 0, max(height, 0))) for n, height in enumerate(profile)]
+    middle = len(terrain.tops.seen) // 2
+    tops = terrain.tops.seen[:, middle - _SIDE_STRIP_CELLS : middle + _SIDE_STRIP_CELLS + 1].max(axis=1)
+    profile = np.clip(tops, ground_m, ground_m + floor / scale)
+    outline = [pixel((corner[0] + n * CELL_M, 0, height)) for n, height in enumerate(profile)]
     canvas.polygon([(outline[0][0], floor + 2), *outline, (outline[-1][0], floor + 2)], c.QUIET)
     canvas.line([(0, floor + 1), (canvas.width, floor + 1)], c.QUIET, 2)
+    for n in np.flatnonzero(np.isposinf(tops)):  # no top has been seen
+        canvas.line([outline[n], (outline[n][0], floor)], c.DANGER, 5)
     feet = pixel(pose.position)
-    for y in np.arange(feet[1], floor - profile[middle] * scale - 4, 10):
+    for y in np.arange(feet[1], outline[middle][1] - 4, 10):
         canvas.line([(feet[0], y), (feet[0], y + 4)], c.QUIET)
     top = feet - (0, rig.propeller_height_m * scale)
     reach, stance = (np.array([size * scale, 0]) for size in (rig.propeller_reach_m, rig.foot_offset_m))

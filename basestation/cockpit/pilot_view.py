@@ -23,7 +23,8 @@ def draw_pilot_view(canvas: Canvas, scene: Scene) -> None:
     briefing, pose = scene.display.standing.briefing, scene.display.output.command.pose
     canvas.box((0, 0, canvas.width, canvas.height), _WALL)
     canvas.box((0, _project(canvas, [(_WALL_M, 0, 0)])[0, 1], canvas.width, canvas.height), _FLOOR)
-    canvas.line(_project(canvas, np.pad(scene.config.fence.corners, ((0, 0), (0, 1)))), c.QUIET, closed=True)
+    for outline in scene.config.fence.outlines:
+        canvas.line(_project(canvas, np.pad(outline, ((0, 0), (0, 1)))), c.QUIET, closed=True)
     # Far to near. A drone over a platform is drawn after it.
     things = [(p.position_m[0], partial(_platform, canvas, p, p == briefing.target)) for p in briefing.platforms]
     if pose:

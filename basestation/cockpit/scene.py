@@ -6,28 +6,28 @@ import numpy as np
 
 from alight.geometry import Array, Vector
 from alight.link.frames import unpack
-from basestation.assistant.approach import COASTING_S, DESCENDING_MPS
 from basestation.assistant.decision import Mode
-from basestation.assistant.height_map import HeightMap
 from basestation.assistant.observation import Observation
-from basestation.assistant.senses import Senses
+from basestation.assistant.parameters import DESCENDING_MPS
+from basestation.assistant.perception import Perception
 from basestation.assistant.terrain import Terrain
 from basestation.config import CoreConfig
 from basestation.display import Display
 from basestation.messages import Phase
+from basestation.stopping import Stopping
 
 _LONGEST_GLIDE_S = 3.0
 
 
 class Scene:
-    """Keeps a height map of its own, so that drawing one costs the base station nothing."""
+    """Keeps a world map of its own, so that drawing one costs the base station nothing."""
 
     def __init__(self, config: CoreConfig, display: Display) -> None:
         self.config, self.display = config, display
         self._forget()
 
     def _forget(self) -> None:
-        self.height_map, self.senses = HeightMap(), Senses(self.config.rig)
+        self.perception = Perception(self.config.rig)
         self.trail: deque[Vector] = deque(maxlen=240)
         self.terrain: Terrain | None = None  # None without tracking
 
@@ -41,10 +41,11 @@ class Scene:
         if pose := output.command.pose:
             self.trail.append(pose.position)
             front, back = (unpack(frame) if frame else None for frame in (tick.front, tick.back))
-            now = Observation.at_pose(output.time, pose, np.zeros(3), front, back)
-            for cloud in self.senses.update(now):
-                self.height_map.add(cloud)
-            self.terrain = Terrain(self.height_map, self.config.rig, now.position, now.attitude)
+            self.terrain = self.perception.update(Observation.at_pose(output.time, pose, np.zeros(3), front, back))
+
+    @property
+    def ground_m(self) -> float:
+        return self.terrain.ground_m if self.terrain else 0.0
 
     @property
     def chosen(self) -> Vector | None:
@@ -60,7 +61,7 @@ class Scene:
         steered = output.phase is Phase.FLYING and output.mode is not Mode.MANUAL and output.stick[2] < -DESCENDING_MPS
         if self.chosen and (steered or output.phase is Phase.LAND):
             return np.array(self.chosen)
-        ahead_s = COASTING_S
-        if sinking > DESCENDING_MPS:
-            ahead_s = min((pose.position[2] - output.assistance.ground_m) / sinking, _LONGEST_GLIDE_S)
+        if sinking <= DESCENDING_MPS:
+            return Stopping(self.config.fence.coasting_s).rest(np.array(pose.position), np.array(pose.velocity))
+        ahead_s = min((pose.position[2] - output.assistance.ground_m) / sinking, _LONGEST_GLIDE_S)
         return np.add(pose.position, np.multiply(pose.velocity, max(ahead_s, 0.0)))

@@ -15,11 +15,29 @@ TAKEOVERS = {
 }
 # Short, since the pilot is busy.
 _SPOKEN_REASONS = {
+    Reason.BRAKING: "Something in the way",
+    Reason.CLEARING: "Stepping aside",
+    Reason.IN_PLACE: "Landing here",
+    Reason.FLOOR: "Floor below",
     Reason.EDGE: "Edge below",
+    Reason.SLOPE: "Slope below",
     Reason.TOO_SMALL: "Too small to land on",
     Reason.TOO_FAST: "Slow down",
+    Reason.TOO_CLOSE: "Too close. Move away",
     Reason.BLOCKED: "Blocked. Climb",
+    Reason.OBSTRUCTED: "Platform not clear",
+    Reason.DISTURBED: "Something moved below",
+    Reason.UNSEEN_WAY: "Cannot see the way. Climb",
+    Reason.ASKING: "Cannot see the ground. To land, let go and push down again",
+    Reason.UNSEEN: "Landing slowly",
 }
+_SAID_WITHOUT_AIDS = (
+    Reason.BRAKING,
+    Reason.TOO_CLOSE,
+    Reason.OBSTRUCTED,
+    Reason.DISTURBED,
+    Reason.ASKING,
+)  # for safety
 _SPOKEN_ALERTS = {
     Fault.LINK_LOST: "Link lost. Safety pilot, be ready",
     Fault.WATCHDOG: "Link late",
@@ -39,6 +57,8 @@ def who(output: Output) -> str:
     reason = output.reason if output.phase is Phase.FLYING else ""
     if reason in STEERING:
         return "Assistant is steering"
+    if reason == Reason.BRAKING:
+        return "Assistant is braking"
     if reason in HOLDING and output.mode is Mode.ASSIST:
         return "Assistant is holding"
     if output.phase is Phase.RADIO and output.autopilot_mode == LAND:
@@ -86,5 +106,6 @@ def spoken(output: Output, standing: Standing) -> list[str]:
     phrases.append(who(output) if output.phase in TAKEOVERS else None)
     if standing.briefing.aids:
         phrases += [phrase for reason, phrase in _SPOKEN_REASONS.items() if reason == output.reason]
-        phrases += ["Floor below"] * output.toward_floor
+    elif output.reason in _SAID_WITHOUT_AIDS:
+        phrases.append(_SPOKEN_REASONS[Reason(output.reason)])
     return [phrase for phrase in phrases if phrase] + ["Your control"] * (output.phase is Phase.FLYING)

@@ -92,7 +92,7 @@ class Viewer:
 
 def _draw_cameras(models: Models | None, canvas: Canvas, scene: Scene) -> None:
     """Away from the pilot is up in each picture, so the front camera's is above the back one's."""
-    pose, clouds = scene.display.output.command.pose, scene.senses.clouds
+    pose, clouds = scene.display.output.command.pose, scene.perception.senses.clouds
     width, height = canvas.width / 4, canvas.height - 24
     for column, title in enumerate(("colour", "height seen", "height drawn", "safe to land")):
         canvas.text(title, 16, c.QUIET, midbottom=((column + 0.5) * width, canvas.height))
@@ -103,8 +103,8 @@ def _draw_cameras(models: Models | None, canvas: Canvas, scene: Scene) -> None:
         wide = min(width - 6, tall * pixels.shape[0] / pixels.shape[1])
         canvas.picture(np.rot90(pixels), ((column + 0.5) * width - wide / 2, top, wide, tall))
 
-    position = np.array([pose.position])
-    views = ground_views([clouds], position)
+    position, ground_m = np.array([pose.position]), scene.ground_m
+    views = ground_views([clouds], position, ground_m)
     for row, (cloud, view) in enumerate(zip(clouds, views[0], strict=True)):
         if cloud:
             show(cloud.frame.color, 0, row * height / 2, height / 2 - 3)
@@ -114,7 +114,7 @@ def _draw_cameras(models: Models | None, canvas: Canvas, scene: Scene) -> None:
         else:
             canvas.text("no picture", 18, c.CAUTION, center=(width, (row + 0.5) * height / 2))
     if models and (models.folder / DECODERS).exists():
-        heights, safe = (each[0] for each in models.reconstruct(views, position[:, 2:]))
+        heights, safe = (each[0] for each in models.reconstruct(views, position[:, 2:] - ground_m))
         show(c.shade_heights(heights), 2, 0, height - 3)
         show(
             (c.BACKGROUND + safe[..., None] * np.subtract(c.ASSISTANT, c.BACKGROUND)).astype(np.uint8), 3, 0, height - 3

@@ -1,0 +1,1 @@
+"""The guard: one target, a state machine, and limits on the velocity."""

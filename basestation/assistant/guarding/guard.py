@@ -1,0 +1,158 @@
+"""Makes a policy's proposal safe and mannerly. docs/assistant.md lists the manners."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from alight.geometry import Array, planar_norm, ramp
+from basestation.assistant import landing
+from basestation.assistant import parameters as p
+from basestation.assistant.decision import Proposal, Reason, State
+from basestation.assistant.guarding.consent import Consent
+from basestation.assistant.guarding.limits import LIMITS, Context
+from basestation.assistant.guarding.reasons import explain
+from basestation.assistant.guarding.selector import TargetSelector, has_looked, is_moving
+from basestation.assistant.guarding.states import Facts, next_state
+from basestation.assistant.guarding.steady_reason import SteadyReason
+from basestation.assistant.mapping.footing import Footing
+from basestation.assistant.observation import Observation
+from basestation.assistant.policy_inputs import blend
+from basestation.assistant.terrain import Terrain
+from basestation.stopping import Stopping
+
+_QUESTIONS = (Reason.ASKING, Reason.OBSTRUCTED, Reason.TOO_SMALL, Reason.BLOCKED, Reason.UNSEEN_WAY)
+
+
+@dataclass(frozen=True, eq=False)
+class Guarded:
+    """The guard's answer."""
+
+    velocity: Array
+    state: State
+    reason: Reason
+    target: Array | None = None
+    ground_m: float | None = None
+
+
+class Guard:
+    """Updates the target, moves to the next state, and limits the velocity that this state calls for."""
+
+    def __init__(self, stopping: Stopping) -> None:
+        self._stopping, self._steady_reason = stopping, SteadyReason()
+        self._state, self._reason = State.FOLLOWING, Reason.PILOT
+        self._looked_s = self._elsewhere_s = 0.0
+        self._start_afresh()
+
+    def _start_afresh(self) -> None:
+        self._selector, self._consent = TargetSelector(self._stopping), Consent()
+        self._stuck_s = 0.0
+        self._disturbed_at = -math.inf
+        self._target: Array | None = None
+
+    def answer(self) -> None:
+        """Take the pilot to have answered whatever it is asking."""
+        if self._reason in _QUESTIONS:
+            self._selector.refuse_platforms()
+
+    def step(self, now: Observation, elapsed_s: float, proposal: Proposal | None, terrain: Terrain) -> Guarded:
+        """`proposal` is None when the assistant is blind or its model has failed."""
+        descending = now.stick[2] < -p.DESCENDING_MPS
+        self._follow_pilot(now, elapsed_s, descending)
+        if descending and planar_norm(now.stick) < p.FIRM_MPS:
+            self._selector.update(now, elapsed_s, proposal, terrain, self._looked_s)
+        facts = self._find_facts(now, proposal, terrain, descending)
+        self._state = next_state(self._state, facts)
+
+        context = self._context(now, terrain, facts, may_steer=proposal is not None)
+        wanted = velocity = self._wanted(context, proposal)
+        for limit in LIMITS:
+            velocity = limit(velocity, context)
+        self._reason = self._steady_reason.update(now.time, explain(context, facts, wanted, velocity), descending)
+
+        if self._state not in (State.APPROACHING, State.LANDING):
+            return Guarded(velocity, self._state, self._reason, self._selector.spot if not descending else None)
+        self._target = np.append(now.position[:2], terrain.underfoot[1]) if context.spot is None else context.spot
+        return Guarded(velocity, self._state, self._reason, self._target.copy(), float(self._target[2]))
+
+    def _follow_pilot(self, now: Observation, elapsed_s: float, descending: bool) -> None:
+        """Notice a pilot who moves on, answers, or is kept waiting."""
+        push = planar_norm(now.stick)
+        if descending:
+            self._elsewhere_s = 0.0
+            if self._selector.platform is None:
+                self._looked_s += elapsed_s
+            elif np.abs(now.velocity).max() < p.QUIET_MPS:
+                self._stuck_s += elapsed_s
+        elif max(push, now.stick[2]) > p.QUIET_MPS:
+            self._elsewhere_s += elapsed_s
+        if self._elsewhere_s > p.MOVED_ON_S:
+            self._looked_s = 0.0
+        if push >= p.FIRM_MPS or self._elsewhere_s > p.MOVED_ON_S:
+            self._start_afresh()
+        if self._consent.update(elapsed_s, descending, asking=self._reason in _QUESTIONS):
+            self._selector.refuse_platforms()
+
+    def _find_facts(self, now: Observation, proposal: Proposal | None, terrain: Terrain, descending: bool) -> Facts:
+        if not descending:
+            return Facts(descending=False)
+        selector, position = self._selector, now.position
+        footing, height = terrain.underfoot
+        firm = footing is Footing.FIRM and not is_moving(now)
+        target = self._target
+        if target is not None and position[2] - target[2] < p.STOP_BELOW_M and terrain.disturbed(target):
+            self._disturbed_at = now.time
+        return Facts(
+            touching=firm and position[2] - height < p.TOUCHING_M,
+            disturbed=now.time - self._disturbed_at < p.MIN_STOP_S,
+            offset_m=None if selector.spot is None else planar_norm(selector.spot - position),
+            platform=selector.platform is not None,
+            looking=proposal is not None and not selector.refused and not has_looked(now, self._looked_s),
+            firm=firm,
+            too_small=selector.too_small and selector.platform is None,
+            unmeasured=footing is Footing.UNMEASURED,
+            answered=selector.refused,
+        )
+
+    def _context(self, now: Observation, terrain: Terrain, facts: Facts, may_steer: bool) -> Context:
+        state, selector = self._state, self._selector
+        spot = selector.spot if state in (State.APPROACHING, State.LANDING) else None
+        retreating = state is State.HOLDING and may_steer and terrain.way_out() is not None
+        floor = state in (State.APPROACHING, State.LANDING) and not facts.platform
+        return Context(
+            now=now,
+            terrain=terrain,
+            stopping=self._stopping,
+            state=state,
+            spot=spot,
+            steering=(spot is not None or retreating) and planar_norm(now.stick) < p.FIRM_MPS,
+            hold_clearance_m=self._hold_clearance_m(facts),
+            slack_m=p.MAX_SLACK_M * ramp(self._stuck_s, p.PATIENT_S, p.IMPATIENT_S),
+            floor=floor and terrain.is_floor(now.position if spot is None else spot),
+        )
+
+    def _hold_clearance_m(self, facts: Facts) -> float:
+        if facts.disturbed and self._state is State.HOLDING:
+            return math.inf
+        if self._state is State.LOOKING:
+            return p.LOOK_CLEARANCE_M + 0.1
+        if self._state is State.ASKING or self._selector.doubt_s or (facts.platform and self._state is State.HOLDING):
+            return p.LOOK_CLEARANCE_M
+        return p.HOLD_CLEARANCE_M if self._state is State.HOLDING else 0.0
+
+    @staticmethod
+    def _wanted(at: Context, proposal: Proposal | None) -> Array:
+        """The stick, with the assistant's steering in place of as much of it as the pilot's push allows."""
+        now = at.now
+        if not at.steering:
+            return now.stick
+        if at.spot is None:
+            steering = p.RETREAT_MPS * at.terrain.way_out()
+        else:
+            offset = at.spot - now.position
+            steering = landing.centring(offset, now.velocity)
+            learned = blend(now.stick, proposal.action)[:2] if proposal else steering
+            if learned @ steering > 0.5 * steering @ steering:  # the policy flies while it heads the same way
+                steering += (learned - steering) * ramp(planar_norm(offset), p.HANDOVER_NEAR_M, p.HANDOVER_FAR_M)
+        pilots_share = ramp(planar_norm(now.stick), p.GENTLE_MPS, p.FIRM_MPS) ** 3
+        return np.append(steering + (now.stick[:2] - steering) * pilots_share, now.stick[2])

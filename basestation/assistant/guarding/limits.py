@@ -1,0 +1,120 @@
+"""The limits on the velocity, in the order that they act. Each takes a velocity and returns one that is no bolder."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from alight.geometry import Array, limit_norm, planar_norm
+from basestation.assistant import landing
+from basestation.assistant import parameters as p
+from basestation.assistant.decision import State
+from basestation.assistant.mapping.footing import Footing
+from basestation.assistant.mapping.surfaces import RAISED_M
+from basestation.assistant.observation import Observation
+from basestation.assistant.terrain import Terrain
+from basestation.stopping import Stopping
+
+
+@dataclass(frozen=True, eq=False)
+class Context:
+    """What the limits know."""
+
+    now: Observation
+    terrain: Terrain
+    stopping: Stopping
+    state: State
+    spot: Array | None = None  # that it is steering to
+    steering: bool = False  # the horizontal velocity is the assistant's, more than the pilot's
+    hold_clearance_m: float = 0.0  # to keep over whatever is below
+    slack_m: float = 0.0  # by which it may miss the spot
+    floor: bool = False  # it is landing on the floor
+
+    def descend(self, velocity: Array, ground_m: float, keep_clear_m: float) -> Array:
+        """The velocity, slowed to level off this far over a height, or to touch it softly."""
+        if velocity[2] >= 0:
+            return velocity
+        fastest = landing.fastest_descent(self.now.position[2] - ground_m, self.now.velocity[2], keep_clear_m)
+        return _no_faster(velocity, fastest)
+
+
+def obstacles(velocity: Array, at: Context) -> Array:
+    """Brake before what is in the way, and slide along it."""
+    now = at.now
+    if not velocity[:2].any() and planar_norm(now.velocity) < p.QUIET_MPS:
+        return velocity
+    feet_m = now.position[2] + min(now.velocity[2], 0.0) * p.SINK_LOOKAHEAD_S
+    reachable = partial(at.terrain.reachable, feet_m=feet_m, steering=at.steering)
+    return np.append(at.stopping.brake(velocity, now.position, now.velocity, reachable), velocity[2])
+
+
+def footing(velocity: Array, at: Context) -> Array:
+    """Stay over everything but the firm ground that it is landing on."""
+    if velocity[2] >= 0:
+        return velocity
+    terrain, position = at.terrain, at.now.position
+    verdict, height = terrain.underfoot
+    clearance = position[2] - height
+    if at.state is State.CREEPING:
+        return _no_faster(velocity, p.CREEP_MPS)
+    if (
+        verdict is Footing.FIRM
+        and at.state is State.LANDING
+        and (at.spot is None or abs(height - at.spot[2]) < RAISED_M)
+    ):
+        return velocity
+    if verdict is not Footing.FIRM and 0.01 < clearance < p.MIN_HOLD_CLEARANCE_M:
+        return np.append(velocity[:2], p.RECOVERY_MPS)
+    if (math.isnan(height) and at.spot is None) or terrain.way_out() is not None:
+        return _no_faster(velocity, 0.0)
+
+    if at.spot is None:
+        end, keep_clear = at.stopping.aim(position, at.now.velocity, at.now.stick), p.HOLD_CLEARANCE_M / 2
+    else:
+        distance = planar_norm(at.spot - position)
+        end, keep_clear = at.spot, min(p.HOLD_CLEARANCE_M, p.MIN_HOLD_CLEARANCE_M + distance)
+        if distance > p.OVER_SPOT_M and not terrain.way_is_seen(end):  # it sees further from where it is
+            return _no_faster(velocity, 0.0)
+    return at.descend(velocity, terrain.lowest_flight(position, end), keep_clear)
+
+
+def lookout(velocity: Array, at: Context) -> Array:
+    """While it waits or holds, stay high enough to see round."""
+    if not at.hold_clearance_m:
+        return velocity
+    now = at.now
+    radius_m = p.LOOK_ROUND_M if at.state is State.LOOKING else p.OFF_SPOT_M
+    below = at.terrain.highest(at.stopping.aim(now.position, now.velocity, now.stick), radius_m)
+    return at.descend(velocity, below if math.isfinite(below) else now.position[2], at.hold_clearance_m)
+
+
+def funnel(velocity: Array, at: Context) -> Array:
+    """Come down only as fast as it closes on the spot."""
+    if at.spot is None:
+        return velocity
+    now, offset = at.now, at.spot - at.now.position
+    if -offset[2] < p.TOUCHING_M and planar_norm(now.velocity) < p.SLOW_MPS and at.terrain.underfoot[0] is Footing.FIRM:
+        return velocity
+    return at.descend(velocity, at.spot[2], landing.funnel_clearance(offset, now.velocity, at.slack_m))
+
+
+def touchdown(velocity: Array, at: Context) -> Array:
+    """Meet the ground softly, and slowly enough sideways that no foot trips."""
+    if at.state not in (State.APPROACHING, State.LANDING):
+        return velocity
+    ground_m = at.terrain.underfoot[1] if at.spot is None else at.spot[2]
+    if at.steering:
+        clearance = max(at.now.position[2] - ground_m - p.TOUCHING_M, 0.0)
+        sideways = limit_norm(velocity[:2], p.SLOW_MPS + p.SPEED_PER_CLEARANCE_PER_S * clearance)
+        velocity = np.append(sideways, velocity[2])
+    velocity = at.descend(velocity, ground_m, 0.0)
+    return _no_faster(velocity, p.FLOOR_DESCENT_MPS) if at.floor else velocity
+
+
+LIMITS: tuple[Callable[[Array, Context], Array], ...] = (obstacles, footing, lookout, funnel, touchdown)
+
+
+def _no_faster(velocity: Array, descent_mps: float) -> Array:
+    return velocity if velocity[2] >= -descent_mps else np.append(velocity[:2], 0.0 - descent_mps)

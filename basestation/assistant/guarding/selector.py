@@ -1,0 +1,164 @@
+"""Owns the target: the platform that the policy chose, found on the map, and the firm spot to land on."""
+
+import math
+
+import numpy as np
+
+from alight.geometry import Array, planar_norm
+from basestation.assistant import parameters as p
+from basestation.assistant.decision import Proposal
+from basestation.assistant.mapping.footing import Footing
+from basestation.assistant.mapping.platforms import Platform
+from basestation.assistant.mapping.surfaces import LARGE_M, RAISED_M
+from basestation.assistant.observation import Observation
+from basestation.assistant.terrain import Terrain
+from basestation.stopping import Stopping
+
+
+class TargetSelector:
+    """One descent's target. The guard makes another when the pilot pushes firmly or moves on."""
+
+    def __init__(self, stopping: Stopping) -> None:
+        self.platform: Platform | None = None
+        self.spot: Array | None = None  # on the platform; without one, where it steps to
+        self.doubt_s = 0.0  # for which the pilot has pushed against it, and the policy has doubted it
+        self.refused = False  # the pilot has given up platforms, to land on whatever is firm
+        self.too_small = False  # they have come to a top that cannot take four feet
+        self._stopping = stopping
+        self._began_at: Array | None = None
+
+    def refuse_platforms(self) -> None:
+        self.platform, self.spot, self.refused = None, None, True
+
+    def update(
+        self, now: Observation, elapsed_s: float, proposal: Proposal | None, terrain: Terrain, looked_s: float
+    ) -> None:
+        """Call while the pilot descends. They have done so for `looked_s` with no platform."""
+        self._began_at = now.position if self._began_at is None else self._began_at
+        pushing = planar_norm(now.stick) > p.PUSHING_MPS
+        doubted = pushing and proposal is not None and proposal.confidence < p.KEEP_CONFIDENCE
+        self.doubt_s = self.doubt_s + elapsed_s if doubted else 0.0
+        before = self.platform
+        self.platform = (
+            None if self.refused or self.doubt_s > p.DOUBT_S else self._choose(now, proposal, terrain, looked_s)
+        )
+        if (before and before.id) != (self.platform and self.platform.id):
+            self.spot = None
+
+        if self.platform:
+            self.spot = _spot_on(self.platform, self.spot, now.position, terrain)
+        elif proposal is None or pushing:
+            self.spot = None
+        elif self.spot is not None or has_looked(now, looked_s):
+            self.spot = self._step_aside(now.position, terrain)
+
+    def _choose(
+        self, now: Observation, proposal: Proposal | None, terrain: Terrain, looked_s: float
+    ) -> Platform | None:
+        position, pushing = now.position, planar_norm(now.stick) > p.PUSHING_MPS
+        held = self.platform and _found_again(self.platform, terrain)
+        offset = _offset(held, position) if self.spot is None or not held else self.spot - position
+        if max(planar_norm(offset), -offset[2]) < p.COMMITTED_M:
+            return held
+        if proposal is None:  # it finishes from memory what is already centred and low
+            return held if planar_norm(offset) < p.COMMITTED_M / 2 and -offset[2] < p.LOOK_CLEARANCE_M else None
+
+        # From below its top, only a platform's side is in reach.
+        below = [platform for platform in terrain.platforms if position[2] > platform.top.middle[2] - p.TOUCHING_M]
+        if proposal.confidence >= (p.SURE_CONFIDENCE if pushing else p.TAKE_CONFIDENCE):
+            meant = _nearest(below, proposal.goal, position, p.SNAP_M)
+            # What has been put on the target is in the way, and no new platform.
+            new = meant and not (held and (meant.id == held.id or held.top.covers(meant.top.middle)))
+            crossing = pushing and looked_s > p.MAX_LOOK_S
+            if meant and new:
+                return meant if self._in_reach(meant, now) and not crossing else None
+        if held and (not pushing or planar_norm(offset) < p.SNAP_M or proposal.confidence >= p.KEEP_CONFIDENCE):
+            return held
+        if not pushing and has_looked(now, looked_s):
+            return _nearest(below, self._aim(now), position, p.UNCHOSEN_REACH_M)
+        return None
+
+    def _aim(self, now: Observation) -> Array:
+        return self._stopping.aim(now.position, now.velocity, now.stick)
+
+    def _in_reach(self, platform: Platform, now: Observation) -> bool:
+        point = platform.top.landing_point(now.position)
+        settled = planar_norm(now.stick) < p.QUIET_MPS and planar_norm(now.velocity) < p.GENTLE_MPS
+        coasted = settled and self._began_at is not None and planar_norm(point - self._began_at) < p.REACH_M
+        return planar_norm(point[:2] - self._aim(now)) < (p.COASTED_REACH_M if coasted else p.REACH_M)
+
+    def _step_aside(self, position: Array, terrain: Terrain) -> Array | None:
+        """Firm ground nearby, if there is none right below."""
+        if self.spot is not None and planar_norm(self.spot - position) < 1.2 * p.STEP_REACH_M:
+            footing, height = terrain.footing(self.spot, p.TIGHT_MARGIN_M)
+            if footing is Footing.FIRM:
+                return np.append(self.spot[:2], height)
+        firm = terrain.underfoot[0] is Footing.FIRM
+        self.too_small = not (firm or self.refused) and (self.too_small or _over_tall_clutter(position, terrain))
+        if firm or self.too_small:
+            return None
+        for margin_m in (p.AMPLE_MARGIN_M, p.TIGHT_MARGIN_M):
+            if (spot := terrain.nearest_firm(position, p.STEP_REACH_M, margin_m)) is not None:
+                return spot
+        return None
+
+
+def has_looked(now: Observation, looked_s: float) -> bool:
+    """Whether a descent has waited long enough for the policy to choose."""
+    return looked_s >= (p.MAX_LOOK_S if is_moving(now) else p.MIN_LOOK_S)
+
+
+def is_moving(now: Observation) -> bool:
+    return max(planar_norm(now.velocity), planar_norm(now.stick)) > p.SLOW_MPS
+
+
+def _over_tall_clutter(position: Array, terrain: Terrain) -> bool:
+    """Whether the pilot has come to a post, a beam or a box that is too small to land on."""
+    top = terrain.highest(position, p.OVER_SPOT_M / 2)
+    if terrain.underfoot[0] not in (Footing.UNEVEN, Footing.UNMEASURED) or top < terrain.ground_m + p.TALL_CLUTTER_M:
+        return False
+    return terrain.nearest_firm(position, p.STEP_REACH_M, p.TIGHT_MARGIN_M, top) is None
+
+
+def _offset(platform: Platform | None, position: Array) -> Array:
+    return platform.top.landing_point(position) - position if platform else np.full(3, math.inf)
+
+
+def _nearest(platforms: list[Platform], point: Array, position: Array, reach_m: float) -> Platform | None:
+    def distance(platform: Platform) -> float:
+        return planar_norm(platform.top.landing_point(position)[:2] - point[:2])
+
+    return min((platform for platform in platforms if distance(platform) < reach_m), key=distance, default=None)
+
+
+def _found_again(held: Platform, terrain: Terrain) -> Platform | None:
+    """The platform as it is now. One that is covered stays as it was; one that has gone, or has grown large, is lost."""
+    for platform in terrain.platforms:
+        if platform.id == held.id:
+            return platform
+    there = terrain.surface_at(held.top.middle)
+    if there is None:
+        return held
+    rise = there.middle[2] - held.top.middle[2]
+    return None if rise < -RAISED_M or (rise < RAISED_M and there.large) else held
+
+
+def _spot_on(platform: Platform, spot: Array | None, position: Array, terrain: Terrain) -> Array | None:
+    """The middle, or as near it as there is room; an earlier spot is kept while it is as good as any."""
+    middle = platform.top.landing_point(position)
+    reach_m = min(platform.top.lengths[1], LARGE_M) / 2 + p.TIGHT_MARGIN_M
+
+    def firm(point: Array | None, margin_m: float) -> Array | None:
+        footing, height = (None, 0.0) if point is None else terrain.footing(point, margin_m)
+        on_top = point is not None and footing is Footing.FIRM and abs(height - middle[2]) < 0.75 * RAISED_M
+        return np.append(point[:2], height) if point is not None and on_top else None
+
+    for margin_m, keeping_m in ((p.AMPLE_MARGIN_M, 1.5 * p.TIGHT_MARGIN_M), (p.TIGHT_MARGIN_M, p.LANDING_MARGIN_M)):
+        found = firm(middle, margin_m)
+        if found is None:
+            found = firm(spot, keeping_m)
+        if found is None:
+            found = firm(terrain.nearest_firm(middle, reach_m, margin_m, middle[2]), margin_m)
+        if found is not None:
+            return found
+    return None

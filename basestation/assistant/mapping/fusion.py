@@ -1,0 +1,169 @@
+"""Takes a frame's points into the map: each cell's surface, and what rises above it."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numba import njit
+
+from alight.geometry import Array
+from basestation.assistant.mapping.cells import (
+    CELL_M,
+    MAX_PEAK_VOTES,
+    MAX_VOTES,
+    NEVER,
+    REACH_CELLS,
+    TRUSTED_PEAK_VOTES,
+    TRUSTED_VOTES,
+    UNBOUNDED,
+    View,
+    claim,
+    locate,
+    noise_at,
+)
+
+_SIDE = 2 * REACH_CELLS + 1
+_SETTLED_SIGMA_M = 0.006  # it averages only as many frames as this needs, so that a change shows soon
+_MIN_FRAMES, _MAX_FRAMES = 2, 12
+_PEAK_M = 0.06  # over the surface, beyond the noise
+_BAND_M, _FACE_BANDS = 0.05, 4  # points in this many neighbouring bands of height are a side, and no false depth
+_WILD_M = 0.25
+_CHANGE_M = 0.03
+
+# What one frame shows of one cell.
+_TALLY = np.dtype(
+    [
+        ("bands", "u8"),  # a bit for each band of height, counted down from the camera
+        ("index", "u4"),
+        *[(name, "f4") for name in ("expected", "gate", "sigma", "low", "high")],
+        *[(name, "f4") for name in ("agreeing", "agreeing_sum", "others", "others_sum")],
+    ],
+    align=True,
+)
+
+
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def fuse(cells: Array, points: Array, lift: float, view: View, rival_frames: int) -> float:
+    """`rival_frames` in a row replace a height. Returns the share of trusted cells that got a wild depth."""
+    wild = trusted = 0
+    for tally in _tally(cells, points, np.float32(lift), view):
+        cell = cells[tally.index]
+        if cell.votes >= TRUSTED_VOTES:
+            trusted += 1
+            wild += tally.others > tally.agreeing and cell.height - tally.others_sum / tally.others > _WILD_M
+        _update_surface(cell, tally, view.time, rival_frames)
+        _update_peak(cell, tally, view.origin[2])
+        cell.frame = view.number
+        cell.dark_votes = 0
+    return 2 * wild / max(trusted, 1)  # only depths below the ground are surely false, and as many lie above it
+
+
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def _tally(cells: Array, points: Array, lift: float, view: View) -> Array:
+    f = np.float32
+    slots, tallies, count = np.zeros(_SIDE * _SIDE, np.uint16), np.empty(min(len(points), _SIDE**2) + 1, _TALLY), 0
+    eye_x, eye_y, eye_z = f(view.origin[0]), f(view.origin[1]), f(view.origin[2])
+    axis_x, axis_y, axis_z = f(view.rotation[0, 2]), f(view.rotation[1, 2]), f(view.rotation[2, 2])
+    first_i, first_j = math.floor(eye_x / CELL_M) - REACH_CELLS, math.floor(eye_y / CELL_M) - REACH_CELLS
+    for n in range(len(points)):
+        x, y, z = points[n, 0], points[n, 1], points[n, 2] + lift
+        i, j = math.floor(x * f(1 / CELL_M)), math.floor(y * f(1 / CELL_M))
+        if (np.uint64(i - first_i) >= _SIDE) | (np.uint64(j - first_j) >= _SIDE):
+            continue
+        slot = np.uint64((i - first_i) * _SIDE + j - first_j)
+        if slots[slot] == 0:
+            count += 1
+            slots[slot] = count
+            index, lap = locate(i, j)
+            cell, tally = cells[index], tallies[count]
+            claim(cell, lap)
+            # Judged by the range to what the map believes, so that a false near point is not taken for a precise one.
+            tally.expected = cell.height if cell.votes else z
+            depth = (x - eye_x) * axis_x + (y - eye_y) * axis_y + (tally.expected - eye_z) * axis_z
+            tally.sigma = noise_at(depth, f(view.noise_at_1m))
+            tally.gate = f(0.015**2) + f(7) * (tally.sigma * tally.sigma + f(1) / cell.weight) if cell.votes else f(0)
+            tally.index = index
+            tally.low = tally.high = z
+            tally.bands = tally.agreeing = tally.agreeing_sum = tally.others = tally.others_sum = 0
+        tally = tallies[slots[slot]]
+        agrees = f((z - tally.expected) * (z - tally.expected) < tally.gate)
+        tally.agreeing += agrees
+        tally.agreeing_sum += agrees * z
+        tally.others += f(1) - agrees
+        tally.others_sum += (f(1) - agrees) * z
+        tally.low, tally.high = min(tally.low, z), max(tally.high, z)
+        tally.bands |= np.uint64(1) << np.uint64(min(max((eye_z - z) * f(1 / _BAND_M), f(0)), f(62)))
+    return tallies[1 : count + 1]
+
+
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy", inline="always")
+def _update_surface(cell: Any, tally: Any, time: float, rival_frames: int) -> None:
+    """Each frame votes, so false depths are outvoted and a moved platform is soon believed."""
+    weight = 1 / (tally.sigma * tally.sigma)
+    if tally.agreeing >= tally.others:
+        total = cell.weight + weight
+        cell.height += (tally.agreeing_sum / tally.agreeing - cell.height) * weight / total
+        frames = min(max(0.5 / (weight * _SETTLED_SIGMA_M**2), _MIN_FRAMES), _MAX_FRAMES)
+        cell.weight = min(total, max(0.9 * cell.weight, frames * weight))
+        cell.votes = min(cell.votes + 1, MAX_VOTES)
+        cell.sigma, cell.rival_votes, cell.eclipsed = tally.sigma, 0, False
+        return
+    height = tally.others_sum / tally.others
+    if cell.rival_votes and (height - cell.rival) ** 2 < tally.gate:
+        cell.rival_votes += 1
+        cell.rival += (height - cell.rival) / cell.rival_votes
+    else:
+        cell.rival, cell.rival_votes = height, 1
+    if cell.votes > 1 and cell.rival_votes < rival_frames:
+        cell.votes -= 1
+        return
+    if cell.votes > TRUSTED_VOTES and abs(cell.rival - cell.height) > _CHANGE_M:
+        cell.changed_at = time
+        if cell.height - cell.rival > _WILD_M and cell.peak_votes < TRUSTED_PEAK_VOTES:
+            # Seeing the floor under a table does not remove the table. Only a ray through its top does.
+            cell.peak = cell.foot = cell.height
+            cell.peak_votes, cell.capped = TRUSTED_PEAK_VOTES, True
+    cell.height, cell.weight, cell.sigma = cell.rival, weight * cell.rival_votes, tally.sigma
+    cell.votes, cell.rival_votes, cell.clear = cell.rival_votes, 0, UNBOUNDED
+
+
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy", inline="always")
+def _update_peak(cell: Any, tally: Any, camera_height: float) -> None:
+    """A side that shows itself whole is believed at once, since a walking person is never twice in one cell."""
+    before, hit = cell.hit, tally.high - 2 * tally.sigma
+    lowest = tally.low + 2 * tally.sigma
+    if hit - min(cell.height, lowest) < _PEAK_M + tally.sigma:
+        cell.hit = NEVER
+        return
+    cell.hit = hit
+    face = min(hit, camera_height - _BAND_M * _top_of_face(tally.bands))
+    confirmed = max(face, min(hit, before))
+    if cell.peak_votes == 0:
+        cell.peak, cell.foot, cell.capped = hit, lowest, False
+    if cell.peak_votes < TRUSTED_PEAK_VOTES:
+        cell.peak = max(face, min(cell.peak, hit))
+    elif confirmed > cell.peak:
+        cell.capped = cell.capped and confirmed < cell.peak + _PEAK_M
+        cell.peak = confirmed
+    if hit > cell.peak - _PEAK_M:
+        cell.peak_votes = min(cell.peak_votes + (TRUSTED_PEAK_VOTES if face > lowest else 1), MAX_PEAK_VOTES)
+    cell.foot = min(cell.foot, max(lowest, cell.height - 1.0))
+
+
+@njit(cache=True, nogil=True)
+def _top_of_face(bands: np.uint64) -> float:
+    """The highest band that begins an unbroken side; one empty band does not break it."""
+    run = 0
+    top = 0
+    for band in range(63):
+        ahead = bands >> np.uint64(band)
+        if ahead & np.uint64(1):
+            top = top if run else band
+            run += 1
+            if run == _FACE_BANDS:
+                return top
+        elif not ahead:
+            break
+        elif not ahead & np.uint64(2):
+            run = 0
+    return UNBOUNDED

@@ -1,0 +1,100 @@
+"""The map round the drone as plain images, cleaned of noise."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from alight.geometry import Array
+from basestation.assistant.mapping.cells import CELL_M, TRUSTED_PEAK_VOTES, TRUSTED_VOTES, UNBOUNDED, locate
+
+RISING_M = 0.15  # of a side with no top in sight; the paper's platforms show less
+_RECENT_S = 1.5  # long enough for a platform that rolls at 5 cm/s to change three rows of cells
+_WIDEST_HOLE = 2  # cells; a wider one could hide something that tips the drone
+
+
+class Window(NamedTuple):
+    """Images indexed [x, y], in arena heights."""
+
+    heights: Array  # of the surface; NaN where none has been measured
+    sigmas: Array  # the noise of the frames that measured it
+    peaks: Array  # what was seen above it; else -inf
+    rising: Array  # whether that goes on up, out of view
+    bounds: Array  # without a surface, the most that anything there can reach; else -inf
+    dark: Array  # looked at, and got no depth
+    eclipsed: Array  # dark where there was a surface before
+    changed: Array  # lately
+    corner: Array  # the middle of cell [0, 0]
+
+    @property
+    def middle(self) -> Array:
+        return self.corner + len(self.heights) // 2 * CELL_M
+
+    def cell(self, point: Array) -> tuple[float, float]:
+        return float(point[0] - self.corner[0]) / CELL_M, float(point[1] - self.corner[1]) / CELL_M
+
+
+@njit(cache=True, nogil=True)
+def cut_window(cells: Array, first_i: int, first_j: int, size: int, drift: float, time: float) -> Window:
+    shape = size, size
+    heights, sigmas = np.full(shape, np.nan, np.float32), np.zeros(shape, np.float32)
+    peaks, bounds = np.full(shape, -np.inf, np.float32), np.full(shape, np.inf, np.float32)
+    rising, dark = np.zeros(shape, np.bool_), np.zeros(shape, np.bool_)
+    eclipsed, changed = np.zeros(shape, np.bool_), np.zeros(shape, np.bool_)
+    for i in range(size):
+        for j in range(size):
+            index, lap = locate(first_i + i, first_j + j)
+            cell = cells[index]
+            if cell.lap != lap:
+                continue
+            if cell.votes >= TRUSTED_VOTES:
+                heights[i, j], sigmas[i, j], bounds[i, j] = cell.height - drift, cell.sigma, -np.inf
+                changed[i, j] = time - cell.changed_at < _RECENT_S
+            else:
+                dark[i, j], eclipsed[i, j] = cell.dark_votes >= TRUSTED_VOTES, cell.eclipsed
+                if cell.clear < UNBOUNDED:
+                    bounds[i, j] = cell.clear - drift
+            if cell.peak_votes >= TRUSTED_PEAK_VOTES:
+                peaks[i, j] = cell.peak - drift
+                rising[i, j] = not cell.capped and cell.peak - cell.foot > RISING_M
+    heights = _clean_rows_and_turn(_clean_rows_and_turn(heights))
+    corner = np.array([first_i + 0.5, first_j + 0.5]) * CELL_M
+    return Window(heights, sigmas, peaks, rising, _erode(bounds), dark, _erode(eclipsed), _erode(changed), corner)
+
+
+@njit(cache=True, nogil=True)
+def _erode(image: Array) -> Array:
+    """The least of each nine cells. Noise and stereo shadows leave thin lines along edges, and this removes them."""
+    rows, eroded = image.copy(), image.copy()
+    for i in range(1, len(image) - 1):
+        above, here, below, out = image[i - 1], image[i], image[i + 1], rows[i]
+        for j in range(len(here)):
+            out[j] = min(above[j], here[j], below[j])
+    for i in range(len(image)):
+        left, here, right, out = rows[i], rows[i, 1:], rows[i, 2:], eroded[i, 1:]
+        for j in range(len(right)):
+            out[j] = min(left[j], here[j], right[j])
+    return eroded
+
+
+@njit(cache=True, nogil=True)
+def _clean_rows_and_turn(heights: Array) -> Array:
+    """Along each row, bridge small holes between equal heights and take the median of three. Then transpose."""
+    size = len(heights)
+    turned = np.empty_like(heights)
+    for i in range(size):
+        row, last = heights[i], -size
+        for j in range(size):
+            if not np.isnan(row[j]):
+                if 1 < j - last <= _WIDEST_HOLE + 1 and (j - last == 2 or abs(row[j] - row[last]) < 0.03):
+                    row[last + 1 : j] = min(row[j], row[last])
+                last = j
+        a = b = row[0]
+        for j in range(size):
+            c = row[min(j + 1, size - 1)]
+            if np.isnan(a + b + c):
+                turned[j, i] = np.nan if np.isnan(a) and np.isnan(c) else b
+            else:
+                turned[j, i] = max(min(a, b), min(max(a, b), c))
+            a, b = b, c
+    return turned

@@ -1,0 +1,66 @@
+"""The guard's parameters. Each name ends in its unit, and each comment begins with its origin.
+
+"Specified" is a promise in docs/assistant.md. "Tuned" was set on simulated landings. "Chosen" is a judgement.
+"""
+
+# The pilot's stick
+DESCENDING_MPS = 0.05  # chosen: a stick further down than this asks to descend
+QUIET_MPS = 0.1  # chosen: a sideways stick that is as good as centred
+GENTLE_MPS, FIRM_MPS = 0.3, 0.8  # specified: the assistant's authority fades between these
+PUSHING_MPS = 0.35  # tuned: clearly more than a gentle correction
+MOVED_ON_S = 0.6  # tuned: of flying without descending, after which the pilot gets a fresh choice
+
+# Choosing a platform
+MIN_LOOK_S, MAX_LOOK_S = 0.8, 5.0  # tuned: a descent waits this long for a choice, at rest and on the move
+TAKE_CONFIDENCE, KEEP_CONFIDENCE = 0.5, 0.15  # tuned: of the policy, to take a platform and to keep it
+SURE_CONFIDENCE = 0.9  # tuned: to take one while the pilot is still pushing
+DOUBT_S = 1.0  # specified: of a push that the policy takes for a change of mind
+SNAP_M = 0.35  # tuned: from the policy's goal to the platform that it must have meant
+REACH_M = 0.76  # specified as 0.65, plus the aim's error: from the pilot's aim to a platform
+COASTED_REACH_M = 1.1  # tuned: the same, for a pilot who started down in reach and coasted on
+UNCHOSEN_REACH_M = 0.7  # chosen: the same, for the nearest platform when the policy names none
+COMMITTED_M = 0.3  # tuned: this near and this low, the cameras no longer see round the platform
+STEP_REACH_M = 0.6  # chosen: the furthest step to firm ground; enough to clear a berth
+
+# Room round the drone
+BERTH_M = 0.15  # specified: from the propellers to anything that may reach their height, while it steers
+PILOT_BERTH_M = 0.1  # chosen: the same for the pilot's flying; less, so that a tall platform's top comes into view
+UNSEEN_BERTH_M = 0.08  # chosen: from the propellers to ground that has not been seen
+LEG_BERTH_M = 0.06  # tuned: from the feet to anything higher, since ground effect pushes the drone about
+UNDER_PROPELLERS_M = 0.06  # chosen: their tips dip this far at 12° of tilt
+UNDER_FEET_M = 0.04  # chosen: the map's error in height
+# Tuned: ground beyond the feet. It looks for an ample spot, settles for a tight one, and touches down on the last.
+AMPLE_MARGIN_M, TIGHT_MARGIN_M, LANDING_MARGIN_M = 0.07, 0.03, 0.018
+FLAT_M = 0.016  # tuned: the most that firm ground departs from its mean, beyond the cameras' noise
+
+# Holding
+LOOK_CLEARANCE_M = 0.6  # tuned: from this far over a platform, the cameras still see those beside it
+LOOK_ROUND_M = 0.7  # tuned: the radius of ground that it stays over while it looks
+HOLD_CLEARANCE_M = 0.25  # chosen: over an edge
+MIN_HOLD_CLEARANCE_M, RECOVERY_MPS = 0.07, 0.08  # tuned: a long hold sinks in downdraughts, and climbs back
+STOP_BELOW_M = 1.15  # specified as the last metre: a disturbance stops the descent below this clearance
+DISTURBANCE_RADIUS_M = 0.45  # chosen: round the landing spot; it takes in the edges of the usual platform
+MIN_STOP_S = 0.8  # chosen: long enough to see whether the disturbance goes on
+RETREAT_MPS = 0.3  # chosen: from something that has come inside the berth
+TALL_CLUTTER_M = 0.13  # chosen: a pilot over something this tall probably means to land on it
+
+# Asking
+HEARD_S = 0.8  # chosen: of a steady push or a long release, neither of which a tapping thumb gives
+RELEASE_S = 0.25  # chosen: the shortest release that is meant
+
+# Landing
+CENTRING_GAIN_PER_S, CENTRING_DAMPING, MAX_CENTRING_MPS = 2.0, 0.62, 0.6  # tuned: for setpoints up to 0.2 s late
+SINK_GAIN_PER_S, SINK_LOOKAHEAD_S = 1.5, 0.45  # tuned: likewise
+FUNNEL_BOTTOM_M, FUNNEL_TOP_M = 0.045, 0.30  # tuned: its radius at the surface, and at LOOK_CLEARANCE_M
+DRIFT_LOOKAHEAD_S = 0.35  # tuned
+HANDOVER_NEAR_M, HANDOVER_FAR_M = 0.25, 0.45  # tuned: the centring takes over from the policy between these
+OVER_SPOT_M, OFF_SPOT_M = 0.1, 0.2  # chosen: the landing begins within the first, and ends beyond the second
+PATIENT_S, IMPATIENT_S, MAX_SLACK_M = 1.5, 3.5, 0.15  # tuned: kept off the middle, it accepts firm ground near it
+TOUCHING_M = 0.035  # tuned
+SLOW_MPS, SPEED_PER_CLEARANCE_PER_S = 0.14, 4.0  # tuned: sideways at contact, and what each metre of clearance adds
+TOUCHDOWN_MPS = 0.225  # tuned: slower would be softer, but would linger in ground effect and land less true
+FLOOR_DESCENT_MPS = 0.5  # chosen: leaves time to hear the announcement and abort
+CREEP_MPS = 0.22  # chosen: soft enough to meet the ground at any moment
+
+# Telling
+MIN_SHOWN_S, SETTLED_REASON_S = 0.6, 0.2  # chosen: a reason stays this long, and its successor must last this long
