@@ -19,8 +19,13 @@ Cluster = Annotated[
 def evaluate(
     landings: Annotated[int | None, typer.Option(min=1, max=100_000, help="By default the sweep's 510.")] = None,
     seed: Seed = 0,
-    system: Literal["policy", "shipped", "classical"] = "policy",
-    condition: Annotated[str, typer.Option(help="The paper's sweep, or another in docs/results.md.")] = "sweep",
+    system: Annotated[
+        Literal["policy", "shipped", "classical"] | None,
+        typer.Option(help="By default the policy alone, and in furnished rooms the shipped system."),
+    ] = None,
+    condition: Annotated[
+        str, typer.Option(help="The paper's sweep, or one in docs/results.md or docs/simulator.md.")
+    ] = "sweep",
     rate: Annotated[Literal["10", "25", "50"], typer.Option(help="Calls a second.")] = "10",
     table: Annotated[Path | None, typer.Option(help="Fly every system and condition, and write them here.")] = None,
     config: Annotated[
@@ -31,12 +36,14 @@ def evaluate(
     as_json: Json = False,
 ) -> None:
     """Fly simulated landings through the public API, beside the same pilots unassisted."""
+    from alight_tools.evaluation.conditions import ROOMS
     from alight_tools.evaluation.landings import Trial
     from alight_tools.evaluation.summary import compare_with_unassisted
     from alight_tools.evaluation.sweep import SWEEP_SIZE
     from alight_tools.evaluation.table import publish
     from alight_tools.training.recipe import Recipe
 
+    system = system or ("shipped" if condition in ROOMS else "policy")
     if table and (config or (system, condition, rate) != ("policy", "sweep", "10")):
         raise AlightError("--table flies every case, on the models' own rig. Leave out the options that choose one.")
     if table:

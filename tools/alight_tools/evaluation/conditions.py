@@ -1,53 +1,25 @@
 """The conditions that landings are measured under. Each makes an episode from a seed and an index."""
 
-import math
 from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 from numpy.random import Generator
 
-from alight.geometry import Array, limit_norm
 from alight.rig import DEFAULT_RIG
+from alight_tools.evaluation.families import FAMILIES, PilotMaker, past_midpoint
+from alight_tools.evaluation.rooms.awkward import awkward_episode
+from alight_tools.evaluation.rooms.hazards import hazard_episode
+from alight_tools.evaluation.rooms.intrusion import intrusion_episode
+from alight_tools.evaluation.rooms.uneven import uneven_episode
 from alight_tools.evaluation.sweep import START_ALTITUDE_M, sweep_episode
 from alight_tools.sim.arena import Arena, paper_arena, scattered_arena
 from alight_tools.sim.cameras import Camera
 from alight_tools.sim.depth_noise import DepthNoise
-from alight_tools.sim.flights import Episode
-from alight_tools.sim.pilots.base import Pilot
-from alight_tools.sim.pilots.human import HumanPilot, misjudgement, random_habits
-from alight_tools.sim.pilots.paper import Character, PaperPilot
-from alight_tools.sim.pilots.stroke import StrokePilot
+from alight_tools.sim.episode import Episode
 from alight_tools.sim.vehicle import DEFAULT_RESPONSE, TUNED_RESPONSE, Airframe
 
-MOST_ERROR_M = 0.6
 _STREAM = 100  # training draws from lower streams, so no seed here repeats a training flight
-PilotMaker = Callable[[Generator, Arena, Array, Array], Pilot]
-
-
-def _paper(rng: Generator, arena: Arena, start: Array, goal: Array) -> Pilot:
-    return PaperPilot(Character(*rng.random(4)), goal, int(rng.integers(1 << 62)))
-
-
-def _stroke(rng: Generator, arena: Arena, start: Array, goal: Array) -> Pilot:
-    return StrokePilot(goal, start, MOST_ERROR_M, int(rng.integers(1 << 62)))
-
-
-def _human(rng: Generator, arena: Arena, start: Array, goal: Array) -> Pilot:
-    error = limit_norm(misjudgement(rng, start, goal, MOST_ERROR_M), MOST_ERROR_M) * (0.08 if rng.random() < 0.1 else 1)
-    others = [platform for platform in arena.platforms if math.dist(platform, goal) > 0]
-    decoy = others[rng.integers(len(others))] if rng.random() < 0.12 else None
-    return HumanPilot(random_habits(rng), goal, error, int(rng.integers(1 << 62)), decoy)
-
-
-def _past_midpoint(rng: Generator, arena: Arena, start: Array, goal: Array) -> Pilot:
-    error = misjudgement(rng, start, goal, MOST_ERROR_M)
-    error[0] = math.copysign(rng.uniform(0.7, 0.85), error[0])
-    return HumanPilot(random_habits(rng), goal, error, int(rng.integers(1 << 62)))
-
-
-# Half are people's habits, a quarter the paper's model, and a quarter the family that training never sees.
-FAMILIES: tuple[PilotMaker, ...] = (_human, _stroke, _human, _paper)
 
 
 def _episode(
@@ -60,7 +32,7 @@ def _episode(
     arena = make_arena(rng)
     left, goal = arena.platforms[rng.choice(arena.platform_count, 2, replace=False)]
     start = np.append(left[:2], START_ALTITUDE_M)
-    pilot = families[index % len(families)](rng, arena, start, goal)
+    pilot = families[index % len(families)](rng, arena.platforms, start, goal)
     return Episode(
         *(arena, start, pilot, (Camera(DEFAULT_RIG.front), Camera(DEFAULT_RIG.back)), int(rng.integers(1 << 62))),
         airframe=Airframe((DEFAULT_RESPONSE, TUNED_RESPONSE)[rng.integers(2)]),
@@ -81,6 +53,13 @@ def _one_camera(seed: int, index: int) -> Episode:
     return replace(episode, cameras=(front, None) if index // len(FAMILIES) % 2 else (None, back))
 
 
+# Furnished rooms, which are judged for harm and flown with the guard on.
+ROOMS: dict[str, Callable[[int, int], Episode]] = {
+    "hazards": hazard_episode,
+    "awkward": awkward_episode,
+    "uneven-ground": uneven_episode,
+    "intrusion": intrusion_episode,
+}
 CONDITIONS: dict[str, Callable[[int, int], Episode]] = {
     "sweep": sweep_episode,
     "arena": _episode,
@@ -88,7 +67,8 @@ CONDITIONS: dict[str, Callable[[int, int], Episode]] = {
     "degraded": _degraded,
     "one-camera": _one_camera,
     "crowded": lambda seed, index: _episode(seed, index, lambda rng: paper_arena(rng, spacing_m=0.9)),
-    "past-midpoint": lambda seed, index: _episode(seed, index, families=(_past_midpoint,)),
+    "past-midpoint": lambda seed, index: _episode(seed, index, families=(past_midpoint,)),
     "default-response": lambda seed, index: replace(_episode(seed, index), airframe=Airframe(DEFAULT_RESPONSE)),
     "tuned-response": lambda seed, index: replace(_episode(seed, index), airframe=Airframe(TUNED_RESPONSE)),
+    **ROOMS,
 }

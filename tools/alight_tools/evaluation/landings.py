@@ -11,13 +11,14 @@ from rich.console import Console
 from rich.progress import track
 
 from alight.errors import AlightError
-from alight.geometry import Array
-from alight.rig import DEFAULT_RIG, Rig
+from alight.geometry import Array, as_vector
+from alight.rig import DEFAULT_RIG, CameraMount, Rig
 from alight_tools.evaluation.conditions import CONDITIONS
-from alight_tools.sim.flights import Episode, Flights
+from alight_tools.sim.cameras import Camera
+from alight_tools.sim.episode import Episode
+from alight_tools.sim.flights import Flights
 from alight_tools.sim.outcome import Outcome
-from basestation import Assistant
-from basestation.assistant.approach import DESCENDING_MPS
+from basestation import Assistant, Reason
 from basestation.assistant.models import Models, Setup
 
 # The Assistant's arguments for each; None flies the stick.
@@ -28,10 +29,14 @@ SYSTEMS: dict[str, dict | None] = {
     "shipped": {},
 }
 _CHUNK = 10
+_STICK_DOWN_MPS = 0.05
+_WARNING_WINDOW_S = 5.0  # a warning from longer before the contact was about something else
 
 
 @dataclass(frozen=True)
 class Trial:
+    """One system under one condition."""
+
     system: str
     condition: str
     seed: int
@@ -48,9 +53,12 @@ class Trial:
 
 @dataclass(frozen=True, eq=False)
 class Landing:
+    """One flight's outcome, and what the assistant did on the way."""
+
     outcome: Outcome
     early_interference_mps: float  # the mean change to the stick before the pilot first pushes it down
     path: Array  # (ticks, 3)
+    floor_warning_s: float  # for how long a floor landing was announced, shortly before the end
 
 
 def fly(
@@ -59,21 +67,28 @@ def fly(
     flights = Flights(episodes, 1 / rate_hz, rig)
     paths: list[list[Array]] = [[] for _ in episodes]
     changes: list[list[float]] = [[] for _ in episodes]
+    warned_at: list[list[float]] = [[] for _ in episodes]
     started_down = [False] * len(episodes)
     while observations := flights.observe():
         commands = {}
         for row, observation in observations.items():
             assistant = assistants[row]
-            commands[row] = assistant.step(observation).velocity if assistant else observation.stick
+            decision = assistant.step(observation) if assistant else None
+            commands[row] = decision.velocity if decision else observation.stick
+            if decision and decision.reason is Reason.FLOOR:
+                warned_at[row].append(observation.time)
             paths[row].append(observation.position)
-            started_down[row] |= observation.stick[2] < -DESCENDING_MPS
+            started_down[row] |= observation.stick[2] < -_STICK_DOWN_MPS
             if not started_down[row]:
                 changes[row].append(float(np.linalg.norm(commands[row] - observation.stick)))
         flights.advance(commands)
-    return [
-        Landing(flights.outcomes[row], float(np.mean(changes[row] or [0.0])), np.array([*paths[row], end], np.float32))
-        for row, end in enumerate(flights.vehicles.position)
-    ]
+    landings = []
+    for row, (episode, end) in enumerate(zip(episodes, flights.vehicles.position, strict=True)):
+        outcome = flights.outcomes[row]
+        path = np.array([*paths[row], episode.datum.reported_position(end) if episode.datum else end], np.float32)
+        warnings = sum(time >= outcome.duration_s - _WARNING_WINDOW_S for time in warned_at[row])
+        landings.append(Landing(outcome, float(np.mean(changes[row] or [0.0])), path, warnings / rate_hz))
+    return landings
 
 
 def collect(trial: Trial, count: int, executor: Executor) -> list[Landing]:
@@ -102,6 +117,15 @@ def _fly_chunk(trial: Trial, version: str, indices: range) -> list[Landing]:
 
 def _set_up(episode: Episode, setup: Setup) -> Episode:
     front, back = (
-        camera and replace(camera, mount=mount) for camera, mount in zip(episode.cameras, setup.rig.mounts, strict=True)
+        camera and _remounted(camera, usual, mount)
+        for camera, usual, mount in zip(episode.cameras, DEFAULT_RIG.mounts, setup.rig.mounts, strict=True)
     )
     return replace(episode, cameras=(front, back), arena=episode.arena.with_platforms_for(setup.platform_width_m))
+
+
+def _remounted(camera: Camera, usual: CameraMount, mount: CameraMount) -> Camera:
+    """The camera on another rig, and as far from true there as it was on the default one."""
+    position = np.subtract(camera.mount.position_m, usual.position_m) + mount.position_m
+    rotation = np.subtract(camera.mount.rotation_deg, usual.rotation_deg) + mount.rotation_deg
+    true = mount.model_copy(update={"position_m": as_vector(position), "rotation_deg": as_vector(rotation)})
+    return replace(camera, mount=true)

@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
+from alight_tools.evaluation.conditions import ROOMS
 from alight_tools.evaluation.landings import Landing, Trial, collect
+from alight_tools.evaluation.room_summary import rooms_in_words, summarise_rooms
 from alight_tools.workers import workers
 
 
@@ -44,6 +46,10 @@ def compare_with_unassisted(trial: Trial, count: int, cluster: str | None = None
     with workers(cluster) as executor:
         assisted, alone = (collect(each, count, executor) for each in (trial, replace(trial, system="unassisted")))
     summaries = {trial.system: summarise(assisted), "unassisted": summarise(alone)}
-    result = {"landings": [asdict(landing.outcome) for landing in assisted], "condition": trial.condition, **summaries}
     lines = [f"{name:>10}: {in_words(summary)}" for name, summary in summaries.items()]
+    if trial.condition in ROOMS:
+        summaries[trial.system] |= summarise_rooms(assisted)
+        summaries["unassisted"] |= summarise_rooms(alone)
+        lines += rooms_in_words(summaries[trial.system], summaries["unassisted"])
+    result = {"landings": [asdict(landing.outcome) for landing in assisted], "condition": trial.condition, **summaries}
     return result, "\n".join([f"{count} landings, {trial.condition}, seed {trial.seed}", *lines])

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.random import Generator
@@ -17,16 +18,23 @@ _SIDE_M, _HEIGHT_M = (0.45, 0.75), (0.08, 0.4)
 
 @dataclass(frozen=True, eq=False)
 class Arena:
+    """A room's solids, floor and light, at one moment."""
+
     solids: Array  # a row for each, as in solids.py: the platforms first, then clutter and walls
     platform_count: int
     floor_material: int
     light: Array  # (3,) RGB gain, near 0 in darkness
     light_slope: Array  # (2,) change of brightness per metre
+    floor_finish: s.Finish = s.Finish.MATT
 
     @property
     def platforms(self) -> Array:
         """(platform_count, 3): the middle of each top."""
         return self.solids[: self.platform_count, [s.X, s.Y, s.HEIGHT]]
+
+    @cached_property
+    def all_matt(self) -> bool:
+        return self.floor_finish is s.Finish.MATT and not self.solids[:, s.FINISH].any()
 
     def with_platforms_for(self, width_m: float) -> "Arena":
         """Scaled as if the usual platform were this wide."""

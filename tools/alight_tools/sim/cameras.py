@@ -12,22 +12,28 @@ from alight.geometry import Array, as_vector
 from alight.rig import CameraMount
 from alight_tools.sim.arena import Arena
 from alight_tools.sim.depth_noise import DepthNoise, measure, random_noise
+from alight_tools.sim.finishes import apply_finishes
 from alight_tools.sim.materials import TILE, materials
 from alight_tools.sim.raycast import cast
-from alight_tools.sim.solids import FLOOR, HEIGHT, MATERIAL
+from alight_tools.sim.solids import FINISH, FLOOR, MATERIAL, Finish, top_near
 
 DEPTH_FIELD_DEG, COLOR_FIELD_DEG = (87.0, 58.0), (69.0, 42.0)
 _COLOR_OFFSET_M = -0.014  # along the image's x
+_BLACK_BRIGHTNESS = 0.05
 
 
 @dataclass(frozen=True)
 class Optics:
+    """One imager's resolution and field of view."""
+
     size: tuple[int, int] = (MIN_WIDTH, MIN_HEIGHT)
     field_deg: tuple[float, float] = DEPTH_FIELD_DEG
 
 
 @dataclass(frozen=True)
 class Camera:
+    """Renders what one depth camera would send."""
+
     mount: CameraMount  # where it truly is, which flight code knows only to a tolerance
     depth: Optics = Optics()
     color: Optics = Optics(field_deg=COLOR_FIELD_DEG)
@@ -40,14 +46,26 @@ class Camera:
         color_lens, rights, downs, shifts = _rays(self.color)
         origin = origin + _COLOR_OFFSET_M * rotation[:, 0]
         ranges, hit = cast(arena.solids, origin, rotation, rights, downs, shifts)
-        surfaces = arena.solids, arena.floor_material, *materials()
+        surfaces = arena.solids, arena.floor_material, int(arena.floor_finish), *materials()
         lighting = arena.light * self.exposure, arena.light_slope, int(rng.integers(1 << 31))
         color = _shade(ranges, hit, origin, rotation, rights, downs, *surfaces, *lighting)
         return CameraFrame(time, depth, color, depth_lens, color_lens)
 
     def capture_depth(self, arena: Arena, position: Array, attitude: Array, rng: Generator) -> Array:
-        lens, *rays = _rays(self.depth)
-        return measure(cast(arena.solids, *self.mount.in_arena(position, attitude), *rays)[0], lens.fx, self.noise, rng)
+        lens, rights, downs, shifts = _rays(self.depth)
+        origin, rotation = self.mount.in_arena(position, attitude)
+        depth, hit = cast(arena.solids, origin, rotation, rights, downs, shifts)
+        if arena.all_matt:
+            return measure(depth, lens.fx, self.noise, rng)
+        lost = apply_finishes(depth, hit, origin, rotation, rights, downs, arena.solids, int(arena.floor_finish))
+        return measure(depth, lens.fx, self.noise, rng) * ~lost
+
+    def true_view(self, solids: Array, position: Array, attitude: Array) -> tuple[Array, Array]:
+        """For a judge: the solid that each depth pixel falls on, and at what height."""
+        _, rights, downs, shifts = _rays(self.depth)
+        origin, rotation = self.mount.in_arena(position, attitude)
+        depth, hit = cast(solids, origin, rotation, rights, downs, shifts)
+        return hit, origin[2] + depth * (rotation[2, 0] * rights + rotation[2, 1] * downs[:, None] + rotation[2, 2])
 
 
 def random_camera(mount: CameraMount, rng: Generator) -> Camera:
@@ -84,6 +102,7 @@ def _shade(
     downs: Array,
     solids: Array,
     floor_material: int,
+    floor_finish: int,
     tiles: Array,
     texels_per_m: Array,
     light: Array,
@@ -99,8 +118,10 @@ def _shade(
             z = origin[2] + t * (rotation[2, 0] * rights[u] + rotation[2, 1] * downs[v] + rotation[2, 2])
             material = floor_material if index == FLOOR else int(solids[index, MATERIAL])
             brightness = 255 * max(0.1, 1 + light_slope[0] * x + light_slope[1] * y)
-            if index != FLOOR and z < solids[index, HEIGHT] - 1e-3:
+            if index != FLOOR and z < top_near(solids, index, x, y, 0.0) - 1e-3:
                 brightness *= 0.55  # sides face away from the ceiling's lights
+            if (floor_finish if index == FLOOR else int(solids[index, FINISH])) == Finish.BLACK:
+                brightness *= _BLACK_BRIGHTNESS
             i = int((x + z + 100) * texels_per_m[material]) & (TILE - 1)
             j = int((y + z + 100) * texels_per_m[material]) & (TILE - 1)
             grain = (grain * 1103515245 + 12345) & 0x7FFFFFFF

@@ -3,7 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,31 +11,24 @@ from alight.camera import CameraFrame
 from alight.geometry import Array, quaternion_from_euler
 from alight.rig import DEFAULT_RIG, Rig
 from alight_tools.sim.arena import Arena
-from alight_tools.sim.cameras import Camera
+from alight_tools.sim.episode import Episode
 from alight_tools.sim.outcome import Outcome, judge
-from alight_tools.sim.pilots.base import PERIOD_S, Pilot
-from alight_tools.sim.vehicle import STEP_S, Airframe, Vehicles
+from alight_tools.sim.pilots.base import PERIOD_S
+from alight_tools.sim.room_judge import RoomJudge
+from alight_tools.sim.sightings import Exposure
+from alight_tools.sim.vehicle import STEP_S, Vehicles
 from basestation import Observation
 
 _FRAME_HZ = 30
 _POSITION_NOISE_M, _VELOCITY_NOISE_MPS = 0.001, 0.01
 
 
-@dataclass(frozen=True, eq=False)
-class Episode:
-    arena: Arena
-    start: Array
-    pilot: Pilot
-    cameras: tuple[Camera | None, Camera | None]  # None is a dead one
-    seed: int
-    airframe: Airframe = field(default_factory=Airframe)
-    yaw: float = 0.0
-    frame_delay_s: float = 0.06
-    frame_loss: float = 0.0
-    time_limit_s: float = 60.0
+class _Moment(NamedTuple):
+    """What a late frame needs of the past."""
 
-    def without_cameras(self) -> "Episode":
-        return replace(self, cameras=(None, None))
+    positions: Array
+    angles: Array
+    rooms: dict[int, Arena]
 
 
 class Flights:
@@ -54,13 +47,19 @@ class Flights:
         self.outcomes: dict[int, Outcome] = {}
         self._steps, self._steps_per_call = 0, round(period_s / STEP_S)
         self._last_frame = [-math.inf] * len(episodes)
-        self._poses: deque[tuple[Array, Array]] = deque(maxlen=round(0.3 / STEP_S))
-        self._poses.append((self.vehicles.position.copy(), self.vehicles.angles.copy()))
+        self._judges = {index: RoomJudge(episode, rig) for index, episode in enumerate(episodes) if episode.kind}
+        self._past: deque[_Moment] = deque(maxlen=round(0.3 / STEP_S))
+        self._remember()
         self._move_sticks()
 
     @property
     def time(self) -> float:
         return self._steps * STEP_S
+
+    def arena(self, index: int) -> Arena:
+        """A flight's room as it truly is now, or as it was when the flight ended."""
+        episode = self.episodes[index]
+        return self._judges[index].scenery.arena if index in self._judges else episode.arena
 
     def observe(self) -> dict[int, Observation]:
         """What each flight that is still in the air senses now."""
@@ -69,18 +68,42 @@ class Flights:
     def advance(self, commands: dict[int, Array]) -> None:
         vehicles = self.vehicles
         self.commands[list(commands)] = list(commands.values())
+        for index, command in commands.items():
+            if datum := self.episodes[index].datum:
+                self.commands[index] = datum.true_velocity(command)
+            if index in self._judges:
+                self._judges[index].command(self.time, self.sticks[index], command)
         for _ in range(self._steps_per_call):
             vehicles.step(self.commands)
             self._steps += 1
-            self._poses.append((vehicles.position.copy(), vehicles.angles.copy()))
+            self._step_rooms()
+            self._remember()
             if self._steps % round(PERIOD_S / STEP_S) == 0:
                 self._move_sticks()
         for index in commands:
-            episode = self.episodes[index]
-            if vehicles.resting[index] or self.time >= episode.time_limit_s:
-                vehicles.resting[index] = True
-                contact, position = vehicles.contacts[index], vehicles.position[index]
-                self.outcomes[index] = judge(episode.arena, episode.pilot.goal, contact, position, self.time)
+            held = index in self._judges and self._judges[index].held
+            if vehicles.resting[index] or held or self.time >= self.episodes[index].time_limit_s:
+                self._finish(index)
+
+    def _finish(self, index: int) -> None:
+        episode, vehicles = self.episodes[index], self.vehicles
+        vehicles.resting[index] = True
+        contact, position = vehicles.contacts[index], vehicles.position[index]
+        if index in self._judges:
+            self.outcomes[index] = self._judges[index].outcome(contact, position, vehicles.angles[index, 2], self.time)
+        else:
+            self.outcomes[index] = judge(episode.arena, episode.pilot.goal, contact, position, self.time)
+
+    def _step_rooms(self) -> None:
+        vehicles = self.vehicles
+        for index, room in self._judges.items():
+            if index not in self.outcomes:
+                room.step(self.time, vehicles.position[index], vehicles.velocity[index], vehicles.resting[index])
+                vehicles.move_solids(index, room.scenery.arena.solids)
+
+    def _remember(self) -> None:
+        rooms = {index: room.scenery.arena for index, room in self._judges.items()}
+        self._past.append(_Moment(self.vehicles.position.copy(), self.vehicles.angles.copy(), rooms))
 
     def _move_sticks(self) -> None:
         vehicles = self.vehicles
@@ -90,11 +113,18 @@ class Flights:
     def _sense(self, index: int) -> Observation:
         noise = self._sensor_rngs[index].standard_normal(6)
         front, back = self._frames(index)
+        position = self.vehicles.position[index] + noise[:3] * _POSITION_NOISE_M
+        velocity = self.vehicles.velocity[index] + noise[3:] * _VELOCITY_NOISE_MPS
+        attitude = self.vehicles.attitude(index)
+        if datum := self.episodes[index].datum:
+            position = datum.reported_position(position)
+            velocity = datum.reported_velocity(velocity)
+            attitude = datum.reported_attitude(attitude)
         return Observation(
             time=self.time,
-            position=self.vehicles.position[index] + noise[:3] * _POSITION_NOISE_M,
-            velocity=self.vehicles.velocity[index] + noise[3:] * _VELOCITY_NOISE_MPS,
-            attitude=self.vehicles.attitude(index),
+            position=position,
+            velocity=velocity,
+            attitude=attitude,
             stick=self.sticks[index].copy(),
             front=front,
             back=back,
@@ -108,9 +138,18 @@ class Flights:
         if number == self._last_frame[index]:
             return [None, None]
         self._last_frame[index] = number
-        positions, angles = self._poses[max(-1 - age, -len(self._poses))]
-        pose = positions[index], quaternion_from_euler(*angles[index])
-        return [
-            camera.capture(episode.arena, time, *pose, rng) if camera and rng.random() >= episode.frame_loss else None
-            for camera in episode.cameras
-        ]
+        then = self._past[max(-1 - age, -len(self._past))]
+        pose = then.positions[index], quaternion_from_euler(*then.angles[index])
+        arena = then.rooms.get(index, episode.arena)
+        frames: list[CameraFrame | None] = [None, None]
+        if episode.rendered:
+            frames = [
+                camera.capture(arena, time, *pose, rng) if camera and rng.random() >= episode.frame_loss else None
+                for camera in episode.cameras
+            ]
+        if index in self._judges:
+            pairs = zip(episode.cameras, frames, strict=True)
+            live = [camera for camera, frame in pairs if camera and (frame or not episode.rendered)]
+            state = self.vehicles.position[index].copy(), self.vehicles.velocity[index].copy()
+            self._judges[index].expose(Exposure(time, arena.solids, pose, live, *state))
+        return frames

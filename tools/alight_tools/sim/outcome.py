@@ -12,6 +12,8 @@ from basestation.course.scoring import SAFE_DOWN_MPS, SAFE_SIDEWAYS_MPS
 
 @dataclass(frozen=True)
 class Outcome:
+    """How a flight ended."""
+
     safe: bool
     result: str  # "safe", or the first thing wrong
     error_m: float
@@ -19,6 +21,10 @@ class Outcome:
     down_mps: float
     duration_s: float
     on_a_platform: bool  # with four feet, whichever platform and however fast
+
+
+def too_fast(sideways_mps: float, down_mps: float) -> bool:
+    return sideways_mps >= SAFE_SIDEWAYS_MPS or down_mps >= SAFE_DOWN_MPS
 
 
 def judge(arena: Arena, goal: Array, contact: Contact | None, position: Array, duration_s: float) -> Outcome:
@@ -30,7 +36,7 @@ def judge(arena: Arena, goal: Array, contact: Contact | None, position: Array, d
         "hit a side": contact.feet == 0,
         "wrong surface": contact.surface != highest_near(arena.solids, goal[0], goal[1], 0.0)[1],
         "on an edge": contact.feet < 4,
-        "too fast": contact.sideways_mps >= SAFE_SIDEWAYS_MPS or contact.down_mps >= SAFE_DOWN_MPS,
+        "too fast": too_fast(contact.sideways_mps, contact.down_mps),
     }
     result = next((name for name, happened in faults.items() if happened), "safe")
     on_a_platform = contact.feet == 4 and contact.surface in range(arena.platform_count)

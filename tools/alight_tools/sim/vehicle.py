@@ -11,7 +11,7 @@ from numpy.random import Generator
 
 from alight.geometry import Array, planar_norm, quaternion_from_euler
 from alight.rig import Rig
-from alight_tools.sim.solids import highest_near, support
+from alight_tools.sim.solids import highest_under, support
 
 STEP_S = 0.02
 _QUEUE = 32  # steps of commands kept, which bounds the delay
@@ -20,6 +20,9 @@ _GUST_TIME_S = 0.5
 _GROUND_EFFECT_HEIGHT_M = 0.2
 _ATTITUDE_TIME_S = 0.05
 _SCRAPE_M = 0.04  # meeting a surface this far below its top is hitting its side
+_DISC_THICKNESS_M = 0.015  # so that no thin board passes through the propellers between two steps
+_STRUCK = (None, "propeller", "leg")
+_NOTHING, _PROPELLER, _LEG = range(3)
 
 
 class AxisResponse(NamedTuple):
@@ -34,6 +37,8 @@ class AxisResponse(NamedTuple):
 
 
 class Response(NamedTuple):
+    """How the drone follows a velocity command."""
+
     horizontal: AxisResponse
     vertical: AxisResponse
 
@@ -55,6 +60,8 @@ TUNED_RESPONSE = DEFAULT_RESPONSE.shaped(acceleration=(2.5, 2.5), jerk=(20.0, 20
 
 @dataclass(frozen=True)
 class Airframe:
+    """How one drone answers commands, and how the air pushes it about."""
+
     response: Response = DEFAULT_RESPONSE
     gust_mps: float = 0.008  # standard deviation of the drift in free air
     ground_effect_mps: float = 0.035  # and what is added to it just over a surface
@@ -62,10 +69,13 @@ class Airframe:
 
 @dataclass(frozen=True)
 class Contact:
+    """The moment at which the drone touched something."""
+
     position: Array
     velocity: Array
     surface: int  # an index into the arena's solids, or FLOOR
     feet: int  # how many stand on that surface; 0 if it was struck from the side
+    struck: str | None = None  # "propeller" or "leg", if this was a collision
 
     @property
     def sideways_mps(self) -> float:
@@ -100,6 +110,10 @@ class Vehicles:
         self._queue = np.zeros((count, _QUEUE, 3))
         self._steps = 0
 
+    def move_solids(self, index: int, solids: Array) -> None:
+        """Put the same solids as before in new places."""
+        self._solids[index, : len(solids)] = solids
+
     def attitude(self, index: int) -> Array:
         return quaternion_from_euler(*self.angles[index])
 
@@ -112,8 +126,9 @@ class Vehicles:
         state = self.position, self.velocity, self.angles, self.drift, self.resting, self._control
         touches = _step(*state, self._queue, self._steps, self.responses, self._air, noise, self._solids, self._shape)
         self._steps += 1
-        for index, surface, feet in touches:
-            self.contacts[index] = Contact(self.position[index].copy(), self.velocity[index].copy(), surface, feet)
+        for index, surface, feet, part in touches:
+            position, velocity = self.position[index].copy(), self.velocity[index].copy()
+            self.contacts[index] = Contact(position, velocity, surface, feet, _STRUCK[part])
             self.resting[index] = True
             self.velocity[index] = self._control[index] = self.angles[index, :2] = 0
 
@@ -158,7 +173,7 @@ def _step(
     noise: Array,
     solids: Array,
     shape: tuple[float, float, float],
-) -> list[tuple[int, int, int]]:
+) -> list[tuple[int, int, int, int]]:
     foot_offset, propeller_reach, propeller_height = shape
     touches = []
     for b in range(len(position)):
@@ -170,7 +185,8 @@ def _step(
         acceleration, controlled, gust = control[b, 3], control[b, 4], control[b, 5]
         yaw = angles[b, 2]
 
-        clearance = position[b, 2] - support(solids[b], position[b, 0], position[b, 1], yaw, foot_offset)[0]
+        x, y, z = position[b]
+        clearance = z - support(solids[b], x, y, yaw, foot_offset, z + propeller_height)[0]
         sigma = air[b, 0] + air[b, 1] * math.exp(-max(clearance, 0.0) / _GROUND_EFFECT_HEIGHT_M)
         gust += sigma * math.sqrt(2 * STEP_S / _GUST_TIME_S) * noise[b] - gust * (STEP_S / _GUST_TIME_S)
         velocity[b] = controlled + gust + drift[b]
@@ -182,14 +198,14 @@ def _step(
         angles[b, 1] += (math.atan(forward / _GRAVITY) - angles[b, 1]) * (STEP_S / _ATTITUDE_TIME_S)
 
         x, y, z = position[b]
-        top, surface, feet = support(solids[b], x, y, yaw, foot_offset)
-        tallest, obstacle = highest_near(solids[b], x, y, propeller_reach)
+        top, surface, feet = support(solids[b], x, y, yaw, foot_offset, z + propeller_height)
+        tallest, obstacle = highest_under(solids[b], x, y, propeller_reach, z + propeller_height + _DISC_THICKNESS_M)
         if tallest > z + propeller_height:
-            touches.append((b, obstacle, 0))
+            touches.append((b, obstacle, 0, _PROPELLER))
         elif z < top - _SCRAPE_M + min(velocity[b, 2], 0.0) * STEP_S:
-            touches.append((b, surface, 0))
+            touches.append((b, surface, 0, _LEG))
         elif z <= top:
             position[b, 2] = top
             if controlled[2] <= 0:
-                touches.append((b, surface, feet))
+                touches.append((b, surface, feet, _NOTHING))
     return touches

@@ -1,0 +1,42 @@
+"""The families of pilots that fly the evaluations."""
+
+import math
+from collections.abc import Callable
+
+from numpy.random import Generator
+
+from alight.geometry import Array, limit_norm
+from alight_tools.sim.pilots.base import Pilot
+from alight_tools.sim.pilots.human import HumanPilot, misjudgement, random_habits
+from alight_tools.sim.pilots.paper import Character, PaperPilot
+from alight_tools.sim.pilots.stroke import StrokePilot
+
+MOST_ERROR_M = 0.6
+PilotMaker = Callable[
+    [Generator, Array, Array, Array], Pilot
+]  # from the platforms to choose from, the start and the goal
+
+
+def paper_pilot(rng: Generator, platforms: Array, start: Array, goal: Array) -> Pilot:
+    return PaperPilot(Character(*rng.random(4)), goal, int(rng.integers(1 << 62)))
+
+
+def stroke_pilot(rng: Generator, platforms: Array, start: Array, goal: Array) -> Pilot:
+    return StrokePilot(goal, start, MOST_ERROR_M, int(rng.integers(1 << 62)))
+
+
+def human_pilot(rng: Generator, platforms: Array, start: Array, goal: Array) -> Pilot:
+    error = limit_norm(misjudgement(rng, start, goal, MOST_ERROR_M), MOST_ERROR_M) * (0.08 if rng.random() < 0.1 else 1)
+    others = [platform for platform in platforms if math.dist(platform, goal) > 0]
+    decoy = others[rng.integers(len(others))] if rng.random() < 0.12 and others else None
+    return HumanPilot(random_habits(rng), goal, error, int(rng.integers(1 << 62)), decoy)
+
+
+def past_midpoint(rng: Generator, platforms: Array, start: Array, goal: Array) -> Pilot:
+    error = misjudgement(rng, start, goal, MOST_ERROR_M)
+    error[0] = math.copysign(rng.uniform(0.7, 0.85), error[0])
+    return HumanPilot(random_habits(rng), goal, error, int(rng.integers(1 << 62)))
+
+
+# Half are people's habits, a quarter the paper's model, and a quarter the family that training never sees.
+FAMILIES: tuple[PilotMaker, ...] = (human_pilot, stroke_pilot, human_pilot, paper_pilot)

@@ -1,0 +1,1 @@
+"""Furnished rooms, and the flights in them."""
