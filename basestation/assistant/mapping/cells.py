@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import njit
 
-from alight.geometry import Array
+from alight.geometry import Array, Vector
 
 CELL_M = 0.025
 REACH_CELLS = 68  # from a camera; 1.7 m is as far as one sees the floor from the usual height
@@ -48,8 +48,11 @@ class View(NamedTuple):
 
     number: int
     time: float  # since the map began
-    origin: Array
-    rotation: Array  # optical to arena
+    origin: Vector
+    # The optical axes, in the arena. Tuples, since a kernel counts references each time that it passes on an array.
+    right: Vector
+    down: Vector
+    ahead: Vector
     lens: tuple[float, float, float, float]
     noise_at_1m: float  # the depth's standard deviation, which grows with the square of the range
     ground: float  # the height of the level that fills most of the picture

@@ -63,7 +63,7 @@ def _tally(cells: Array, points: Array, lift: float, view: View) -> Array:
     f = np.float32
     slots, tallies, count = np.zeros(_SIDE * _SIDE, np.uint16), np.empty(min(len(points), _SIDE**2) + 1, _TALLY), 0
     eye_x, eye_y, eye_z = f(view.origin[0]), f(view.origin[1]), f(view.origin[2])
-    axis_x, axis_y, axis_z = f(view.rotation[0, 2]), f(view.rotation[1, 2]), f(view.rotation[2, 2])
+    axis_x, axis_y, axis_z = f(view.ahead[0]), f(view.ahead[1]), f(view.ahead[2])
     first_i, first_j = math.floor(eye_x / CELL_M) - REACH_CELLS, math.floor(eye_y / CELL_M) - REACH_CELLS
     for n in range(len(points)):
         x, y, z = points[n, 0], points[n, 1], points[n, 2] + lift

@@ -3,7 +3,9 @@
 import math
 from dataclasses import dataclass
 
-from alight.geometry import Array, clamp, planar_norm
+import numpy as np
+
+from alight.geometry import Array, as_vector, clamp, planar_norm
 from alight.rig import Rig
 from basestation.assistant.cloud import Cloud
 from basestation.assistant.mapping.alignment import Alignment
@@ -65,8 +67,10 @@ class WorldMap:
         view = View(
             number=self._frames,
             time=float(cloud.frame.time - self._began),
-            origin=cloud.origin + (0.0, 0.0, alignment.lift_m),
-            rotation=cloud.rotation,
+            origin=as_vector(np.add(cloud.origin, (0.0, 0.0, alignment.lift_m))),
+            right=as_vector(cloud.rotation[:, 0]),
+            down=as_vector(cloud.rotation[:, 1]),
+            ahead=as_vector(cloud.rotation[:, 2]),
             lens=cloud.frame.depth_intrinsics.as_tuple(),
             noise_at_1m=alignment.noise_at_1m,
             ground=alignment.ground_m + alignment.lift_m,
