@@ -10,6 +10,7 @@ from alight.rig import DEFAULT_RIG
 from alight_tools.evaluation.families import FAMILIES, PilotMaker, past_midpoint
 from alight_tools.evaluation.rooms.awkward import awkward_episode
 from alight_tools.evaluation.rooms.hazards import hazard_episode
+from alight_tools.evaluation.rooms.held_out import held_out_episode
 from alight_tools.evaluation.rooms.intrusion import intrusion_episode
 from alight_tools.evaluation.rooms.uneven import uneven_episode
 from alight_tools.evaluation.sweep import START_ALTITUDE_M, sweep_episode
@@ -56,6 +57,7 @@ def _one_camera(seed: int, index: int) -> Episode:
 # Furnished rooms, which are judged for harm and flown with the guard on.
 ROOMS: dict[str, Callable[[int, int], Episode]] = {
     "hazards": hazard_episode,
+    "hazards-held-out": held_out_episode,
     "awkward": awkward_episode,
     "uneven-ground": uneven_episode,
     "intrusion": intrusion_episode,

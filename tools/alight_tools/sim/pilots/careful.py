@@ -7,7 +7,7 @@ from alight.rig import DEFAULT_RIG, MAX_SPEED_MPS
 from alight_tools.sim.pilots.base import Pilot
 from alight_tools.sim.solids import distance_to
 
-_BERTH_M = 0.15
+KEEP_OFF_M = DEFAULT_RIG.propeller_reach_m + 0.15
 _FORESIGHT_S = 0.8
 _GAIN = 1.0  # stick for each metre of room
 _PROBE_M = 0.01
@@ -32,18 +32,20 @@ class CarefulPilot:
         if not self.landing:
             stick[2] = max(stick[2], _GAIN * (self._cruise_m - position[2] - _FORESIGHT_S * min(velocity[2], 0.0)))
         for index in range(len(self._tall)):
-            self._keep_off(index, position, velocity, stick)
+            nearest_m = min(KEEP_OFF_M, distance_to(self._tall, index, self.aim[0], self.aim[1]))
+            stick = keep_off(stick, self._tall, index, nearest_m, position, velocity)
         stick = np.clip(stick, -MAX_SPEED_MPS, MAX_SPEED_MPS)
         self._change = stick - wanted
         return stick
 
-    def _keep_off(self, index: int, position: Array, velocity: Array, stick: Array) -> None:
-        tall, (x, y, _) = self._tall, position
-        distance = distance_to(tall, index, x, y)
-        nearest = min(DEFAULT_RIG.propeller_reach_m + _BERTH_M, distance_to(tall, index, self.aim[0], self.aim[1]))
-        if distance - nearest > MAX_SPEED_MPS * (_FORESIGHT_S + 1 / _GAIN):
-            return
-        probes = distance_to(tall, index, x + _PROBE_M, y), distance_to(tall, index, x, y + _PROBE_M)
-        inward = (distance - np.array(probes)) / _PROBE_M
-        room = distance - nearest - _FORESIGHT_S * max(velocity[:2] @ inward, 0.0)
-        stick[:2] -= inward * max(stick[:2] @ inward - _GAIN * room, 0.0)
+
+def keep_off(stick: Array, solids: Array, index: int, nearest_m: float, position: Array, velocity: Array) -> Array:
+    """The stick, less whatever would take the drone's middle nearer than `nearest_m` to this solid."""
+    x, y, _ = position
+    distance = distance_to(solids, index, x, y)
+    if distance - nearest_m > MAX_SPEED_MPS * (_FORESIGHT_S + 1 / _GAIN):
+        return stick
+    probes = distance_to(solids, index, x + _PROBE_M, y), distance_to(solids, index, x, y + _PROBE_M)
+    inward = np.append((distance - np.array(probes)) / _PROBE_M, 0.0)
+    room = distance - nearest_m - _FORESIGHT_S * max(velocity @ inward, 0.0)
+    return stick - inward * max(stick @ inward - _GAIN * room, 0.0)
