@@ -17,7 +17,7 @@ from basestation import Decision, Reason
 from basestation.config import BaseStationConfig, CoreConfig
 from basestation.core import Core
 from basestation.messages import Pad, Sample, Tick
-from basestation.supervisor.fence import Fence
+from basestation.supervisor.fence import Fence, PendingCommands
 from basestation.supervisor.fence_config import FenceConfig
 
 L_SHAPE = [(-3, -3), (4, -3), (4, 0), (0, 0), (0, 3), (-3, 3)]
@@ -49,6 +49,8 @@ class HostileAssistant:
 
     def reset(self):
         pass
+
+    let_go = reset
 
     def step(self, observation, model_late):
         return Decision(self.velocity, Reason.STEERING)
@@ -131,8 +133,10 @@ def test_the_pilot_slides_along_a_wall():
 def glide(fence, start, stick, seconds):
     """The path of a drone that takes up each command smoothly, and coasts as the fence expects."""
     position, velocity, path = np.array(start, float), np.zeros(3), []
-    for _ in range(round(seconds / STEP_S)):
-        command = fence.limit(np.array(stick, float), position, velocity)
+    pending = PendingCommands(fence.stopping)
+    for step in range(round(seconds / STEP_S)):
+        command = fence.limit(np.array(stick, float), position, velocity, pending.velocities)
+        pending.add(step * STEP_S, as_vector(command))
         velocity = velocity + (command - velocity) * STEP_S / fence.stopping.coasting_s
         path.append(position := position + velocity * STEP_S)
     return np.array(path)
@@ -148,7 +152,7 @@ def test_the_pilot_slides_round_a_pillar_and_an_inner_corner():
 
 def test_a_pass_beside_a_pillar_is_not_braked():
     fence, full = Fence(FENCES["pillars"], DEFAULT_RIG), np.array([0, 1.2, 0])
-    assert (fence.limit(full, np.array([1.7, -1.9, 1]), full) == full).all()
+    assert (fence.limit(full, np.array([1.7, -1.9, 1]), full, [(0, 1.2, 0)]) == full).all()
 
 
 @pytest.mark.parametrize("shape, start", [("U", (-0.6, 1, 1)), ("pillars", (0.6, 0, 1))])
@@ -156,6 +160,12 @@ def test_a_stop_beyond_a_thin_thing_is_no_way_through_it(shape, start):
     fence, full = Fence(FENCES[shape], DEFAULT_RIG), np.array([1.2, 0, 0])
     assert fence.room(fence.stopping.rest(np.array(start), full)) > 0
     assert fence.limit(full, np.array(start), full)[0] < -0.5
+
+
+def test_a_lunge_that_does_not_yet_show_in_the_velocity_counts_at_an_inner_corner():
+    fence, position, along_the_bar = Fence(FENCES["T"], DEFAULT_RIG), np.array([0.9, 1.5, 1]), np.array([-1.2, 0, 0])
+    assert fence.limit(along_the_bar, position, np.zeros(3))[0] == -1.2
+    assert fence.limit(along_the_bar, position, np.zeros(3), [(-0.4, -1.2, 0)])[0] > -0.3
 
 
 def test_a_drone_in_a_narrow_passage_is_not_drawn_through_its_wall():

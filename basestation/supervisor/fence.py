@@ -1,12 +1,14 @@
 """Keeps the propeller tips inside the fence's outline, out of its keep-out zones, and under its ceiling."""
 
 import math
+from collections import deque
+from collections.abc import Sequence
 
 import numpy as np
 import shapely
 
 from alight.errors import AlightError
-from alight.geometry import Array
+from alight.geometry import Array, Vector
 from alight.rig import Rig
 from basestation.stopping import Stopping
 from basestation.supervisor.fence_config import FenceConfig
@@ -15,6 +17,25 @@ from basestation.supervisor.region import Region, as_point
 MARGIN_M = 0.15  # kept in hand against gusts and overshoot
 _HOME_MARGIN_M = 0.25  # a return aims further in than the margin, so that it gets there
 _ARC_SIDES = 12  # to a quarter turn, where the margin rounds a corner
+_PENDING_SHARE = 0.6  # of the coasting time: for so long a command may not yet show in the velocity
+_PENDING_STRIDE = 7  # ticks between the commands that stand for the rest
+
+
+class PendingCommands:
+    """The latest commands, which the drone may still act on."""
+
+    def __init__(self, stopping: Stopping) -> None:
+        self._life_s = _PENDING_SHARE * stopping.coasting_s
+        self._sent: deque[tuple[float, Vector]] = deque()
+
+    def add(self, now: float, velocity: Vector) -> None:
+        self._sent.appendleft((now, velocity))
+        while now - self._sent[-1][0] > self._life_s:
+            self._sent.pop()
+
+    @property
+    def velocities(self) -> list[Vector]:
+        return [velocity for _, velocity in list(self._sent)[::_PENDING_STRIDE]]
 
 
 class Fence:
@@ -53,18 +74,22 @@ class Fence:
     def too_high(self, position: Array) -> bool:
         return bool(position[2] > self._ceiling_m - MARGIN_M)
 
-    def limit(self, wanted: Array, position: Array, velocity: Array) -> Array:
-        """The nearest velocity to `wanted` that keeps the drone's whole way to a stop inside. It may slide."""
-        rest = self.stopping.rest(position, velocity)
-        x, y = self.stopping.brake(wanted, position, velocity, lambda goal: self._reachable(position, rest, goal))
-        climb = min(wanted[2], self.stopping.gain * (self._ceiling_m - MARGIN_M - rest[2]))
+    def limit(self, wanted: Array, position: Array, velocity: Array, pending: Sequence[Vector] = ()) -> Array:
+        """The nearest velocity to `wanted` that keeps the drone's whole way to a stop inside. It may slide.
+
+        `pending` holds the latest commands. A lunge to one side of a pillar and then one to the other are each safe
+        alone, but together they fly the drone into it.
+        """
+        rests = self.stopping.rest(position, np.array([velocity, *pending]))
+        x, y = self.stopping.brake(wanted, position, velocity, lambda goal: self._reachable(position, rests, goal))
+        climb = min(wanted[2], self.stopping.gain * (self._ceiling_m - MARGIN_M - rests[0, 2]))
         # It may brake, but never moves a drone that is at rest.
         return np.array([x, y, max(climb, min(wanted[2], -velocity[2], 0.0))])
 
-    def _reachable(self, position: Array, rest: Array, goal: Array) -> Array:
+    def _reachable(self, position: Array, rests: Array, goal: Array) -> Array:
         here = as_point(position)
         start = self._inner.nearest(here)
         # In a gap too narrow for the margins, the nearest place with room may lie behind a wall.
         if math.dist(here, start) > MARGIN_M and not self._free.keeps_inside(here, start, self.reach_m):
             return position[:2]
-        return np.array(self._inner.slide(start, as_point(rest), as_point(goal)))
+        return np.array(self._inner.slide(start, rests[:, :2].copy(), as_point(goal)))

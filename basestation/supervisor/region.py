@@ -14,7 +14,7 @@ Point = tuple[float, float]
 _TOLERANCE_M = 1e-7  # a point this near a side is on it
 _STEP_M = 0.03  # between the samples of a line
 _GRAZE_M = 0.005  # a line may lose this much clearance and still count as keeping it
-_RAYS = 6  # at full speed they end 0.4 m apart, and the thinnest pillar is wider than that with its margins
+_RAYS = 11  # at full speed they end 0.4 m apart; the thinnest pillar with its margins is wider
 
 
 def as_point(vector: Array) -> Point:
@@ -38,7 +38,7 @@ class Region:
         origin = (0.0, 0.0)
         self.depth(origin)
         self.keeps_inside(origin, origin, 0.0)
-        self.slide(origin, origin, origin)
+        self.slide(origin, np.zeros((1, 2)), origin)
 
     def depth(self, point: Point) -> float:
         """How far inside the point is; negative outside."""
@@ -58,13 +58,14 @@ class Region:
         leave in any direction."""
         return _keeps_clear(self._sides, start, end, distance_m, -1.0, 0.0)
 
-    def slide(self, start: Point, rest: Point, goal: Point) -> Point:
-        """The point nearest to `goal` that a drone at `start`, which is inside and coasting toward `rest`, can turn to.
+    def slide(self, start: Point, rests: Array, goal: Point) -> Point:
+        """The point nearest to `goal` that a drone at `start`, which is inside, can turn to.
 
-        Its path lies in the triangle of the three points. Each side that a ray across that triangle meets becomes a
-        straight wall, and the goal slides along those walls.
+        `rests` is (n, 2): where it is expected to coast to, and then where else it might. A slow drone coasts and then
+        turns, and a quick one turns at once, so its path lies in a parallelogram for each. Every side that a ray across
+        one of those meets becomes a straight wall, and the goal slides along the walls.
         """
-        return _slide(self._sides, start, rest, goal)
+        return _slide(self._sides, start, rests, goal)
 
 
 @njit(cache=True, nogil=True)
@@ -113,13 +114,15 @@ def _keeps_clear(sides: Array, start: Point, end: Point, wanted: float, sign: fl
 
 
 @njit(cache=True, nogil=True)
-def _slide(sides: Array, start: Point, rest: Point, goal: Point) -> Point:
+def _slide(sides: Array, start: Point, rests: Array, goal: Point) -> Point:
     is_wall = np.zeros(len(sides), np.bool_)
     allowed, ray = goal, 0
-    while ray < _RAYS:
-        share = ray / (_RAYS - 1)
-        end = (rest[0] + share * (allowed[0] - rest[0]), rest[1] + share * (allowed[1] - rest[1]))
-        met = _first_exit(sides, start, end)
+    while ray < len(rests) * _RAYS:
+        rest, sweep = ray // _RAYS, 2 * (ray % _RAYS) / (_RAYS - 1)
+        coasted, turned = min(2 - sweep, 1.0), min(sweep, 1.0)
+        x = start[0] + coasted * (rests[rest, 0] - start[0]) + turned * (allowed[0] - rests[0, 0])
+        y = start[1] + coasted * (rests[rest, 1] - start[1]) + turned * (allowed[1] - rests[0, 1])
+        met = _first_exit(sides, start, (x, y))
         ray += 1
         if met >= 0 and not is_wall[met]:
             if _beyond(sides, met, allowed[0], allowed[1]) > 0:

@@ -14,7 +14,7 @@ from basestation.messages import Alert, Pad, Phase
 from basestation.supervisor import phases
 from basestation.supervisor.detectors import detect
 from basestation.supervisor.faults import Fault, Finding, Reaction
-from basestation.supervisor.fence import Fence
+from basestation.supervisor.fence import Fence, PendingCommands
 from basestation.supervisor.preflight import LEAST_CLIMB_M
 from basestation.supervisor.situation import Situation
 from basestation.supervisor.touchdown import Touchdown
@@ -38,7 +38,7 @@ class Supervisor:
         self.phase, self.ready = Phase.GROUND, False
         self.insists = False  # on this landing, even over ground that the assistant cannot measure
         self._fence, self._take_off_height = Fence(config.fence, config.rig), config.take_off_height_m
-        self._way_back = WayBack(self._fence)
+        self._way_back, self._pending = WayBack(self._fence), PendingCommands(self._fence.stopping)
         self._findings: list[Finding] = []
         self._reaction, self._command = Reaction.NONE, Command()
         self._touchdown = Touchdown()
@@ -104,6 +104,7 @@ class Supervisor:
             may_turn=self.phase is Phase.FLYING and bool(situation.stick[2] >= 0),
             pose=situation.pose,
         )
+        self._pending.add(situation.now, self._command.velocity)
         return self._command
 
     def alerts(self, armed: bool) -> list[Alert]:
@@ -166,7 +167,7 @@ class Supervisor:
         overdue = self.phase is Phase.LAND and situation.now - (self._entered or 0) > _LOOK_FOR_GROUND_S
         if overdue and self._reaction is Reaction.LAND_NOW:
             wanted = _LAST_RESORT
-        limited = self._fence.limit(wanted, position, velocity)
+        limited = self._fence.limit(wanted, position, velocity, self._pending.velocities)
         if math.dist(limited, wanted) > _BRAKING_MPS:
             self._warn(Fault.AT_FENCE, self._fence.room(position))
         return limited
