@@ -29,9 +29,11 @@ UNSEEN_BERTH_M = 0.08  # chosen: from the propellers to ground that has not been
 LEG_BERTH_M = 0.06  # tuned: from the feet to anything higher, since ground effect pushes the drone about
 UNDER_PROPELLERS_M = 0.06  # chosen: their tips dip this far at 12° of tilt
 UNDER_FEET_M = 0.04  # chosen: the map's error in height
-# Tuned: ground beyond the feet. It looks for an ample spot, settles for a tight one, and touches down on the last.
-AMPLE_MARGIN_M, TIGHT_MARGIN_M, LANDING_MARGIN_M = 0.07, 0.03, 0.018
-FLAT_M = 0.016  # tuned: the most that firm ground departs from its mean, beyond the cameras' noise
+AMPLE_MARGIN_M, KEPT_MARGIN_M = 0.07, 0.05  # tuned: of ground beyond the feet, to choose a spot and to keep it
+TIGHT_MARGIN_M = 0.03  # tuned: the same near the middle of a narrow platform, where the map's errors cancel
+NEAR_MIDDLE_M = 0.04  # tuned
+LANDING_MARGIN_M = 0.018  # tuned: the same to touch down, wherever the air has pushed it
+FLAT_M = 0.013  # tuned: the most that firm ground departs from its mean, beyond the cameras' noise
 
 # Holding
 LOOK_CLEARANCE_M = 0.6  # tuned: from this far over a platform, the cameras still see those beside it
@@ -59,6 +61,7 @@ PATIENT_S, IMPATIENT_S, MAX_SLACK_M = 1.5, 3.5, 0.15  # tuned: kept off the midd
 TOUCHING_M = 0.035  # tuned
 SLOW_MPS, SPEED_PER_CLEARANCE_PER_S = 0.14, 4.0  # tuned: sideways at contact, and what each metre of clearance adds
 TOUCHDOWN_MPS = 0.225  # tuned: slower would be softer, but would linger in ground effect and land less true
+LAST_METRE_MPS, LAST_METRE_M = 0.6, 0.8  # tuned: slow enough to stop over something that is put down below
 FLOOR_DESCENT_MPS = 0.5  # chosen: leaves time to hear the announcement and abort
 CREEP_MPS = 0.22  # chosen: soft enough to meet the ground at any moment
 

@@ -15,6 +15,8 @@ from basestation.assistant.mapping.footing import Footing, Ground, Stance, firm_
 from basestation.assistant.mapping.surfaces import RAISED_M, Surface
 from basestation.assistant.mapping.world_map import Survey
 
+_SAME_LEVEL_M = 0.75 * RAISED_M
+
 Below = Literal["platform", "floor", "edge", "unseen"]
 
 
@@ -42,13 +44,13 @@ class Terrain:
 
     def nearest_firm(self, point: Array, reach_m: float, margin_m: float, height: float | None = None) -> Array | None:
         """The nearest firm spot at this height, or else at any that is lower than the feet."""
-        low, high = (-math.inf, self._position[2]) if height is None else (height - RAISED_M, height + RAISED_M)
+        low, high = (-math.inf, self._position[2]) if height is None else (height - _SAME_LEVEL_M, height + _SAME_LEVEL_M)
         offsets = _offsets_by_distance(round(reach_m / CELL_M))
-        found = first_firm(self._ground, self.window.cell(point), offsets, self._stance(margin_m), low, high)
+        found, found_m = first_firm(self._ground, self.window.cell(point), offsets, self._stance(margin_m), low, high)
         if found < 0:
             return None
         spot = point[:2] + offsets[found] * CELL_M
-        return np.append(spot, self.footing(spot, margin_m)[1])
+        return np.append(spot, found_m)
 
     def _stance(self, margin_m: float) -> Stance:
         more_m = margin_m - p.LANDING_MARGIN_M

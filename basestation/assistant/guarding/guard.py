@@ -12,7 +12,7 @@ from basestation.assistant.decision import Proposal, Reason, State
 from basestation.assistant.guarding.consent import Consent
 from basestation.assistant.guarding.limits import LIMITS, Context
 from basestation.assistant.guarding.reasons import explain
-from basestation.assistant.guarding.selector import TargetSelector, has_looked, is_moving
+from basestation.assistant.guarding.selector import TargetSelector, has_looked, has_room_below, is_moving
 from basestation.assistant.guarding.states import Facts, next_state
 from basestation.assistant.guarding.steady_reason import SteadyReason
 from basestation.assistant.mapping.footing import Footing
@@ -98,12 +98,11 @@ class Guard:
             return Facts(descending=False)
         selector, position = self._selector, now.position
         footing, height = terrain.underfoot
-        firm = footing is Footing.FIRM and not is_moving(now)
-        target = self._target
-        if target is not None and position[2] - target[2] < p.STOP_BELOW_M and terrain.disturbed(target):
+        firm = selector.platform is None and has_room_below(position, terrain) and not is_moving(now)
+        if self._is_disturbed(position, terrain):
             self._disturbed_at = now.time
         return Facts(
-            touching=firm and position[2] - height < p.TOUCHING_M,
+            touching=footing is Footing.FIRM and not is_moving(now) and position[2] - height < p.TOUCHING_M,
             disturbed=now.time - self._disturbed_at < p.MIN_STOP_S,
             offset_m=None if selector.spot is None else planar_norm(selector.spot - position),
             platform=selector.platform is not None,
@@ -113,6 +112,14 @@ class Guard:
             unmeasured=footing is Footing.UNMEASURED,
             answered=selector.refused,
         )
+
+    def _is_disturbed(self, position: Array, terrain: Terrain) -> bool:
+        """Whether the ground that it was landing on has been covered or has moved, or something moves near it."""
+        target = self._target
+        if target is None or position[2] - target[2] > p.STOP_BELOW_M:
+            return False
+        under_way = self._state in (State.APPROACHING, State.LANDING)
+        return terrain.disturbed(target) or (under_way and terrain.footing(target, 0.0)[0] is not Footing.FIRM)
 
     def _context(self, now: Observation, terrain: Terrain, facts: Facts, may_steer: bool) -> Context:
         state, selector = self._state, self._selector

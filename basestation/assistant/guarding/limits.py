@@ -110,6 +110,8 @@ def touchdown(velocity: Array, at: Context) -> Array:
         sideways = limit_norm(velocity[:2], p.SLOW_MPS + p.SPEED_PER_CLEARANCE_PER_S * clearance)
         velocity = np.append(sideways, velocity[2])
     velocity = at.descend(velocity, ground_m, 0.0)
+    over_last_metre = landing.fastest_descent(at.now.position[2] - ground_m, at.now.velocity[2], p.LAST_METRE_M)
+    velocity = _no_faster(velocity, p.LAST_METRE_MPS + over_last_metre)
     return _no_faster(velocity, p.FLOOR_DESCENT_MPS) if at.floor else velocity
 
 

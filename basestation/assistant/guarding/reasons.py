@@ -12,7 +12,7 @@ _HOLDS = {
     Footing.UNEVEN: Reason.EDGE,
     Footing.SLOPED: Reason.SLOPE,
     Footing.CROWDED: Reason.TOO_CLOSE,
-    Footing.UNMEASURED: Reason.DISTURBED,
+    Footing.UNMEASURED: Reason.EDGE,
 }
 
 
@@ -36,7 +36,9 @@ def explain(at: Context, facts: Facts, wanted: Array, flown: Array) -> Reason:
         return Reason.PUSHED
     if at.state is State.LOOKING:
         return Reason.LOOKING
-    return Reason.TOO_SMALL if facts.too_small else _HOLDS[at.terrain.underfoot[0]]
+    if facts.too_small:
+        return Reason.TOO_SMALL
+    return _HOLDS[at.terrain.footing(at.now.position, p.KEPT_MARGIN_M)[0]]
 
 
 def _on_the_way_down(at: Context, facts: Facts, wanted: Array, flown: Array) -> Reason:

@@ -90,17 +90,19 @@ class TargetSelector:
     def _step_aside(self, position: Array, terrain: Terrain) -> Array | None:
         """Firm ground nearby, if there is none right below."""
         if self.spot is not None and planar_norm(self.spot - position) < 1.2 * p.STEP_REACH_M:
-            footing, height = terrain.footing(self.spot, p.TIGHT_MARGIN_M)
+            footing, height = terrain.footing(self.spot, p.KEPT_MARGIN_M)
             if footing is Footing.FIRM:
                 return np.append(self.spot[:2], height)
-        firm = terrain.underfoot[0] is Footing.FIRM
+        firm = has_room_below(position, terrain)
         self.too_small = not (firm or self.refused) and (self.too_small or _over_tall_clutter(position, terrain))
-        if firm or self.too_small:
-            return None
-        for margin_m in (p.AMPLE_MARGIN_M, p.TIGHT_MARGIN_M):
-            if (spot := terrain.nearest_firm(position, p.STEP_REACH_M, margin_m)) is not None:
-                return spot
-        return None
+        return None if firm or self.too_small else terrain.nearest_firm(position, p.STEP_REACH_M, p.AMPLE_MARGIN_M)
+
+
+def has_room_below(position: Array, terrain: Terrain) -> bool:
+    """Whether it may land where it is. It needs less margin once it is too low to drift far."""
+    footing, height = terrain.underfoot
+    low = position[2] - height < p.MIN_HOLD_CLEARANCE_M
+    return footing is Footing.FIRM and (low or terrain.footing(position, p.KEPT_MARGIN_M)[0] is Footing.FIRM)
 
 
 def has_looked(now: Observation, looked_s: float) -> bool:
@@ -144,21 +146,16 @@ def _found_again(held: Platform, terrain: Terrain) -> Platform | None:
 
 
 def _spot_on(platform: Platform, spot: Array | None, position: Array, terrain: Terrain) -> Array | None:
-    """The middle, or as near it as there is room; an earlier spot is kept while it is as good as any."""
+    """The middle, or as near it as there is room. An earlier spot is kept while it will do."""
     middle = platform.top.landing_point(position)
-    reach_m = min(platform.top.lengths[1], LARGE_M) / 2 + p.TIGHT_MARGIN_M
-
-    def firm(point: Array | None, margin_m: float) -> Array | None:
-        footing, height = (None, 0.0) if point is None else terrain.footing(point, margin_m)
-        on_top = point is not None and footing is Footing.FIRM and abs(height - middle[2]) < 0.75 * RAISED_M
-        return np.append(point[:2], height) if point is not None and on_top else None
-
-    for margin_m, keeping_m in ((p.AMPLE_MARGIN_M, 1.5 * p.TIGHT_MARGIN_M), (p.TIGHT_MARGIN_M, p.LANDING_MARGIN_M)):
-        found = firm(middle, margin_m)
-        if found is None:
-            found = firm(spot, keeping_m)
-        if found is None:
-            found = firm(terrain.nearest_firm(middle, reach_m, margin_m, middle[2]), margin_m)
-        if found is not None:
-            return found
-    return None
+    kept = middle if spot is None else spot
+    near_middle = planar_norm(kept - middle) < 2 * p.NEAR_MIDDLE_M
+    choices = (  # where to look, how far round that, and with what margin
+        (middle, 0.0, p.AMPLE_MARGIN_M),
+        (kept, 0.0, p.KEPT_MARGIN_M),
+        (middle, min(platform.top.lengths[1], LARGE_M) / 2, p.AMPLE_MARGIN_M),
+        (middle, p.NEAR_MIDDLE_M, p.TIGHT_MARGIN_M),
+        (kept if near_middle and spot is not None else None, 0.0, p.LANDING_MARGIN_M),
+    )
+    spots = (terrain.nearest_firm(at, reach, margin, middle[2]) for at, reach, margin in choices if at is not None)
+    return next((found for found in spots if found is not None), None)

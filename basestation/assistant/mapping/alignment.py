@@ -14,7 +14,8 @@ _MIN_INLIERS = 60
 _NOISE_AT_1M = (0.004, 0.012, 0.04)  # the least, a D435's, and the most
 _MAX_TILT = math.tan(math.radians(6.5))  # a mount 3° off on each axis, over a floor 2° off; more is a ramp
 _USUAL_TILT_STEP = math.tan(math.radians(2.5))
-_GAIN, _DOUBTFUL_GAIN = 0.2, 0.01
+_GAIN, _DOUBTFUL_GAIN = 0.1, 0.01
+_MIN_RANGE_M = 0.7  # from nearer, a book on the ground would pass for a tilt
 _LIFT_GATE_M, _MAX_LIFT_GATE_M = 0.02, 0.15
 _BIN_M = 0.04
 
@@ -40,8 +41,8 @@ class Alignment:
             self._fits += 1
             gain = max(1 / self._fits, _GAIN)
             self.noise_at_1m += (clamp(noise, _NOISE_AT_1M[0], _NOISE_AT_1M[2]) - self.noise_at_1m) * gain
-            doubtful = gain == _GAIN and math.dist(tilt, self._tilt) > _USUAL_TILT_STEP
-            self._tilt += (tilt - self._tilt) * (_DOUBTFUL_GAIN if doubtful else gain)
+            doubtful = cloud.origin[2] - self.ground_m < _MIN_RANGE_M or math.dist(tilt, self._tilt) > _USUAL_TILT_STEP
+            self._tilt += (tilt - self._tilt) * (_DOUBTFUL_GAIN if doubtful and gain == _GAIN else gain)
         return cloud.levelled(self._tilt)
 
     def match(self, cloud: Cloud, cells: Array) -> None:

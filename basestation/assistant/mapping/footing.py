@@ -9,10 +9,11 @@ from numba import njit
 
 from alight.geometry import Array
 from basestation.assistant.mapping.cells import CELL_M
-from basestation.assistant.mapping.surfaces import MAX_SLOPE, RAISED_M
+from basestation.assistant.mapping.surfaces import MAX_SLOPE
 from basestation.assistant.mapping.sweeps import Cell, highest
 
-_MAX_UNMEASURED_CELLS = 2
+_MAX_UNMEASURED_CELLS = 1
+_BESIDE_TOLERANCES = 1.4  # the ground beside the feet may be this much rougher
 _PLANAR_SHARE = 0.88  # of the heights' variance that a plane explains; for a step it is 0.75 at most
 _TOLERANCE_PER_SIGMA, _SLOPE_PER_SIGMA = 0.6, 1.5  # what averaging leaves of a frame's noise
 
@@ -84,22 +85,22 @@ def judge(ground: Ground, centre: Cell, stance: Stance) -> tuple[int, float]:
     if highest(ground.feared, centre, centre, stance.propellers) > mean + stance.headroom_m:
         return Footing.CROWDED.value, mean
     # Once below the top of what is beside it, going on down is the shorter way.
-    if highest(ground.seen, centre, centre, stance.legs, stance.altitude_m) > mean + RAISED_M / 2 + tolerance:
+    if highest(ground.seen, centre, centre, stance.legs, stance.altitude_m) > mean + _BESIDE_TOLERANCES * tolerance:
         return Footing.UNEVEN.value, high
     return Footing.FIRM.value, mean
 
 
 @njit(cache=True, nogil=True)
-def first_firm(ground: Ground, centre: Cell, offsets: Array, stance: Stance, low: float, high: float) -> int:
-    """The index of the first of these offsets that is firm at a height from `low` to `high`, or else -1."""
+def first_firm(ground: Ground, centre: Cell, offsets: Array, stance: Stance, low: float, high: float) -> tuple[int, float]:
+    """The index of the first of these offsets that is firm at a height from `low` to `high`, or else -1; and its height."""
     for n in range(len(offsets)):
         place = centre[0] + offsets[n, 0], centre[1] + offsets[n, 1]
         i, j = round(place[0]), round(place[1])
         if 0 <= i < len(ground.seen) and 0 <= j < len(ground.seen) and low < ground.heights[i, j] < high:
             verdict, height = judge(ground, place, stance)
             if verdict == Footing.FIRM.value and low < height < high:
-                return n
-    return -1
+                return n, height
+    return -1, np.nan
 
 
 @njit(cache=True, nogil=True)

@@ -10,6 +10,7 @@ from basestation.assistant.mapping.cells import CELL_M, TRUSTED_PEAK_VOTES, TRUS
 
 RISING_M = 0.15  # of a side with no top in sight; the paper's platforms show less
 _RECENT_S = 1.5  # long enough for a platform that rolls at 5 cm/s to change three rows of cells
+_LASTING_DARK_VOTES = 6  # a hole that lasts this long is a thing, and is never bridged
 _WIDEST_HOLE = 2  # cells; a wider one could hide something that tips the drone
 
 
@@ -41,6 +42,7 @@ def cut_window(cells: Array, first_i: int, first_j: int, size: int, drift: float
     peaks, bounds = np.full(shape, -np.inf, np.float32), np.full(shape, np.inf, np.float32)
     rising, dark = np.zeros(shape, np.bool_), np.zeros(shape, np.bool_)
     eclipsed, changed = np.zeros(shape, np.bool_), np.zeros(shape, np.bool_)
+    lasting = []
     for i in range(size):
         for j in range(size):
             index, lap = locate(first_i + i, first_j + j)
@@ -52,12 +54,16 @@ def cut_window(cells: Array, first_i: int, first_j: int, size: int, drift: float
                 changed[i, j] = time - cell.changed_at < _RECENT_S
             else:
                 dark[i, j], eclipsed[i, j] = cell.dark_votes >= TRUSTED_VOTES, cell.eclipsed
+                if cell.dark_votes >= _LASTING_DARK_VOTES:
+                    lasting.append((i, j))
                 if cell.clear < UNBOUNDED:
                     bounds[i, j] = cell.clear - drift
             if cell.peak_votes >= TRUSTED_PEAK_VOTES:
                 peaks[i, j] = cell.peak - drift
                 rising[i, j] = not cell.capped and cell.peak - cell.foot > RISING_M
     heights = _clean_rows_and_turn(_clean_rows_and_turn(heights))
+    for i, j in lasting:
+        heights[i, j] = np.nan
     corner = np.array([first_i + 0.5, first_j + 0.5]) * CELL_M
     return Window(heights, sigmas, peaks, rising, _erode(bounds), dark, _erode(eclipsed), _erode(changed), corner)
 
