@@ -101,12 +101,13 @@ class Guard:
         firm = selector.platform is None and has_room_below(position, terrain) and not is_moving(now)
         if self._is_disturbed(position, terrain):
             self._disturbed_at = now.time
+        may_learn_more = proposal is not None or (math.isnan(height) and self._looked_s < p.MIN_LOOK_S)
         return Facts(
             touching=footing is Footing.FIRM and not is_moving(now) and position[2] - height < p.TOUCHING_M,
             disturbed=now.time - self._disturbed_at < p.MIN_STOP_S,
             offset_m=None if selector.spot is None else planar_norm(selector.spot - position),
             platform=selector.platform is not None,
-            looking=proposal is not None and not selector.refused and not has_looked(now, self._looked_s),
+            looking=may_learn_more and not selector.refused and not has_looked(now, self._looked_s),
             firm=firm,
             too_small=selector.too_small and selector.platform is None,
             unmeasured=footing is Footing.UNMEASURED,
@@ -124,6 +125,7 @@ class Guard:
     def _context(self, now: Observation, terrain: Terrain, facts: Facts, may_steer: bool) -> Context:
         state, selector = self._state, self._selector
         spot = selector.spot if state in (State.APPROACHING, State.LANDING) else None
+        stopping = state is State.HOLDING and may_steer and (facts.platform or facts.disturbed)
         retreating = state is State.HOLDING and may_steer and terrain.way_out() is not None
         floor = state in (State.APPROACHING, State.LANDING) and not facts.platform
         return Context(
@@ -132,7 +134,7 @@ class Guard:
             stopping=self._stopping,
             state=state,
             spot=spot,
-            steering=(spot is not None or retreating) and planar_norm(now.stick) < p.FIRM_MPS,
+            steering=(spot is not None or stopping or retreating) and planar_norm(now.stick) < p.FIRM_MPS,
             hold_clearance_m=self._hold_clearance_m(facts),
             slack_m=p.MAX_SLACK_M * ramp(self._stuck_s, p.PATIENT_S, p.IMPATIENT_S),
             floor=floor and terrain.is_floor(now.position if spot is None else spot),
@@ -154,7 +156,8 @@ class Guard:
         if not at.steering:
             return now.stick
         if at.spot is None:
-            steering = p.RETREAT_MPS * at.terrain.way_out()
+            way_out = at.terrain.way_out()
+            steering = np.zeros(2) if way_out is None else p.RETREAT_MPS * way_out
         else:
             offset = at.spot - now.position
             steering = landing.centring(offset, now.velocity)

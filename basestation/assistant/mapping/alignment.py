@@ -11,7 +11,7 @@ from basestation.assistant.mapping.cells import CELL_M, TRUSTED_VOTES, locate, n
 
 _SAMPLES = 700  # points of a frame that are enough for a fit
 _MIN_INLIERS = 60
-_NOISE_AT_1M = (0.004, 0.012, 0.04)  # the least, a D435's, and the most
+_MIN_NOISE_AT_1M, _USUAL_NOISE_AT_1M, _MAX_NOISE_AT_1M = 0.004, 0.012, 0.04
 _MAX_TILT = math.tan(math.radians(6.5))  # a mount 3° off on each axis, over a floor 2° off; more is a ramp
 _USUAL_TILT_STEP = math.tan(math.radians(2.5))
 _GAIN, _DOUBTFUL_GAIN = 0.1, 0.01
@@ -24,7 +24,7 @@ class Alignment:
     """One camera's errors, learned in flight. Most of what it sees is taken to be level."""
 
     def __init__(self) -> None:
-        self.noise_at_1m = _NOISE_AT_1M[1]
+        self.noise_at_1m = _USUAL_NOISE_AT_1M
         self.lift_m = 0.0  # from the heights that it measures to the map's
         self.ground_m = 0.0  # the level that fills most of its picture, as it measures it
         self._tilt = np.zeros(2)  # the slope that level ground seems to have
@@ -39,10 +39,10 @@ class Alignment:
         self.ground_m, tilt = float(plane[0]), plane[1:]
         if inliers >= _MIN_INLIERS and math.hypot(*tilt) < _MAX_TILT:
             self._fits += 1
-            gain = max(1 / self._fits, _GAIN)
-            self.noise_at_1m += (clamp(noise, _NOISE_AT_1M[0], _NOISE_AT_1M[2]) - self.noise_at_1m) * gain
             doubtful = cloud.origin[2] - self.ground_m < _MIN_RANGE_M or math.dist(tilt, self._tilt) > _USUAL_TILT_STEP
-            self._tilt += (tilt - self._tilt) * (_DOUBTFUL_GAIN if doubtful and gain == _GAIN else gain)
+            gain = 1 / self._fits if self._fits * _GAIN < 1 else _DOUBTFUL_GAIN if doubtful else _GAIN
+            self._tilt += (tilt - self._tilt) * gain
+            self.noise_at_1m += (clamp(noise, _MIN_NOISE_AT_1M, _MAX_NOISE_AT_1M) - self.noise_at_1m) * gain
         return cloud.levelled(self._tilt)
 
     def match(self, cloud: Cloud, cells: Array) -> None:

@@ -9,6 +9,7 @@ from numba import njit
 from alight.geometry import Array
 from basestation.assistant.mapping.cells import (
     CELL_M,
+    MAX_VOTES,
     NEVER,
     REACH_CELLS,
     TRUSTED_VOTES,
@@ -80,6 +81,8 @@ def _check_peak(cell: Any, x: float, y: float, ranges: Array, view: View) -> Non
             cell.peak = hit
         elif found == _EMPTY:
             cell.peak_votes = max(cell.peak_votes - 2, 0)
+        elif found == _DARK and cell.dark_votes >= MAX_VOTES:  # on a dark floor, this is how its absence looks
+            cell.peak_votes -= 1
     if not cell.capped and hit < cell.peak + _OVER_PEAK_M:
         cell.capped = _look(x, y, cell.peak + _OVER_PEAK_M + 4 * cell.sigma, ranges, view) == _EMPTY
 

@@ -30,11 +30,13 @@ CELL = np.dtype(
         ("peak", "f4"),
         ("foot", "f4"),  # the lowest point seen of it
         ("hit", "f4"),  # the highest point of it in frame `frame`
+        ("growth", "f4"),  # a greater height that the latest frames all reach
         # Without a surface: the lowest height at which a ray has passed over.
         ("clear", "f4"),
         ("votes", "i1"),
         ("rival_votes", "i1"),
         ("peak_votes", "i1"),
+        ("growth_votes", "i1"),
         ("dark_votes", "i1"),  # frames in a row that looked here and got no depth
         ("capped", "?"),  # a ray has passed just over the peak, so that is its top
         ("eclipsed", "?"),  # it had a surface, until something without depth covered it
@@ -73,9 +75,9 @@ def claim(cell: Any, lap: int) -> None:
     """Wipe a cell that describes another lap."""
     if cell.lap != lap:
         cell.lap = lap
-        cell.frame = cell.votes = cell.rival_votes = cell.peak_votes = cell.dark_votes = 0
+        cell.frame = cell.votes = cell.rival_votes = cell.peak_votes = cell.growth_votes = cell.dark_votes = 0
         cell.changed_at = cell.hit = NEVER
-        cell.clear = UNBOUNDED
+        cell.clear, cell.sigma = UNBOUNDED, 0.0
         cell.capped = cell.eclipsed = False
 
 

@@ -27,7 +27,8 @@ _SETTLED_SIGMA_M = 0.006  # it averages only as many frames as this needs, so th
 _MIN_FRAMES, _MAX_FRAMES = 2, 12
 _PEAK_M = 0.06  # over the surface, beyond the noise
 _BAND_M, _FACE_BANDS = 0.05, 4  # points in this many neighbouring bands of height are a side, and no false depth
-_WILD_M = 0.25
+_WILD_SHARE = 0.15  # of the range
+_OVERHANG_M = 0.25
 _CHANGE_M = 0.03
 
 # What one frame shows of one cell.
@@ -50,9 +51,10 @@ def fuse(cells: Array, points: Array, lift: float, view: View, rival_frames: int
         cell = cells[tally.index]
         if cell.votes >= TRUSTED_VOTES:
             trusted += 1
-            wild += tally.others > tally.agreeing and cell.height - tally.others_sum / tally.others > _WILD_M
+            too_far = _WILD_SHARE * (view.origin[2] - cell.height)
+            wild += tally.others > tally.agreeing and cell.height - tally.others_sum / tally.others > too_far
         _update_surface(cell, tally, view.time, rival_frames)
-        _update_peak(cell, tally, view.origin[2])
+        _update_peak(cell, tally, view.origin[2], rival_frames)
         cell.frame = view.number
         cell.dark_votes = 0
     return 2 * wild / max(trusted, 1)  # only depths below the ground are surely false, and as many lie above it
@@ -119,7 +121,7 @@ def _update_surface(cell: Any, tally: Any, time: float, rival_frames: int) -> No
         return
     if cell.votes > TRUSTED_VOTES and abs(cell.rival - cell.height) > _CHANGE_M:
         cell.changed_at = time
-        if cell.height - cell.rival > _WILD_M and cell.peak_votes < TRUSTED_PEAK_VOTES:
+        if cell.height - cell.rival > _OVERHANG_M and cell.peak_votes < TRUSTED_PEAK_VOTES:
             # Seeing the floor under a table does not remove the table. Only a ray through its top does.
             cell.peak = cell.foot = cell.height
             cell.peak_votes, cell.capped = TRUSTED_PEAK_VOTES, True
@@ -128,31 +130,33 @@ def _update_surface(cell: Any, tally: Any, time: float, rival_frames: int) -> No
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy", inline="always")
-def _update_peak(cell: Any, tally: Any, camera_height: float) -> None:
+def _update_peak(cell: Any, tally: Any, camera_height: float, rival_frames: int) -> None:
     """A side that shows itself whole is believed at once, since a walking person is never twice in one cell."""
-    before, hit = cell.hit, tally.high - 2 * tally.sigma
-    lowest = tally.low + 2 * tally.sigma
+    hit, lowest = tally.high - 2 * tally.sigma, tally.low + 2 * tally.sigma
     if hit - min(cell.height, lowest) < _PEAK_M + tally.sigma:
-        cell.hit = NEVER
+        cell.hit, cell.growth_votes = NEVER, 0
         return
     cell.hit = hit
-    face = min(hit, camera_height - _BAND_M * _top_of_face(tally.bands))
-    confirmed = max(face, min(hit, before))
-    if cell.peak_votes == 0:
-        cell.peak, cell.foot, cell.capped = hit, lowest, False
-    if cell.peak_votes < TRUSTED_PEAK_VOTES:
-        cell.peak = max(face, min(cell.peak, hit))
-    elif confirmed > cell.peak:
-        cell.capped = cell.capped and confirmed < cell.peak + _PEAK_M
-        cell.peak = confirmed
-    if hit > cell.peak - _PEAK_M:
-        cell.peak_votes = min(cell.peak_votes + (TRUSTED_PEAK_VOTES if face > lowest else 1), MAX_PEAK_VOTES)
-    cell.foot = min(cell.foot, max(lowest, cell.height - 1.0))
+    if cell.peak_votes and hit < cell.peak + _PEAK_M / 2:
+        cell.peak_votes = min(cell.peak_votes + (hit > cell.peak - _PEAK_M), MAX_PEAK_VOTES)
+        cell.growth_votes = 0
+    else:
+        cell.growth = min(cell.growth, hit) if cell.growth_votes else hit
+        cell.growth_votes += 1
+    reached = min(hit, camera_height - _BAND_M * _top_of_face(tally.bands, _FACE_BANDS + 2 * (rival_frames - 2)))
+    if cell.growth_votes > rival_frames:
+        reached, cell.growth_votes = max(reached, cell.growth), 0
+    if cell.peak_votes:
+        cell.foot = min(cell.foot, lowest)
+    if reached > (cell.peak if cell.peak_votes else lowest - _PEAK_M):
+        cell.capped = cell.capped and cell.peak_votes > 0 and reached < cell.peak + _PEAK_M
+        cell.foot = cell.foot if cell.peak_votes else lowest
+        cell.peak, cell.peak_votes = reached, max(cell.peak_votes, TRUSTED_PEAK_VOTES)
 
 
 @njit(cache=True, nogil=True)
-def _top_of_face(bands: np.uint64) -> float:
-    """The highest band that begins an unbroken side; one empty band does not break it."""
+def _top_of_face(bands: np.uint64, length: int) -> float:
+    """The highest band that begins a side of this many; one empty band does not break it."""
     run = 0
     top = 0
     for band in range(63):
@@ -160,7 +164,7 @@ def _top_of_face(bands: np.uint64) -> float:
         if ahead & np.uint64(1):
             top = top if run else band
             run += 1
-            if run == _FACE_BANDS:
+            if run == length:
                 return top
         elif not ahead:
             break

@@ -11,7 +11,7 @@ from basestation.assistant.mapping.cells import CELL_M
 from basestation.assistant.mapping.surfaces import RAISED_M, Surface
 from basestation.assistant.mapping.window import Window
 
-_SIDE_CELLS = 3  # noise scatters a side this far from the top that it belongs to
+_SIDE_M, _SIDE_SIGMAS = 0.06, 2.5  # noise scatters a side this far from the top that it belongs to
 _SIDE_SLACK_M = 0.08
 _MIN_ECLIPSED_CELLS = 12
 
@@ -54,9 +54,9 @@ def _tops(window: Window, labels: Array, centre: tuple[float, float], reach: flo
                 dark_cells += unseen[i, j] > -np.inf
                 unseen[i, j] = -np.inf
             if window.rising[i, j] and (i - centre[0]) ** 2 + (j - centre[1]) ** 2 > reach * reach:
-                top = -np.inf
-                for a in range(max(i - _SIDE_CELLS, 0), min(i + _SIDE_CELLS + 1, size)):
-                    for b in range(max(j - _SIDE_CELLS, 0), min(j + _SIDE_CELLS + 1, size)):
+                top, near = -np.inf, round((_SIDE_M + _SIDE_SIGMAS * window.sigmas[i, j]) / CELL_M)
+                for a in range(max(i - near, 0), min(i + near + 1, size)):
+                    for b in range(max(j - near, 0), min(j + near + 1, size)):
                         if labels[a, b] >= 0:
                             top = max(top, heights[a, b])
                 if top < seen[i, j] - _SIDE_SLACK_M:

@@ -49,8 +49,9 @@ def cut_window(cells: Array, first_i: int, first_j: int, size: int, drift: float
             cell = cells[index]
             if cell.lap != lap:
                 continue
+            sigmas[i, j] = cell.sigma
             if cell.votes >= TRUSTED_VOTES:
-                heights[i, j], sigmas[i, j], bounds[i, j] = cell.height - drift, cell.sigma, -np.inf
+                heights[i, j], bounds[i, j] = cell.height - drift, -np.inf
                 changed[i, j] = time - cell.changed_at < _RECENT_S
             else:
                 dark[i, j], eclipsed[i, j] = cell.dark_votes >= TRUSTED_VOTES, cell.eclipsed
