@@ -37,21 +37,25 @@ class ExactMap:
         return max([self.ground_m, *(top_m for shape, top_m in self._near if shape.distance(line) < self._radius_m)])
 
 
-def fly_back(start, terrain=None, config=FENCES["cylinder"], limit_s=30, each_step=lambda seconds: None):
-    """The path of a sluggish drone until it has coasted to rest well inside, and whether it had no way at the end."""
+def fly_back(start, terrain=None, config=FENCES["cylinder"], each_step=lambda seconds: None):
+    """The path of a sluggish drone until it rests well inside or has held for 3 s, and whether it has no way."""
     fence, rng = Fence(config, DEFAULT_RIG), np.random.default_rng(0)
     vehicles = Vehicles([Airframe(DEFAULT_RESPONSE.delayed(0.1))], [solid(90, 90, (1, 1, 0))[None]], DEFAULT_RIG, [rng])
     lift = np.array([0, 0, 100])  # keeps the simulator's floor out of it
     vehicles.position[0] = start + lift
-    way_back, path, steps_inside = WayBack(fence), [], 0
-    while steps_inside < 100 and len(path) * STEP_S < limit_s:
+    way_back, path, steps_inside, steps_blocked = WayBack(fence), [], 0, 0
+    while steps_inside < 100 and steps_blocked < 150 and len(path) * STEP_S < 30:
         each_step(len(path) * STEP_S)
         path.append(position := vehicles.position[0] - lift)
         if terrain:
             terrain.look_from(position)
         steps_inside += bool(steps_inside or fence.well_inside(position))
-        command = np.zeros(3) if steps_inside else way_back.fly(position, vehicles.velocity[0], terrain, 0.0)
-        assert math.hypot(*command[:2]) < 0.301 and abs(command[2]) < 0.301
+        steps_blocked += way_back.blocked
+        if steps_inside:
+            command = fence.limit(np.zeros(3), position, vehicles.velocity[0])
+        else:
+            command = way_back.fly(position, vehicles.velocity[0], terrain, 0.0)
+            assert math.hypot(*command[:2]) < 0.301 and abs(command[2]) < 0.301
         vehicles.step(command[None])
     assert way_back.blocked or (steps_inside and fence.room(path[-1]) > 0.1), path[-1]
     return np.array(path), way_back.blocked
@@ -109,7 +113,7 @@ def test_from_over_the_ceiling_it_never_comes_down_on_a_shelf():
 
 def test_it_holds_behind_a_long_wall_and_goes_on_when_that_is_gone():
     terrain = ExactMap([(shapely.box(2.8, -9, 3.0, 9), math.inf)])
-    path, blocked = fly_back((3.6, 0, 1.4), terrain, limit_s=4)
+    path, blocked = fly_back((3.6, 0, 1.4), terrain)
     assert blocked and np.ptp(path, axis=0).max() < 0.1
     path, blocked = fly_back((3.6, 0, 1.4), terrain, each_step=lambda seconds: seconds > 2 and terrain.things.clear())
     assert not blocked
@@ -186,12 +190,8 @@ def test_the_drone_returns_round_a_tall_thing(stack):
 
 
 def test_with_no_way_back_the_drone_holds_and_calls_the_safety_pilot(stack):
-    bench = handed_back(stack, solid(-3, 0, (0.3, 0.3, 0.3)), [], (1.8, 0, 1.4))
-    wall = ExactMap([(shapely.box(1.1, -9, 1.3, 9), math.inf)])
-    wall.look_from(bench.position)
-    command = bench.core._supervisor.command
-    bench.core._supervisor.command = lambda situation, decision, terrain: command(situation, decision, wall)
-    bench.until(lambda: "NO_WAY_BACK" in bench.alerts, limit_s=1)
+    bench = handed_back(stack, solid(1.3, 0, (0.2, 5, 3)), [(0, -3.2, 1.4), (2.1, -3.2, 1.4)], (2.1, 0, 1.4))
+    bench.until(lambda: "NO_WAY_BACK" in bench.alerts, limit_s=3)
     for _ in range(50):
         bench.step()
         alert = bench.output.alerts[0]
