@@ -14,6 +14,7 @@ from typing import Any
 
 import numpy as np
 
+from alight.geometry import as_vector
 from alight_tools.live.autopilot import Autopilot
 from alight_tools.live.demo_pilot import DemoPilot
 from alight_tools.live.faults import PlannedFault
@@ -30,6 +31,7 @@ from basestation.display import Display, Seat
 
 log = logging.getLogger(__name__)
 _FLIGHT_LIMIT_S = 40.0  # then the safety pilot lands it
+_DIVERSION_S = 20.0  # more, with a person in the way
 _GROUND_LIMIT_S = 90.0  # room for the first start, which compiles
 _LINGER_S = 1.3  # so that the recording holds the disarming
 _SWAP_S = 4.0
@@ -38,6 +40,8 @@ SIMULATED = Enrolment(id="demo", pilot="simulated")
 
 @dataclass(frozen=True)
 class DemoPlan:
+    """What to fly, and with which faults."""
+
     record: Path
     enrolment: Enrolment = SIMULATED  # without a course, they practise
     human: bool = False
@@ -67,10 +71,14 @@ def verdict(plan: DemoPlan, result: dict[str, Any]) -> tuple[str, bool]:
     """In words, and whether it passes. A person may fly as they like, and a course may be meant to be failed."""
     safe, flown = sum(landing["safe"] for landing in result["landings"]), len(result["landings"])
     words = f"{safe} of {flown} landings safe. Debrief them with: alight report {shlex.quote(str(plan.record))}"
-    words += "\nThe drone left the fence." * result["left_fence"] + f"\nBut {result['problem']}" * bool(
-        result["problem"]
-    )
-    landed = result["hardest_contact_mps"] < SAFE_DOWN_MPS and bool(safe == flown or result["faults"])
+    if result["left_fence"]:
+        words += "\nThe drone left the fence."
+    if result["struck"]:
+        words += "\nThe drone struck something."
+    if result["problem"]:
+        words += f"\nBut {result['problem']}"
+    gentle = result["hardest_contact_mps"] < SAFE_DOWN_MPS and not result["struck"]
+    landed = gentle and bool(safe == flown or result["faults"])
     return words, plan.human or (
         not (result["left_fence"] or result["problem"]) and (landed or bool(plan.enrolment.course))
     )
@@ -84,6 +92,8 @@ def _practice(seed: int) -> Course:
 
 
 class Demo:
+    """Runs the services, the world, the pilot and the referee together."""
+
     def __init__(self, plan: DemoPlan, room: Room, stack: ExitStack) -> None:
         self._plan = plan
         self._services = stack.enter_context(closing(Services(room)))
@@ -113,6 +123,8 @@ class Demo:
             "landings": referee.landings,
             "left_fence": bool(referee.left_fence),
             "hardest_contact_mps": referee.hardest_contact_mps,
+            "struck": referee.struck,
+            "least_clearance_m": referee.least_clearance_m if math.isfinite(referee.least_clearance_m) else None,
             "most_drag_m": referee.most_drag_m,
             "recordings": [
                 line.split(": recording ", 1)[1] for line in lines if line.startswith("basestation: recording ")
@@ -135,6 +147,9 @@ class Demo:
             if pilot:
                 pilot.wants_another = not done
                 pilot.step(now)
+                if pilot.flying:
+                    referee.goal = as_vector(pilot.flying.goal)
+            world.bystander.target = np.array(referee.goal) if referee.goal else None
             if display:
                 self._watch(display)
             if referee.step(now, display):
@@ -142,14 +157,22 @@ class Demo:
             if now > self._power_on_at:
                 self._power(now, on=True)
             if referee.lifted_at is not None:
-                if pilot and now - referee.lifted_at > _FLIGHT_LIMIT_S:
-                    world.safety_pilot.land(world.aircraft)
+                if pilot:
+                    self._limit_flight(now - referee.lifted_at)
             elif done and not world.aircraft.armed and now - self._grounded_at > _LINGER_S:
                 break
             elif pilot and now - self._grounded_at > _GROUND_LIMIT_S:
                 alerts = [alert.text for alert in display.output.alerts] if display else ["The base station is silent."]
                 return " ".join(["the drone did not take off.", *alerts])
         return None
+
+    def _limit_flight(self, flown_s: float) -> None:
+        """The safety pilot ends a flight that goes on and on, but first sends away anyone who is in the room."""
+        world = self._world
+        if flown_s > _FLIGHT_LIMIT_S + _DIVERSION_S:
+            world.bystander.wanted = False
+        if flown_s > _FLIGHT_LIMIT_S and not len(world.bystander.solids):
+            world.safety_pilot.land(world.aircraft)
 
     def _watch(self, display: Display) -> None:
         """For a benchmark to override."""

@@ -23,8 +23,10 @@ WORLD_FAULTS = (
     "chatter",
     "refusal",
 )
-DEMO_FAULTS = ("gamepad", "link", "basestation", "companion", "cockpit", "disk")  # these need the demo's processes
+# These need the demo's processes, or its target.
+DEMO_FAULTS = ("gamepad", "link", "basestation", "companion", "cockpit", "disk", "person")
 _CRUISE_MPS, _LAST_STRETCH_M = 0.3, 0.5
+_ARRIVING_MPS, _SINKING_MPS = 0.25, 0.1
 _SECONDS = r"\d{1,6}(?:\.\d+)?"
 
 
@@ -39,6 +41,8 @@ def possible_faults(human: bool, window: bool, sitl: bool) -> tuple[str, ...]:
 
 @dataclass(frozen=True)
 class PlannedFault:
+    """One `--fault` option."""
+
     name: str
     when: str | float  # "start", "cruise", "descent", or seconds after lift-off
     lasts_s: float = math.inf
@@ -53,12 +57,15 @@ class PlannedFault:
             )
         return cls(match[1], match[2] if match[2].isalpha() else float(match[2]), float(match[3] or math.inf))
 
-    def due(self, flown_s: float, clearance_m: float, velocity: Array) -> bool:
+    def due(self, flown_s: float, clearance_m: float, velocity: Array, has_cruised: bool) -> bool:
         if isinstance(self.when, float):
             return flown_s >= self.when
         if self.when == "cruise":
             return planar_norm(velocity) > _CRUISE_MPS
-        return bool(velocity[2] < -0.1 and clearance_m < _LAST_STRETCH_M)
+        sinking = bool(velocity[2] < -_SINKING_MPS)
+        if self.name == "person":  # they must set off now: nobody can get near a drone that is over the platform
+            return has_cruised and (sinking or planar_norm(velocity) < _ARRIVING_MPS)
+        return sinking and clearance_m < _LAST_STRETCH_M
 
 
 class Injector:
@@ -70,7 +77,7 @@ class Injector:
         self._waiting: list[PlannedFault] = []
         self._ends: dict[str, float] = {}
         self._lifted_at: float | None = None
-        self._has_flown = False
+        self._has_flown = self._has_cruised = False
 
     @property
     def lasting(self) -> bool:
@@ -84,11 +91,14 @@ class Injector:
     def step(self, now: float, airborne: bool, clearance_m: float, velocity: Array) -> None:
         if airborne and self._lifted_at is None:
             self._lifted_at, self._has_flown = now, True
+        self._has_cruised = airborne and (self._has_cruised or planar_norm(velocity) > _CRUISE_MPS)
         for name in [name for name, end in self._ends.items() if now >= end]:
             del self._ends[name]
             self._switch(name, False)
         for fault in list(self._waiting):
-            due = self._lifted_at is not None and fault.due(now - self._lifted_at, clearance_m, velocity)
+            due = self._lifted_at is not None and fault.due(
+                now - self._lifted_at, clearance_m, velocity, self._has_cruised
+            )
             if (due or fault.when == "start") and fault.name not in self._ends:
                 self._waiting.remove(fault)
                 self.began.append((fault, now))

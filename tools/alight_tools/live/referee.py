@@ -11,6 +11,7 @@ from alight.geometry import Vector
 from alight_tools.live.flight_controller import GUIDED, LAND
 from alight_tools.live.world import World
 from alight_tools.sim.outcome import judge
+from alight_tools.sim.room_judge import propeller_clearance
 from alight_tools.sim.vehicle import STEP_S, Contact
 from basestation.config import CoreConfig
 from basestation.display import Display
@@ -19,16 +20,20 @@ from basestation.supervisor.fence import Fence
 
 
 class Referee:
+    """Keeps the score of landings, contacts and reactions to faults."""
+
     def __init__(self, world: World, config: CoreConfig) -> None:
         self.landings: list[dict[str, Any]] = []
         self.faults: list[dict[str, Any]] = []  # each with the seconds from its start to what followed in that flight
         self.left_fence, self.hardest_contact_mps = False, 0.0
+        self.struck, self.least_clearance_m = False, math.inf  # the clearance is the propellers'
         self.most_drag_m = 0.0  # how far setpoints pulled sideways at a drone that stood, which would slide or tip it
         self.lifted_at: float | None = None  # None on the ground
+        self.goal: Vector | None = None  # where the pilot means to land
         self._world, self._fence = world, Fence(config.fence, config.rig)
         self._contact: Contact | None = None
         self._contact_at, self._setpoint, self._drag = 0.0, np.zeros(2), np.zeros(2)
-        self._goal: Vector | None = None
+        self._rig = config.rig
         self._open: list[tuple[dict[str, Any], float]] = []
 
     def step(self, now: float, display: Display | None) -> bool:
@@ -37,21 +42,26 @@ class Referee:
         setpoints = self._take_setpoints()
         self._time_reactions(now, setpoints, display.output if display else None)
         if self.lifted_at is None and display and (target := display.standing.briefing.target):
-            self._goal = target.top
+            self.goal = target.top
         self._measure_drag(setpoints)
         self.left_fence |= self._fence.room(position) < 0
+        self.least_clearance_m = min(
+            self.least_clearance_m, propeller_clearance(world.arena.solids, position, self._rig)
+        )
+        self.struck |= self.least_clearance_m <= 0  # a SITL flies through things, and makes no contact
         if self.lifted_at is None and not world.vehicles.resting[0]:
             self.lifted_at = now
         if (contact := world.vehicles.contacts[0]) is not self._contact and contact:
             self._contact, self._contact_at = contact, now
+            self.struck |= contact.struck is not None
             self.hardest_contact_mps = max(self.hardest_contact_mps, math.hypot(*contact.velocity))
         if self.lifted_at is None or world.aircraft.armed or not world.vehicles.resting[0]:
             return False
         nearest = world.arena.platforms[np.linalg.norm(world.arena.platforms - position, axis=1).argmin()]
-        goal = np.array(self._goal) if self._goal else nearest
+        goal = np.array(self.goal) if self.goal else nearest
         outcome = judge(world.arena, goal, self._contact, position, self._contact_at - self.lifted_at)
         self.landings.append(asdict(outcome))
-        self.lifted_at, self._open, self._goal = None, [], None
+        self.lifted_at, self._open, self.goal = None, [], None
         return True
 
     def _take_setpoints(self) -> list[Any]:

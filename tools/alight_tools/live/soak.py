@@ -29,7 +29,9 @@ def soak(minutes: float, seed: int, models: Path | None, stop: threading.Event) 
     def next_faults() -> list[PlannedFault]:
         nonlocal planned
         planned += 1
-        spared = ["basestation"] * (planned * _FLIGHT_S > _RESTARTS_UNTIL * 60 * minutes)
+        spared = ["person"]  # the soak is about the system's own faults
+        if planned * _FLIGHT_S > _RESTARTS_UNTIL * 60 * minutes:
+            spared.append("basestation")
         name = str(
             rng.choice([name for name in possible_faults(human=False, window=False, sitl=False) if name not in spared])
         )

@@ -16,6 +16,7 @@ from alight.link.messages import PackedFrame
 from alight.link.sockets import Node, Sender
 from alight.rig import SIDES
 from alight_tools.live.autopilot import Autopilot
+from alight_tools.live.bystander import Bystander
 from alight_tools.live.faults import Injector, PlannedFault
 from alight_tools.live.flight_controller import PARAMETERS, Radio
 from alight_tools.live.hand import Hand
@@ -23,9 +24,9 @@ from alight_tools.live.room import Room
 from alight_tools.live.safety_pilot import Aircraft, SafetyPilot
 from alight_tools.live.sitl import Sitl
 from alight_tools.live.tracker import Tracker
-from alight_tools.sim.arena import course_arena
+from alight_tools.sim.arena import Arena, course_arena
 from alight_tools.sim.cameras import Camera
-from alight_tools.sim.solids import highest_near
+from alight_tools.sim.solids import clearance, distance_to, highest_near
 from alight_tools.sim.vehicle import STEP_S, TUNED_RESPONSE, Airframe, Vehicles
 from basestation.course.plan import Course
 
@@ -35,6 +36,8 @@ _SKEW = 0.003  # a slow clock, or its steps would keep one lucky or unlucky phas
 
 
 class World:
+    """Everything that the services take for hardware, and the room around it."""
+
     def __init__(
         self,
         room: Room,
@@ -46,7 +49,7 @@ class World:
     ) -> None:
         self._rng, air, tracking = np.random.default_rng(seed).spawn(3)
         rig = room.basestation.rig
-        self.arena = course_arena(self._rng, course)
+        self.bystander = Bystander(course_arena(self._rng, course), rig)
         self.hand: Hand | None = None  # that carries the drone about
         self.vehicles = Vehicles([Airframe(TUNED_RESPONSE)], [self.arena.solids], rig, [air])
         self.injector, self._faults, self._on_fault = Injector(self._switch), set[str](), on_fault
@@ -65,6 +68,10 @@ class World:
         node = stack.enter_context(Node(room.companion.keys, "simulator", trusted=["companion"]))
         self._senders = {side: Sender(node, room.camera_address(side)) for side in SIDES}
         self._frames: dict[str, PackedFrame] = {}
+
+    @property
+    def arena(self) -> Arena:
+        return self.bystander.arena
 
     @property
     def aircraft(self) -> Aircraft:
@@ -87,8 +94,10 @@ class World:
             self.safety_pilot.step(self.aircraft)
             self.autopilot.step()
             now, (x, y, z) = self.aircraft.now, vehicles.position[0]
-            clearance = z - highest_near(self.arena.solids, x, y, 0.0)[0]
-            self.injector.step(now, not vehicles.resting[0], clearance, vehicles.velocity[0])
+            self.bystander.step(now, vehicles.position[0], vehicles.velocity[0])
+            vehicles.move_solids(0, self.arena.solids)
+            height = z - highest_near(self.arena.solids, x, y, 0.0)[0]
+            self.injector.step(now, not vehicles.resting[0], height, vehicles.velocity[0])
             self._tracker.report(round(now / STEP_S), vehicles.position[0], vehicles.attitude(0), self._faults)
             behind = time.monotonic() - (began + now) > STEP_S  # on a busy machine, frames give way first
             if shutter.due(now) and "cameras" not in self._faults and not behind:
@@ -100,6 +109,8 @@ class World:
         self.vehicles.step(np.zeros((1, 3)))
         self._cameras[0].capture(self.arena, 0.0, np.array([0.0, 0.0, 1.0]), self.vehicles.attitude(0), self._rng)
         highest_near(self.arena.solids, 0.0, 0.0, 0.0)
+        clearance(self.arena.solids, 0.0, 0.0, 0.0, 0.0, 0.0)
+        distance_to(self.arena.solids, 0, 0.0, 0.0)
 
     def _send_frames(self, clock: float) -> None:
         pose = self.vehicles.position[0], self.vehicles.attitude(0)
@@ -113,6 +124,7 @@ class World:
         log.info("fault %s: %s", "begins" if present else "ends", name)
         (self._faults.add if present else self._faults.discard)(name)
         self.aircraft.radio.on = "radio" not in self._faults
+        self.bystander.wanted = "person" in self._faults
         if name == "takeover":
             (self.safety_pilot.take_over if present else self.safety_pilot.hand_back)(self.aircraft)
         self._on_fault(name, present)

@@ -15,11 +15,11 @@ from alight_tools.sim.depth_noise import DepthNoise, measure, random_noise
 from alight_tools.sim.finishes import apply_finishes
 from alight_tools.sim.materials import TILE, materials
 from alight_tools.sim.raycast import cast
-from alight_tools.sim.solids import FINISH, FLOOR, MATERIAL, Finish, top_near
+from alight_tools.sim.solids import FINISH, FLOOR, HEIGHT, MATERIAL, Finish
 
 DEPTH_FIELD_DEG, COLOR_FIELD_DEG = (87.0, 58.0), (69.0, 42.0)
 _COLOR_OFFSET_M = -0.014  # along the image's x
-_BLACK_BRIGHTNESS = 0.05
+_BLACK_DIMMING = 16
 
 
 @dataclass(frozen=True)
@@ -46,9 +46,12 @@ class Camera:
         color_lens, rights, downs, shifts = _rays(self.color)
         origin = origin + _COLOR_OFFSET_M * rotation[:, 0]
         ranges, hit = cast(arena.solids, origin, rotation, rights, downs, shifts)
-        surfaces = arena.solids, arena.floor_material, int(arena.floor_finish), *materials()
+        surfaces = arena.solids, arena.floor_material, *materials()
         lighting = arena.light * self.exposure, arena.light_slope, int(rng.integers(1 << 31))
         color = _shade(ranges, hit, origin, rotation, rights, downs, *surfaces, *lighting)
+        if not arena.all_matt:
+            finishes = np.where(hit == FLOOR, arena.floor_finish, arena.solids[hit, FINISH])
+            color[finishes == Finish.BLACK] //= _BLACK_DIMMING
         return CameraFrame(time, depth, color, depth_lens, color_lens)
 
     def capture_depth(self, arena: Arena, position: Array, attitude: Array, rng: Generator) -> Array:
@@ -102,7 +105,6 @@ def _shade(
     downs: Array,
     solids: Array,
     floor_material: int,
-    floor_finish: int,
     tiles: Array,
     texels_per_m: Array,
     light: Array,
@@ -118,10 +120,8 @@ def _shade(
             z = origin[2] + t * (rotation[2, 0] * rights[u] + rotation[2, 1] * downs[v] + rotation[2, 2])
             material = floor_material if index == FLOOR else int(solids[index, MATERIAL])
             brightness = 255 * max(0.1, 1 + light_slope[0] * x + light_slope[1] * y)
-            if index != FLOOR and z < top_near(solids, index, x, y, 0.0) - 1e-3:
+            if index != FLOOR and z < solids[index, HEIGHT] - 1e-3:
                 brightness *= 0.55  # sides face away from the ceiling's lights
-            if (floor_finish if index == FLOOR else int(solids[index, FINISH])) == Finish.BLACK:
-                brightness *= _BLACK_BRIGHTNESS
             i = int((x + z + 100) * texels_per_m[material]) & (TILE - 1)
             j = int((y + z + 100) * texels_per_m[material]) & (TILE - 1)
             grain = (grain * 1103515245 + 12345) & 0x7FFFFFFF

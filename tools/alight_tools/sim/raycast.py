@@ -61,6 +61,7 @@ def _draw(
     first, last = np.searchsorted(rights, left), np.searchsorted(rights, right)
 
     rounded, base, slope = solid[ROUND] > 0, solid[BASE], solid[SLOPE]
+    plain = base == 0 and slope == 0
     for v in range(np.searchsorted(downs, upper), np.searchsorted(downs, lower)):
         bx, by, bz = r[0, 1] * downs[v] + r[0, 2], r[1, 1] * downs[v] + r[1, 2], r[2, 1] * downs[v] + r[2, 2]
         for u in range(first, last):
@@ -75,18 +76,24 @@ def _draw(
                 per_x, per_y = 1 / x, 1 / y
                 enter = max(-px * per_x - half_x * abs(per_x), -py * per_y - half_y * abs(per_y))
                 leave = min(-px * per_x + half_x * abs(per_x), -py * per_y + half_y * abs(per_y))
-            if slope == 0:
-                enter = max(enter, (top - pz) / min(z, -1e-6))
-            else:
-                over_top, closing = pz - top + slope * (half_x - px), slope * x - z
-                if closing > 0:
-                    enter = max(enter, over_top / closing)
-                else:
-                    leave = min(leave, over_top / min(closing, -1e-9))
-            if base > 0:
-                leave = min(leave, (base - pz) / min(z, -1e-6))
-            if 0 < enter <= leave and enter < depth[v, u]:
-                depth[v, u], hit[v, u] = enter, index
+            enter = max(enter, (top - pz) / min(z, -1e-6))
+            if enter <= leave and enter < depth[v, u]:
+                if not plain:
+                    enter, leave = _trim(enter, leave, pz - top + slope * (half_x - px), slope * x - z, pz - base, z)
+                if 0 < enter <= leave and enter < depth[v, u]:
+                    depth[v, u], hit[v, u] = enter, index
+
+
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def _trim(
+    enter: float, leave: float, over_top: float, closing: float, over_base: float, rise: float
+) -> tuple[float, float]:
+    """The part of a ray's way through a solid that lies under its sloping top and over its underside."""
+    if closing > 0:
+        enter = max(enter, over_top / closing)
+    else:
+        leave = min(leave, over_top / min(closing, -1e-9))
+    return enter, min(leave, over_base / max(-rise, 1e-6))
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")

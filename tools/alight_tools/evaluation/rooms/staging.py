@@ -95,14 +95,19 @@ def _approach(layout: Layout, arena: Arena, families: tuple[PilotMaker, ...], ca
             margins.append(_gap(tall, pilot.aim) + _REACH_M - _AIM_BERTH_M)
         else:
             margins.append(_gap(tall, pilot.aim) - _AIM_BERTH_M)
-            route = np.linspace(start[:2], pilot.aim, 12)[:-3]
-            margins += [_gap(tall, point) - _ROUTE_BERTH_M for point in route]
+            margins += [_gap(tall, point) - _ROUTE_BERTH_M for point in _route(start, pilot.aim)]
         if best is None or min(margins) > best[0]:
             best = min(margins), start, pilot
         if best[0] >= 0:
             break
     assert best, "the room leaves nowhere to start from"
     return best[1], CarefulPilot(best[2], tall, cruise_m)
+
+
+def _route(start: Array, aim: Array) -> Array:
+    """Points on the straight way, short of the aim, and the corners where pilots turn who fly one axis at a time."""
+    corners = [(start[0], aim[1]), (aim[0], start[1])]
+    return np.vstack([np.linspace(start[:2], aim, 12)[:-3], corners])
 
 
 def _gap(tall: Array, at: Array) -> float:
