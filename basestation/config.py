@@ -14,7 +14,7 @@ from basestation.assistant.assistant import PolicyName
 from basestation.assistant.decision import Mode
 from basestation.mocap.config import MocapConfig
 from basestation.sticks.config import SticksConfig
-from basestation.supervisor.fence import FenceConfig
+from basestation.supervisor.fence_config import FenceConfig
 
 
 class CockpitEndpoint(Endpoint):

@@ -26,7 +26,7 @@ from basestation.messages import Sample
 from basestation.mocap.config import MocapConfig, Placement
 from basestation.recording.format import VERSION, Header, Traffic
 from basestation.recording.writer import FlightWriter
-from basestation.supervisor.fence import FenceConfig
+from basestation.supervisor.fence_config import FenceConfig
 from bench import Bench
 from test_fence import hostile_flights
 

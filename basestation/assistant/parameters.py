@@ -15,6 +15,7 @@ MIN_LOOK_S, MAX_LOOK_S = 0.8, 5.0  # tuned: a descent waits this long for a choi
 TAKE_CONFIDENCE, KEEP_CONFIDENCE = 0.5, 0.15  # tuned: of the policy, to take a platform and to keep it
 SURE_CONFIDENCE = 0.9  # tuned: to take one while the pilot is still pushing
 DOUBT_S = 1.0  # specified: of a push that the policy takes for a change of mind
+STALEMATE_S = 5.0  # chosen: a push that has kept it off the platform for this long is taken so too
 SNAP_M = 0.35  # tuned: from the policy's goal to the platform that it must have meant
 REACH_M = 0.76  # specified as 0.65, plus the aim's error: from the pilot's aim to a platform
 COASTED_REACH_M = 1.1  # tuned: the same, for a pilot who started down in reach and coasted on
@@ -44,7 +45,6 @@ STOP_BELOW_M = 1.15  # specified as the last metre: a disturbance stops the desc
 DISTURBANCE_RADIUS_M = 0.45  # chosen: round the landing spot; it takes in the edges of the usual platform
 MIN_STOP_S = 0.8  # chosen: long enough to see whether the disturbance goes on
 RETREAT_MPS = 0.3  # chosen: from something that has come inside the berth
-TALL_CLUTTER_M = 0.13  # chosen: a pilot over something this tall probably means to land on it
 
 # Asking
 HEARD_S = 0.8  # chosen: of a steady push or a long release, neither of which a tapping thumb gives

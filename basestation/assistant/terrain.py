@@ -30,7 +30,7 @@ class Terrain:
         self._here = self.window.cell(position)
         self._yaw = euler_from_quaternion(attitude)[2]
         self._ground = Ground(self.window.heights, self.window.sigmas, self.tops.seen, self.tops.feared)
-        self._foot_reach_m = rig.foot_offset_m * math.sqrt(2)
+        self.foot_reach_m = rig.foot_offset_m * math.sqrt(2)
         self._headroom_m = rig.propeller_height_m - p.UNDER_PROPELLERS_M
 
     def footing(self, point: Array, margin_m: float = p.LANDING_MARGIN_M) -> tuple[Footing, float]:
@@ -59,7 +59,7 @@ class Terrain:
             altitude_m=float(self._position[2]),
             foot_offset=self._rig.foot_offset_m / CELL_M,
             margin=margin_m / CELL_M,
-            legs=(self._foot_reach_m + p.LEG_BERTH_M + more_m) / CELL_M,
+            legs=(self.foot_reach_m + p.LEG_BERTH_M + more_m) / CELL_M,
             propellers=(self._rig.propeller_reach_m + p.BERTH_M + more_m) / CELL_M,
             headroom_m=self._headroom_m,
             flat_m=p.FLAT_M,
@@ -70,6 +70,13 @@ class Terrain:
         labels = self._survey.labels
         label = labels[i, j] if 0 <= i < len(labels) and 0 <= j < len(labels) else -1
         return next((surface for surface in self._survey.surfaces if surface.label == label), None)
+
+    def over_small_top(self) -> bool:
+        """Whether the drone is over something raised that is narrower than its feet."""
+        surface = self.surface_at(self._position)
+        if surface is None:
+            return self.highest(self._position, CELL_M) > self.ground_m + RAISED_M
+        return surface.base_m is not None and surface.lengths[0] < 2 * (self._rig.foot_offset_m + p.KEPT_MARGIN_M)
 
     def is_floor(self, point: Array) -> bool:
         """Unless the ground at this point is seen to be raised, and no platform stands on it."""
@@ -114,7 +121,7 @@ class Terrain:
         inside counts only if the line goes further in.
         """
         cells = self.window.cell(start), self.window.cell(end)
-        feet = sweeps.highest(self.tops.feared, *cells, (self._foot_reach_m + p.LANDING_MARGIN_M) / CELL_M, math.inf)
+        feet = sweeps.highest(self.tops.feared, *cells, (self.foot_reach_m + p.LANDING_MARGIN_M) / CELL_M, math.inf)
         radius = min(self._berth_radius, self._intruder[0] - 1e-3)
         return max(feet, sweeps.highest(self.tops.feared, *cells, radius, math.inf) - self._headroom_m)
 
@@ -138,22 +145,23 @@ class Terrain:
         """Whether the ground has been seen under the propellers, all the way to a point."""
         return not self._meets(self._unseen(planar_norm(end - self._position), float(self._position[2])), end)
 
-    def reachable(self, point: Array, feet_m: float, steering: bool) -> Array:
-        """Where a move to a point in x and y ends, with the feet at this height, if it slides along what it meets.
+    def reachable(self, point: Array, via: Array, feet_m: float, steering: bool) -> Array:
+        """Where a move by way of `via` to a point in x and y ends, with the feet at this height, sliding as it must.
 
         The assistant's own steering keeps clear of whatever may be there. The pilot's keeps clear of what was seen.
         """
-        travel_m, rig = planar_norm(point - self._position[:2]), self._rig
+        legs, rig = np.array([via[:2] - self._position[:2], point - via[:2]]), self._rig
+        travel_m = planar_norm(legs[0]) + planar_norm(legs[1])
         tops, berth_m = (self.tops.feared, p.BERTH_M) if steering else (self.tops.seen, p.PILOT_BERTH_M)
         # The ground that it stands or hovers on is no obstacle.
         under = self.highest(self._position, self._rig.foot_offset_m) + RAISED_M
         layers = [
             self._obstacles(tops, travel_m, max(feet_m, under) + self._headroom_m, rig.propeller_reach_m, berth_m),
-            self._obstacles(tops, travel_m, max(feet_m - p.UNDER_FEET_M, under), self._foot_reach_m, p.LEG_BERTH_M),
+            self._obstacles(tops, travel_m, max(feet_m - p.UNDER_FEET_M, under), self.foot_reach_m, p.LEG_BERTH_M),
         ]
         if steering:
             layers.append(self._unseen(travel_m, feet_m))
-        i, j, met = sweeps.slide(np.concatenate(layers), *(point - self._position[:2]) / CELL_M)
+        i, j, met = sweeps.slide(np.concatenate(layers), legs / CELL_M)
         return self._position[:2] + np.array([i, j]) * CELL_M if met else point
 
     def _unseen(self, travel_m: float, feet_m: float) -> Array:
@@ -169,7 +177,7 @@ class Terrain:
         return sweeps.obstacles(tops, self._here, travel_m / CELL_M, float(above), *sizes)
 
     def _meets(self, obstacles: Array, end: Array) -> bool:
-        return sweeps.slide(obstacles, *(end[:2] - self._position[:2]) / CELL_M)[2]
+        return sweeps.slide(obstacles, (end[None, :2] - self._position[:2]) / CELL_M)[2]
 
 
 @lru_cache(maxsize=8)

@@ -26,4 +26,4 @@ def warm_up() -> None:
     terrain.disturbed(position)
     terrain.nearest_firm(position, 0.1, 0.1)
     terrain.lowest_flight(position, position)
-    terrain.reachable(position[:2], 1.0, steering=True)
+    terrain.reachable(position[:2], position, 1.0, steering=True)

@@ -44,6 +44,7 @@ _SPOKEN_ALERTS = {
     Fault.AUTOPILOT_SILENT: "Autopilot silent. Safety pilot, be ready",
     Fault.POSE_LOST: "Tracking lost. Safety pilot, be ready",
     Fault.ESTIMATOR: "Position fault. Safety pilot, be ready",
+    Fault.NO_WAY_BACK: "No way back. Safety pilot, take over",
     Fault.BATTERY_EMPTY: "Battery empty",
     Fault.BATTERY_LOW: "Battery low",
     Fault.CONTROLS_LOST: "Controls lost",

@@ -11,10 +11,9 @@ from shapely.geometry.base import BaseGeometry
 
 from alight.config import Settings
 from alight.geometry import Array
-from basestation.stopping import DEFAULT_COASTING_S
+from basestation.stopping import DEFAULT_COASTING_S, MAX_COASTING_S, MIN_COASTING_S
 from basestation.supervisor.region import Point
 
-MIN_COASTING_S = 0.6
 MAX_ZONES, MAX_CORNERS, MAX_ZONE_CORNERS = 50, 200, 50
 MIN_DIAMETER_M, MAX_SIZE_M = 0.01, 200
 _CIRCLE_SIDES, _ZONE_SIDES = 72, 24
@@ -61,7 +60,7 @@ class FenceConfig(Settings):
     height_m: float = Field(2.5, ge=1.2, le=50)
     polygon_m: list[Point] | None = None  # in place of the circle
     keep_out: list[KeepOut] = Field(default_factory=list)
-    coasting_s: float = Field(DEFAULT_COASTING_S, ge=MIN_COASTING_S, le=4)  # see Stopping
+    coasting_s: float = Field(DEFAULT_COASTING_S, ge=MIN_COASTING_S, le=MAX_COASTING_S)  # see Stopping
 
     @property
     def corners(self) -> Array:

@@ -21,7 +21,7 @@ from basestation.assistant.policy_inputs import blend
 from basestation.assistant.terrain import Terrain
 from basestation.stopping import Stopping
 
-_QUESTIONS = (Reason.ASKING, Reason.OBSTRUCTED, Reason.TOO_SMALL, Reason.BLOCKED, Reason.UNSEEN_WAY)
+_QUESTIONS = (Reason.ASKING, Reason.OBSTRUCTED, Reason.BLOCKED, Reason.UNSEEN_WAY)
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +46,6 @@ class Guard:
 
     def _start_afresh(self) -> None:
         self._selector, self._consent = TargetSelector(self._stopping), Consent()
-        self._stuck_s = 0.0
         self._disturbed_at = -math.inf
         self._target: Array | None = None
 
@@ -76,14 +75,12 @@ class Guard:
         return Guarded(velocity, self._state, self._reason, self._target.copy(), float(self._target[2]))
 
     def _follow_pilot(self, now: Observation, elapsed_s: float, descending: bool) -> None:
-        """Notice a pilot who moves on, answers, or is kept waiting."""
+        """Notice a pilot who moves on or answers."""
         push = planar_norm(now.stick)
         if descending:
             self._elsewhere_s = 0.0
             if self._selector.platform is None:
                 self._looked_s += elapsed_s
-            elif np.abs(now.velocity).max() < p.QUIET_MPS:
-                self._stuck_s += elapsed_s
         elif max(push, now.stick[2]) > p.QUIET_MPS:
             self._elsewhere_s += elapsed_s
         if self._elsewhere_s > p.MOVED_ON_S:
@@ -109,7 +106,6 @@ class Guard:
             platform=selector.platform is not None,
             looking=may_learn_more and not selector.refused and not has_looked(now, self._looked_s),
             firm=firm,
-            too_small=selector.too_small and selector.platform is None,
             unmeasured=footing is Footing.UNMEASURED,
             answered=selector.refused,
         )
@@ -136,7 +132,7 @@ class Guard:
             spot=spot,
             steering=(spot is not None or stopping or retreating) and planar_norm(now.stick) < p.FIRM_MPS,
             hold_clearance_m=self._hold_clearance_m(facts),
-            slack_m=p.MAX_SLACK_M * ramp(self._stuck_s, p.PATIENT_S, p.IMPATIENT_S),
+            slack_m=p.MAX_SLACK_M * ramp(selector.stuck_s, p.PATIENT_S, p.IMPATIENT_S),
             floor=floor and terrain.is_floor(now.position if spot is None else spot),
         )
 

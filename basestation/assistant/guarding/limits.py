@@ -46,7 +46,8 @@ def obstacles(velocity: Array, at: Context) -> Array:
     if not velocity[:2].any() and planar_norm(now.velocity) < p.QUIET_MPS:
         return velocity
     feet_m = now.position[2] + min(now.velocity[2], 0.0) * p.SINK_LOOKAHEAD_S
-    reachable = partial(at.terrain.reachable, feet_m=feet_m, steering=at.steering)
+    rest = at.stopping.rest(now.position, now.velocity)
+    reachable = partial(at.terrain.reachable, via=rest, feet_m=feet_m, steering=at.steering)
     return np.append(at.stopping.brake(velocity, now.position, now.velocity, reachable), velocity[2])
 
 
@@ -56,7 +57,6 @@ def footing(velocity: Array, at: Context) -> Array:
         return velocity
     terrain, position = at.terrain, at.now.position
     verdict, height = terrain.underfoot
-    clearance = position[2] - height
     if at.state is State.CREEPING:
         return _no_faster(velocity, p.CREEP_MPS)
     if (
@@ -65,7 +65,8 @@ def footing(velocity: Array, at: Context) -> Array:
         and (at.spot is None or abs(height - at.spot[2]) < RAISED_M)
     ):
         return velocity
-    if verdict is not Footing.FIRM and 0.01 < clearance < p.MIN_HOLD_CLEARANCE_M:
+    clearance = position[2] - terrain.highest(position if at.spot is None else at.spot, terrain.foot_reach_m)
+    if 0.01 < clearance < p.MIN_HOLD_CLEARANCE_M and (verdict is not Footing.FIRM or at.state is State.APPROACHING):
         return np.append(velocity[:2], p.RECOVERY_MPS)
     if (math.isnan(height) and at.spot is None) or terrain.way_out() is not None:
         return _no_faster(velocity, 0.0)

@@ -36,9 +36,8 @@ def explain(at: Context, facts: Facts, wanted: Array, flown: Array) -> Reason:
         return Reason.PUSHED
     if at.state is State.LOOKING:
         return Reason.LOOKING
-    if facts.too_small:
-        return Reason.TOO_SMALL
-    return _HOLDS[at.terrain.footing(at.now.position, p.KEPT_MARGIN_M)[0]]
+    footing = at.terrain.footing(at.now.position, p.KEPT_MARGIN_M)[0]
+    return Reason.TOO_SMALL if footing is Footing.UNEVEN and at.terrain.over_small_top() else _HOLDS[footing]
 
 
 def _on_the_way_down(at: Context, facts: Facts, wanted: Array, flown: Array) -> Reason:

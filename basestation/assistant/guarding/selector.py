@@ -23,7 +23,7 @@ class TargetSelector:
         self.spot: Array | None = None  # on the platform; without one, where it steps to
         self.doubt_s = 0.0  # for which the pilot has pushed against it, and the policy has doubted it
         self.refused = False  # the pilot has given up platforms, to land on whatever is firm
-        self.too_small = False  # they have come to a top that cannot take four feet
+        self.stuck_s = 0.0  # for which it has stood still on the way to the platform
         self._stopping = stopping
         self._began_at: Array | None = None
 
@@ -36,7 +36,10 @@ class TargetSelector:
         """Call while the pilot descends. They have done so for `looked_s` with no platform."""
         self._began_at = now.position if self._began_at is None else self._began_at
         pushing = planar_norm(now.stick) > p.PUSHING_MPS
-        doubted = pushing and proposal is not None and proposal.confidence < p.KEEP_CONFIDENCE
+        if self.platform and self.spot is not None and np.abs(now.velocity).max() < p.QUIET_MPS:
+            self.stuck_s += elapsed_s
+        unsure = proposal is not None and proposal.confidence < p.KEEP_CONFIDENCE
+        doubted = pushing and (unsure or self.stuck_s > p.STALEMATE_S)
         self.doubt_s = self.doubt_s + elapsed_s if doubted else 0.0
         before = self.platform
         self.platform = (
@@ -93,9 +96,9 @@ class TargetSelector:
             footing, height = terrain.footing(self.spot, p.KEPT_MARGIN_M)
             if footing is Footing.FIRM:
                 return np.append(self.spot[:2], height)
-        firm = has_room_below(position, terrain)
-        self.too_small = not (firm or self.refused) and (self.too_small or _over_tall_clutter(position, terrain))
-        return None if firm or self.too_small else terrain.nearest_firm(position, p.STEP_REACH_M, p.AMPLE_MARGIN_M)
+        if has_room_below(position, terrain):
+            return None
+        return terrain.nearest_firm(position, p.STEP_REACH_M, p.AMPLE_MARGIN_M)
 
 
 def has_room_below(position: Array, terrain: Terrain) -> bool:
@@ -112,14 +115,6 @@ def has_looked(now: Observation, looked_s: float) -> bool:
 
 def is_moving(now: Observation) -> bool:
     return max(planar_norm(now.velocity), planar_norm(now.stick)) > p.SLOW_MPS
-
-
-def _over_tall_clutter(position: Array, terrain: Terrain) -> bool:
-    """Whether the pilot has come to a post, a beam or a box that is too small to land on."""
-    top = terrain.highest(position, p.OVER_SPOT_M / 2)
-    if terrain.underfoot[0] not in (Footing.UNEVEN, Footing.UNMEASURED) or top < terrain.ground_m + p.TALL_CLUTTER_M:
-        return False
-    return terrain.nearest_firm(position, p.STEP_REACH_M, p.TIGHT_MARGIN_M, top) is None
 
 
 def _offset(platform: Platform | None, position: Array) -> Array:

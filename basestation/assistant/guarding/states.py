@@ -17,7 +17,6 @@ class Facts:
     platform: bool = False  # one is chosen, with or without such a spot
     looking: bool = False  # the policy may yet choose one
     firm: bool = False  # the ground right below is, and the drone is slow
-    too_small: bool = False  # the pilot has come to a top that cannot take four feet
     unmeasured: bool = False  # the ground right below is
     answered: bool = False  # the pilot has agreed to land without measured ground
 
@@ -38,6 +37,6 @@ def next_state(state: State, facts: Facts) -> State:
         return State.CREEPING
     if facts.looking:
         return State.LOOKING
-    if facts.unmeasured and not facts.too_small:
+    if facts.unmeasured:
         return State.ASKING
     return State.LANDING if facts.firm else State.HOLDING

@@ -17,6 +17,8 @@ _USUAL_TILT_STEP = math.tan(math.radians(2.5))
 _GAIN, _DOUBTFUL_GAIN = 0.1, 0.01
 _MIN_RANGE_M = 0.7  # from nearer, a book on the ground would pass for a tilt
 _LIFT_GATE_M, _MAX_LIFT_GATE_M = 0.02, 0.15
+_MAX_OFFSET_M, _MAX_SCALE_ERROR = 0.01, 0.025  # of one camera from the rest
+_MIN_SPREAD_M = 0.05  # of ground, as a standard deviation each way; a slice through a wall has less
 _BIN_M = 0.04
 
 
@@ -28,7 +30,7 @@ class Alignment:
         self.lift_m = 0.0  # from the heights that it measures to the map's
         self.ground_m = 0.0  # the level that fills most of its picture, as it measures it
         self._tilt = np.zeros(2)  # the slope that level ground seems to have
-        self._fits = 0
+        self._fits, self._sees_ground = 0, False
         self._lift_gate_m = _MAX_LIFT_GATE_M
 
     def level(self, cloud: Cloud) -> Cloud:
@@ -37,7 +39,8 @@ class Alignment:
         rounds = 2 if self._fits else 6
         inliers, noise = _fit_ground(_sample(cloud), cloud.origin, cloud.rotation, plane, self.noise_at_1m, rounds)
         self.ground_m, tilt = float(plane[0]), plane[1:]
-        if inliers >= _MIN_INLIERS and math.hypot(*tilt) < _MAX_TILT:
+        self._sees_ground = inliers >= _MIN_INLIERS
+        if self._sees_ground and math.hypot(*tilt) < _MAX_TILT:
             self._fits += 1
             doubtful = cloud.origin[2] - self.ground_m < _MIN_RANGE_M or math.dist(tilt, self._tilt) > _USUAL_TILT_STEP
             gain = 1 / self._fits if self._fits * _GAIN < 1 else _DOUBTFUL_GAIN if doubtful else _GAIN
@@ -45,16 +48,18 @@ class Alignment:
             self.noise_at_1m += (clamp(noise, _MIN_NOISE_AT_1M, _MAX_NOISE_AT_1M) - self.noise_at_1m) * gain
         return cloud.levelled(self._tilt)
 
-    def match(self, cloud: Cloud, cells: Array) -> None:
-        """Find the lift that lays a levelled frame on the map."""
+    def match(self, cloud: Cloud, cells: Array, drift_m: float) -> None:
+        """Find the lift that lays a levelled frame on the map. `drift_m` is that of all the cameras together."""
         arguments = _sample(cloud), cloud.origin, cloud.rotation, cells, self.noise_at_1m
         overlap, inliers, residual = _height_residual(*arguments, self.lift_m, self._lift_gate_m)
-        if inliers >= max(_MIN_INLIERS, overlap / 3):
+        if self._sees_ground and inliers >= max(_MIN_INLIERS, overlap / 3):
             self.lift_m += residual
             self._lift_gate_m = max(_LIFT_GATE_M, self._lift_gate_m / 2)
-        elif overlap >= _MIN_INLIERS:
+        elif self._sees_ground and overlap >= _MIN_INLIERS:
             # Slowly, so that the map takes in something new under the camera before the lift can explain it away.
             self._lift_gate_m = min(self._lift_gate_m * 1.1, _MAX_LIFT_GATE_M)
+        own_m = _MAX_OFFSET_M + _MAX_SCALE_ERROR * abs(cloud.origin[2] - self.ground_m)
+        self.lift_m = clamp(self.lift_m, drift_m - own_m, drift_m + own_m)
 
 
 def _sample(cloud: Cloud) -> Array:
@@ -72,7 +77,7 @@ def _fit_ground(
     for n in range(len(zs)):
         counts[min(max(int((plane[1] * xs[n] + plane[2] * ys[n] - zs[n]) / _BIN_M), 0), len(counts) - 1)] += 1
     height = -((counts[:-1] + counts[1:]).argmax() + 1) * _BIN_M
-    count, scatter = 0.0, 0.0
+    count = scatter = narrowest = 0.0
     for turn in range(rounds):
         count = scatter = x = y = e = xx = xy = yy = xe = ye = 0.0
         for n in range(len(zs)):
@@ -87,13 +92,15 @@ def _fit_ground(
             break
         # The slopes' prior outweighs a patch that is too narrow to show one.
         xx, xy, yy = xx - x * x / count + 0.3, xy - x * y / count, yy - y * y / count + 0.3
+        narrowest = ((xx + yy) / 2 - math.hypot((xx - yy) / 2, xy) - 0.3) / count
         xe, ye = xe - x * e / count, ye - y * e / count
         along_x, along_y = (yy * xe - xy * ye) / (xx * yy - xy * xy), (xx * ye - xy * xe) / (xx * yy - xy * xy)
         height += (e - along_x * x - along_y * y) / count
         plane[1] += along_x
         plane[2] += along_y
     plane[0] = origin[2] + height
-    return int(count), 1.35 * scatter / max(count, 1.0)  # from a trimmed mean deviation to a standard one
+    noise = 1.35 * scatter / max(count, 1.0)  # from a trimmed mean deviation to a standard one
+    return int(count) if narrowest > _MIN_SPREAD_M**2 else 0, noise
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")

@@ -11,6 +11,7 @@ from basestation.assistant.mapping.cells import (
     CELL_M,
     MAX_VOTES,
     NEVER,
+    PEAK_M,
     REACH_CELLS,
     TRUSTED_VOTES,
     UNBOUNDED,
@@ -25,7 +26,6 @@ _MIN_DARK_RANGE_M = 0.42  # nearer, a camera may be too close to range, and its 
 _MAX_BASELINE_M = 0.1  # a D455's; it sets the width of the blank band at the picture's left
 _NO_DEPTH, _UNSURE = 0, 1  # in place of a range in millimetres
 _STEP_M = 0.1
-_OVER_PEAK_M = 0.06
 _MAX_DARK_VOTES = 100
 
 
@@ -73,18 +73,18 @@ def _cells_in_view(depth: Array, view: View) -> tuple[int, int, int, int]:
 def _check_peak(cell: Any, x: float, y: float, ranges: Array, view: View) -> None:
     """A ray just over a peak shows that it is a top. A ray through it shows that it has gone."""
     hit = cell.hit if cell.frame == view.number else NEVER
-    if hit < cell.peak - _OVER_PEAK_M:
+    if hit < cell.peak - PEAK_M:
         found = _look(x, y, cell.peak, ranges, view)
-        if found == _OUT_OF_VIEW and hit == NEVER and cell.peak - cell.foot > _STEP_M and not cell.capped:
-            found = _look(x, y, min(max(cell.foot, cell.height + _STEP_M), cell.peak), ranges, view)
+        if found == _OUT_OF_VIEW and hit == NEVER and cell.solid_from < cell.peak:
+            found = _look(x, y, min(max(cell.solid_from, cell.height + _STEP_M), cell.peak), ranges, view)
         if found == _EMPTY and hit > NEVER:
             cell.peak = hit
         elif found == _EMPTY:
             cell.peak_votes = max(cell.peak_votes - 2, 0)
         elif found == _DARK and cell.dark_votes >= MAX_VOTES:  # on a dark floor, this is how its absence looks
             cell.peak_votes -= 1
-    if not cell.capped and hit < cell.peak + _OVER_PEAK_M:
-        cell.capped = _look(x, y, cell.peak + _OVER_PEAK_M + 4 * cell.sigma, ranges, view) == _EMPTY
+    if not cell.capped and hit < cell.peak + PEAK_M:
+        cell.capped = _look(x, y, cell.peak + PEAK_M + 4 * cell.sigma, ranges, view) == _EMPTY
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")

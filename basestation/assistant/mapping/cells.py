@@ -11,6 +11,7 @@ CELL_M = 0.025
 REACH_CELLS = 68  # from a camera; 1.7 m is as far as one sees the floor from the usual height
 TRUSTED_VOTES, MAX_VOTES = 2, 6
 TRUSTED_PEAK_VOTES, MAX_PEAK_VOTES = 3, 4
+PEAK_M = 0.06  # the least that a peak stands over its surface, and that two peaks differ by
 NEVER = -1e9  # a time; and a height below everything, since kernels with fast math cannot compare infinities
 UNBOUNDED = 1e9
 _BITS = 8  # the map is a torus of 256 cells, 6.4 m, a side, so it follows the drone anywhere in constant memory
@@ -29,6 +30,7 @@ CELL = np.dtype(
         # The peak: a side, an overhang or a newcomer above that surface.
         ("peak", "f4"),
         ("foot", "f4"),  # the lowest point seen of it
+        ("solid_from", "f4"),  # from here up to the peak it was seen to be one side
         ("hit", "f4"),  # the highest point of it in frame `frame`
         ("growth", "f4"),  # a greater height that the latest frames all reach
         # Without a surface: the lowest height at which a ray has passed over.

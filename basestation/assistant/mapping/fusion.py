@@ -12,6 +12,7 @@ from basestation.assistant.mapping.cells import (
     MAX_PEAK_VOTES,
     MAX_VOTES,
     NEVER,
+    PEAK_M,
     REACH_CELLS,
     TRUSTED_PEAK_VOTES,
     TRUSTED_VOTES,
@@ -25,7 +26,6 @@ from basestation.assistant.mapping.cells import (
 _SIDE = 2 * REACH_CELLS + 1
 _SETTLED_SIGMA_M = 0.006  # it averages only as many frames as this needs, so that a change shows soon
 _MIN_FRAMES, _MAX_FRAMES = 2, 12
-_PEAK_M = 0.06  # over the surface, beyond the noise
 _BAND_M, _FACE_BANDS = 0.05, 4  # points in this many neighbouring bands of height are a side, and no false depth
 _WILD_SHARE = 0.15  # of the range
 _OVERHANG_M = 0.25
@@ -111,6 +111,10 @@ def _update_surface(cell: Any, tally: Any, time: float, rival_frames: int) -> No
         cell.sigma, cell.rival_votes, cell.eclipsed = tally.sigma, 0, False
         return
     height = tally.others_sum / tally.others
+    if cell.votes >= TRUSTED_VOTES and cell.height - height > _OVERHANG_M and cell.peak_votes < TRUSTED_PEAK_VOTES:
+        # Seeing the floor under a table does not remove the table. Only a ray through its top does.
+        cell.peak = cell.foot = cell.solid_from = cell.height
+        cell.peak_votes, cell.capped = TRUSTED_PEAK_VOTES, True
     if cell.rival_votes and (height - cell.rival) ** 2 < tally.gate:
         cell.rival_votes += 1
         cell.rival += (height - cell.rival) / cell.rival_votes
@@ -121,10 +125,6 @@ def _update_surface(cell: Any, tally: Any, time: float, rival_frames: int) -> No
         return
     if cell.votes > TRUSTED_VOTES and abs(cell.rival - cell.height) > _CHANGE_M:
         cell.changed_at = time
-        if cell.height - cell.rival > _OVERHANG_M and cell.peak_votes < TRUSTED_PEAK_VOTES:
-            # Seeing the floor under a table does not remove the table. Only a ray through its top does.
-            cell.peak = cell.foot = cell.height
-            cell.peak_votes, cell.capped = TRUSTED_PEAK_VOTES, True
     cell.height, cell.weight, cell.sigma = cell.rival, weight * cell.rival_votes, tally.sigma
     cell.votes, cell.rival_votes, cell.clear = cell.rival_votes, 0, UNBOUNDED
 
@@ -133,41 +133,41 @@ def _update_surface(cell: Any, tally: Any, time: float, rival_frames: int) -> No
 def _update_peak(cell: Any, tally: Any, camera_height: float, rival_frames: int) -> None:
     """A side that shows itself whole is believed at once, since a walking person is never twice in one cell."""
     hit, lowest = tally.high - 2 * tally.sigma, tally.low + 2 * tally.sigma
-    if hit - min(cell.height, lowest) < _PEAK_M + tally.sigma:
+    if hit - min(cell.height, lowest) < PEAK_M + tally.sigma:
         cell.hit, cell.growth_votes = NEVER, 0
         return
     cell.hit = hit
-    if cell.peak_votes and hit < cell.peak + _PEAK_M / 2:
-        cell.peak_votes = min(cell.peak_votes + (hit > cell.peak - _PEAK_M), MAX_PEAK_VOTES)
+    if cell.peak_votes and hit < cell.peak + PEAK_M / 2:
+        cell.peak_votes = min(cell.peak_votes + (hit > cell.peak - PEAK_M), MAX_PEAK_VOTES)
         cell.growth_votes = 0
     else:
         cell.growth = min(cell.growth, hit) if cell.growth_votes else hit
         cell.growth_votes += 1
-    reached = min(hit, camera_height - _BAND_M * _top_of_face(tally.bands, _FACE_BANDS + 2 * (rival_frames - 2)))
+    first, last = _highest_side(tally.bands, _FACE_BANDS + 2 * (rival_frames - 2))
+    reached, solid_from = min(hit, camera_height - _BAND_M * first), camera_height - _BAND_M * last
     if cell.growth_votes > rival_frames:
-        reached, cell.growth_votes = max(reached, cell.growth), 0
+        if cell.growth > reached + PEAK_M:
+            reached = solid_from = cell.growth
+        cell.growth_votes = 0
     if cell.peak_votes:
         cell.foot = min(cell.foot, lowest)
-    if reached > (cell.peak if cell.peak_votes else lowest - _PEAK_M):
-        cell.capped = cell.capped and cell.peak_votes > 0 and reached < cell.peak + _PEAK_M
+    if reached > (cell.peak if cell.peak_votes else lowest - PEAK_M):
+        cell.capped = cell.capped and cell.peak_votes > 0 and reached < cell.peak + PEAK_M
         cell.foot = cell.foot if cell.peak_votes else lowest
+        cell.solid_from = solid_from
         cell.peak, cell.peak_votes = reached, max(cell.peak_votes, TRUSTED_PEAK_VOTES)
 
 
 @njit(cache=True, nogil=True)
-def _top_of_face(bands: np.uint64, length: int) -> float:
-    """The highest band that begins a side of this many; one empty band does not break it."""
-    run = 0
-    top = 0
+def _highest_side(bands: np.uint64, min_bands: int) -> tuple[float, float]:
+    """The first and last band of the highest side that fills this many; one empty band does not break it."""
+    first = last = filled = 0
     for band in range(63):
         ahead = bands >> np.uint64(band)
         if ahead & np.uint64(1):
-            top = top if run else band
-            run += 1
-            if run == length:
-                return top
-        elif not ahead:
-            break
+            first, last, filled = first if filled else band, band, filled + 1
         elif not ahead & np.uint64(2):
-            run = 0
-    return UNBOUNDED
+            if filled >= min_bands or not ahead:
+                break
+            filled = 0
+    return (first, last) if filled >= min_bands else (UNBOUNDED, UNBOUNDED)

@@ -66,9 +66,17 @@ def obstacles(tops: Array, centre: Cell, travel: float, above: float, body: floa
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
-def slide(rows: Array, di: float, dj: float) -> tuple[float, float, bool]:
-    """Where a move ends that slides along these obstacles, and whether it met any."""
-    i = j = 0.0
+def slide(rows: Array, legs: Array) -> tuple[float, float, bool]:
+    """Where a move of several straight legs ends that slides along these obstacles, and whether it met any."""
+    i, j, met = 0.0, 0.0, False
+    for leg in legs:
+        i, j, stopped = _slide_leg(rows, i, j, leg[0], leg[1])
+        met |= stopped
+    return i, j, met
+
+
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def _slide_leg(rows: Array, i: float, j: float, di: float, dj: float) -> tuple[float, float, bool]:
     for contact in range(_MAX_CONTACTS):
         column = 3 if contact else 2
         share, met = _first_contact(rows, column, i, j, di, dj)

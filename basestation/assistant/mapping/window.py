@@ -6,7 +6,7 @@ import numpy as np
 from numba import njit
 
 from alight.geometry import Array
-from basestation.assistant.mapping.cells import CELL_M, TRUSTED_PEAK_VOTES, TRUSTED_VOTES, UNBOUNDED, locate
+from basestation.assistant.mapping.cells import CELL_M, PEAK_M, TRUSTED_PEAK_VOTES, TRUSTED_VOTES, UNBOUNDED, locate
 
 RISING_M = 0.15  # of a side with no top in sight; the paper's platforms show less
 _RECENT_S = 1.5  # long enough for a platform that rolls at 5 cm/s to change three rows of cells
@@ -60,7 +60,8 @@ def cut_window(cells: Array, first_i: int, first_j: int, size: int, drift: float
                 if cell.clear < UNBOUNDED:
                     bounds[i, j] = cell.clear - drift
             if cell.peak_votes >= TRUSTED_PEAK_VOTES:
-                peaks[i, j] = cell.peak - drift
+                if not cell.peak - drift < heights[i, j] + PEAK_M / 2:
+                    peaks[i, j] = cell.peak - drift
                 rising[i, j] = not cell.capped and cell.peak - cell.foot > RISING_M
     heights = _clean_rows_and_turn(_clean_rows_and_turn(heights))
     for i, j in lasting:

@@ -59,7 +59,7 @@ class WorldMap:
             self._alignments[camera].lift_m = self._drift_m
         alignment = self._alignments[camera]
         cloud = alignment.level(cloud)
-        alignment.match(cloud, self._cells)
+        alignment.match(cloud, self._cells, self._drift_m)
         # The map's heights follow the newest frames, which are the nearest and truest as the drone lands.
         self._drift_m += (alignment.lift_m - self._drift_m) / 4
         self._frames += 1

@@ -15,7 +15,7 @@ from alight_tools.sim.solids import solid
 from alight_tools.sim.vehicle import DEFAULT_RESPONSE, STEP_S, Airframe, Response, Vehicles
 from basestation.config import BaseStationConfig
 from basestation.recording.reader import Recording
-from basestation.supervisor.fence_config import MIN_COASTING_S
+from basestation.stopping import MIN_COASTING_S
 
 _DELAYS_S, _LAGS_S = (
     np.arange(-0.06, 0.5, STEP_S),
