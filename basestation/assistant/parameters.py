@@ -7,7 +7,7 @@
 DESCENDING_MPS = 0.05  # chosen: a stick further down than this asks to descend
 QUIET_MPS = 0.1  # chosen: a sideways stick that is as good as centred
 GENTLE_MPS, FIRM_MPS = 0.3, 0.8  # specified: the assistant's authority fades between these
-PUSHING_MPS = 0.35  # tuned: clearly more than a gentle correction
+PUSHING_MPS, INSISTING_MPS = 0.35, 0.45  # tuned: more than a gentle correction, and plainly so
 MOVED_ON_S = 0.6  # tuned: of flying without descending, after which the pilot gets a fresh choice
 
 # Choosing a platform
@@ -39,6 +39,7 @@ FLAT_M = 0.013  # tuned: the most that firm ground departs from its mean, beyond
 # Holding
 LOOK_CLEARANCE_M = 0.6  # tuned: from this far over a platform, the cameras still see those beside it
 LOOK_ROUND_M = 0.7  # tuned: the radius of ground that it stays over while it looks
+WATCH_CLEARANCE_M = 1.5  # chosen: from here the cameras see a person's legs on any side of the platform
 HOLD_CLEARANCE_M = 0.25  # chosen: over an edge
 MIN_HOLD_CLEARANCE_M, RECOVERY_MPS = 0.07, 0.08  # tuned: a long hold sinks in downdraughts, and climbs back
 STOP_BELOW_M = 1.15  # specified as the last metre: a disturbance stops the descent below this clearance

@@ -71,6 +71,11 @@ class Terrain:
         label = labels[i, j] if 0 <= i < len(labels) and 0 <= j < len(labels) else -1
         return next((surface for surface in self._survey.surfaces if surface.label == label), None)
 
+    def is_crowded(self, spot: Array) -> bool:
+        """Whether something may be inside the berth of a drone that stood at this spot."""
+        cell = self.window.cell(spot)
+        return sweeps.highest(self.tops.feared, cell, cell, self._berth_radius, math.inf) > spot[2] + self._headroom_m
+
     def over_small_top(self) -> bool:
         """Whether the drone is over something raised that is narrower than its feet."""
         surface = self.surface_at(self._position)

@@ -131,14 +131,17 @@ class Guard:
             state=state,
             spot=spot,
             steering=(spot is not None or stopping or retreating) and planar_norm(now.stick) < p.FIRM_MPS,
-            hold_clearance_m=self._hold_clearance_m(facts),
+            hold_clearance_m=self._hold_clearance_m(facts, terrain),
             slack_m=p.MAX_SLACK_M * ramp(selector.stuck_s, p.PATIENT_S, p.IMPATIENT_S),
             floor=floor and terrain.is_floor(now.position if spot is None else spot),
         )
 
-    def _hold_clearance_m(self, facts: Facts) -> float:
+    def _hold_clearance_m(self, facts: Facts, terrain: Terrain) -> float:
+        platform = self._selector.platform
         if facts.disturbed and self._state is State.HOLDING:
             return math.inf
+        if platform and self._state is State.HOLDING and terrain.is_crowded(platform.top.middle):
+            return p.WATCH_CLEARANCE_M  # from lower down it could not see a person beside the platform leave
         if self._state is State.LOOKING:
             return p.LOOK_CLEARANCE_M + 0.1
         if self._state is State.ASKING or self._selector.doubt_s or (facts.platform and self._state is State.HOLDING):

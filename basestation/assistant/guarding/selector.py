@@ -38,7 +38,9 @@ class TargetSelector:
         pushing = planar_norm(now.stick) > p.PUSHING_MPS
         if self.platform and self.spot is not None and np.abs(now.velocity).max() < p.QUIET_MPS:
             self.stuck_s += elapsed_s
+        # Close over a platform the networks see too little to doubt it, unless the push is plain.
         unsure = proposal is not None and proposal.confidence < p.KEEP_CONFIDENCE
+        unsure &= not _is_committed(_offset(self.platform, now.position)) or planar_norm(now.stick) > p.INSISTING_MPS
         doubted = pushing and (unsure or self.stuck_s > p.STALEMATE_S)
         self.doubt_s = self.doubt_s + elapsed_s if doubted else 0.0
         before = self.platform
@@ -61,7 +63,7 @@ class TargetSelector:
         position, pushing = now.position, planar_norm(now.stick) > p.PUSHING_MPS
         held = self.platform and _found_again(self.platform, terrain)
         offset = _offset(held, position) if self.spot is None or not held else self.spot - position
-        if max(planar_norm(offset), -offset[2]) < p.COMMITTED_M:
+        if _is_committed(offset):
             return held
         if proposal is None:  # it finishes from memory what is already centred and low
             return held if planar_norm(offset) < p.COMMITTED_M / 2 and -offset[2] < p.LOOK_CLEARANCE_M else None
@@ -119,6 +121,10 @@ def is_moving(now: Observation) -> bool:
 
 def _offset(platform: Platform | None, position: Array) -> Array:
     return platform.top.landing_point(position) - position if platform else np.full(3, math.inf)
+
+
+def _is_committed(offset: Array) -> bool:
+    return bool(max(planar_norm(offset), -offset[2]) < p.COMMITTED_M)
 
 
 def _nearest(platforms: list[Platform], point: Array, position: Array, reach_m: float) -> Platform | None:

@@ -9,49 +9,56 @@ from numba import njit
 from alight.geometry import Array
 from basestation.assistant.mapping.cells import (
     CELL_M,
-    MAX_VOTES,
+    LASTING_DARK_VOTES,
     NEVER,
     PEAK_M,
     REACH_CELLS,
+    TRUSTED_PEAK_VOTES,
     TRUSTED_VOTES,
     UNBOUNDED,
     View,
     claim,
+    is_rising,
     locate,
-    noise_at,
 )
+from basestation.assistant.mapping.sight import DARK, EMPTY, MIN_DARK_RANGE_M, OUT_OF_VIEW, look, nearest_ranges
 
-_OUT_OF_VIEW, _DARK, _HIDDEN, _EMPTY = range(4)  # what a frame says of a point in space
-_MIN_DARK_RANGE_M = 0.42  # nearer, a camera may be too close to range, and its projector glares
-_MAX_BASELINE_M = 0.1  # a D455's; it sets the width of the blank band at the picture's left
-_NO_DEPTH, _UNSURE = 0, 1  # in place of a range in millimetres
 _STEP_M = 0.1
 _MAX_DARK_VOTES = 100
+_UNDER_CELLS = 12
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
-def carve(cells: Array, depth: Array, masked: Array, view: View, dark_frames: int) -> float:
-    """Call after `fuse`. `dark_frames` in a row erase a surface. Returns the share of surfaces that were dark."""
+def carve(cells: Array, depth: Array, masked: Array, view: View, dark_frames: int) -> tuple[float, int]:
+    """Call after `fuse`. `dark_frames` in a row erase a surface.
+
+    Returns the share of surfaces that were dark, and the number of cells that something tall has just left.
+    """
     first_i, last_i, first_j, last_j = _cells_in_view(depth, view)
-    ranges, looked, dark = _nearest_ranges(depth, masked), 0, 0
+    ranges = nearest_ranges(depth, masked, view.lens[0], not _is_close_over_something(cells, view))
+    looked = dark = departed = 0
     for i in range(first_i, last_i + 1):
         for j in range(first_j, last_j + 1):
             index, lap = locate(i, j)
             cell, x, y = cells[index], (i + 0.5) * CELL_M, (j + 0.5) * CELL_M
             claim(cell, lap)
             if cell.peak_votes:
+                rose = is_rising(cell)
                 _check_peak(cell, x, y, ranges, view)
+                if rose and cell.peak_votes < TRUSTED_PEAK_VOTES:
+                    cell.departed_at = view.time
+            departed += cell.departed_at == np.float32(view.time)
             if cell.votes < TRUSTED_VOTES:
                 _bound(cell, x, y, ranges, view)
             elif cell.frame == view.number:
                 looked += 1
-            elif _look(x, y, cell.height, ranges, view) == _DARK:
+            elif look(x, y, cell.height, ranges, view) == DARK:
                 dark += cell.dark_votes == 0
                 cell.dark_votes += 1
                 if cell.dark_votes >= dark_frames:
                     cell.votes = cell.rival_votes = 0
                     cell.eclipsed, cell.clear = True, UNBOUNDED
-    return dark / max(looked + dark, 1)
+    return dark / max(looked + dark, 1), departed
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
@@ -74,63 +81,44 @@ def _check_peak(cell: Any, x: float, y: float, ranges: Array, view: View) -> Non
     """A ray just over a peak shows that it is a top. A ray through it shows that it has gone."""
     hit = cell.hit if cell.frame == view.number else NEVER
     if hit < cell.peak - PEAK_M:
-        found = _look(x, y, cell.peak, ranges, view)
-        if found == _OUT_OF_VIEW and hit == NEVER and cell.solid_from < cell.peak:
-            found = _look(x, y, min(max(cell.solid_from, cell.height + _STEP_M), cell.peak), ranges, view)
-        if found == _EMPTY and hit > NEVER:
+        found = look(x, y, cell.peak, ranges, view)
+        if found == OUT_OF_VIEW and hit == NEVER and cell.solid_from < cell.peak:
+            found = look(x, y, min(max(cell.solid_from, cell.height + _STEP_M), cell.peak), ranges, view)
+        if found == EMPTY and hit > NEVER:
             cell.peak = hit
-        elif found == _EMPTY:
+        elif found == EMPTY:
             cell.peak_votes = max(cell.peak_votes - 2, 0)
-        elif found == _DARK and cell.dark_votes >= MAX_VOTES:  # on a dark floor, this is how its absence looks
+        elif found == DARK and cell.dark_votes >= LASTING_DARK_VOTES:  # on a dark floor, this is how its absence looks
             cell.peak_votes -= 1
     if not cell.capped and hit < cell.peak + PEAK_M:
-        cell.capped = _look(x, y, cell.peak + PEAK_M + 4 * cell.sigma, ranges, view) == _EMPTY
+        cell.capped = look(x, y, cell.peak + PEAK_M + 4 * cell.sigma, ranges, view) == EMPTY
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def _bound(cell: Any, x: float, y: float, ranges: Array, view: View) -> None:
     """Without a surface, look for the lowest ray that passes over the cell."""
     height = cell.height if cell.eclipsed else view.ground
-    found = _look(x, y, height, ranges, view)
-    if found == _DARK:
+    found = look(x, y, height, ranges, view)
+    if found == DARK:
         cell.dark_votes = min(cell.dark_votes + 1, _MAX_DARK_VOTES)
-    while found != _OUT_OF_VIEW and height < cell.clear:
-        if found == _EMPTY:
+    step_m = _STEP_M / 2  # finer near the ground, where a flat stain must be told from a thing
+    while found != OUT_OF_VIEW and height < cell.clear:
+        if found == EMPTY:
             cell.clear = height
             return
-        height += _STEP_M
-        found = _look(x, y, height, ranges, view)
-
-
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
-def _look(x: float, y: float, z: float, ranges: Array, view: View) -> int:
-    fx, fy, cx, cy = view.lens
-    x, y, z = x - view.origin[0], y - view.origin[1], z - view.origin[2]
-    ahead = view.ahead[0] * x + view.ahead[1] * y + view.ahead[2] * z
-    u = fx * (view.right[0] * x + view.right[1] * y + view.right[2] * z) / ahead + cx - 0.5
-    v = fy * (view.down[0] * x + view.down[1] * y + view.down[2] * z) / ahead + cy - 0.5
-    if (ahead < _STEP_M) | (u < 0) | (u >= ranges.shape[1]) | (v < 0) | (v >= ranges.shape[0]):
-        return _OUT_OF_VIEW
-    millimetres = ranges[np.uint64(v), np.uint64(u)]
-    if millimetres == _NO_DEPTH and ahead > _MIN_DARK_RANGE_M and u * ahead > fx * _MAX_BASELINE_M:
-        return _DARK
-    return _EMPTY if millimetres / 1000 > ahead + 0.015 + noise_at(ahead, view.noise_at_1m) else _HIDDEN
+        height += step_m
+        step_m = min(step_m + _STEP_M / 4, _STEP_M)
+        found = look(x, y, height, ranges, view)
 
 
 @njit(cache=True, nogil=True)
-def _nearest_ranges(depth: Array, masked: Array) -> Array:
-    """The least of each nine pixels, so that neither a thin pole nor one false depth misleads it. It has no border."""
-    rows, columns = max(depth.shape[0] - 2, 0), max(depth.shape[1] - 2, 0)
-    ranges, one = np.empty((rows, columns), np.uint16), np.uint16(1)
-    least, counts = np.empty(columns + 2, np.uint16), np.empty(columns + 2, np.uint16)
-    for v in range(rows):
-        above, here, below, mask, out = depth[v], depth[v + 1], depth[v + 2], masked[v + 1, 1:], ranges[v]
-        for u in range(columns + 2):
-            # Less one, so that a hole wraps round and counts as far.
-            least[u] = min(np.uint16(above[u] - one), np.uint16(here[u] - one), np.uint16(below[u] - one))
-            counts[u] = min(above[u], one) + min(here[u], one) + min(below[u], one)
-        for u in range(np.uint64(columns)):
-            a, b, c = np.uint64(u), np.uint64(u + 1), np.uint64(u + 2)
-            ranged, nearest = counts[a] + counts[b] + counts[c], min(least[a], least[b], least[c])
-            out[a] = max(nearest, one) if ranged >= 6 else np.uint16(_UNSURE if (ranged > 1) | mask[a] else _NO_DEPTH)
-    return ranges
+def _is_close_over_something(cells: Array, view: View) -> bool:
+    """What is too near to range leaves a hole, which says nothing of the ground behind it."""
+    middle_i, middle_j = math.floor(view.origin[0] / CELL_M), math.floor(view.origin[1] / CELL_M)
+    for i in range(middle_i - _UNDER_CELLS, middle_i + _UNDER_CELLS + 1, 2):
+        for j in range(middle_j - _UNDER_CELLS, middle_j + _UNDER_CELLS + 1, 2):
+            index, lap = locate(i, j)
+            cell = cells[index]
+            if cell.lap == lap and cell.votes >= TRUSTED_VOTES and view.origin[2] - cell.height < MIN_DARK_RANGE_M:
+                return True
+    return False

@@ -11,6 +11,8 @@ CELL_M = 0.025
 REACH_CELLS = 68  # from a camera; 1.7 m is as far as one sees the floor from the usual height
 TRUSTED_VOTES, MAX_VOTES = 2, 6
 TRUSTED_PEAK_VOTES, MAX_PEAK_VOTES = 3, 4
+LASTING_DARK_VOTES = 6  # a hole that lasts this many frames is a thing, and no noise
+RISING_M = 0.15  # of a side with no top in sight; the paper's platforms show less
 PEAK_M = 0.06  # the least that a peak stands over its surface, and that two peaks differ by
 NEVER = -1e9  # a time; and a height below everything, since kernels with fast math cannot compare infinities
 UNBOUNDED = 1e9
@@ -33,6 +35,7 @@ CELL = np.dtype(
         ("solid_from", "f4"),  # from here up to the peak it was seen to be one side
         ("hit", "f4"),  # the highest point of it in frame `frame`
         ("growth", "f4"),  # a greater height that the latest frames all reach
+        ("departed_at", "f4"),  # when something that stood here was last seen to have gone
         # Without a surface: the lowest height at which a ray has passed over.
         ("clear", "f4"),
         ("votes", "i1"),
@@ -78,9 +81,15 @@ def claim(cell: Any, lap: int) -> None:
     if cell.lap != lap:
         cell.lap = lap
         cell.frame = cell.votes = cell.rival_votes = cell.peak_votes = cell.growth_votes = cell.dark_votes = 0
-        cell.changed_at = cell.hit = NEVER
+        cell.changed_at = cell.departed_at = cell.hit = NEVER
         cell.clear, cell.sigma = UNBOUNDED, 0.0
         cell.capped = cell.eclipsed = False
+
+
+@njit(cache=True, nogil=True, inline="always")
+def is_rising(cell: Any) -> bool:
+    """Whether something here goes on up, out of view."""
+    return cell.peak_votes >= TRUSTED_PEAK_VOTES and not cell.capped and cell.peak - cell.foot > RISING_M
 
 
 @njit(cache=True, nogil=True, inline="always")

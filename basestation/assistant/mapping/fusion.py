@@ -9,6 +9,7 @@ from numba import njit
 from alight.geometry import Array
 from basestation.assistant.mapping.cells import (
     CELL_M,
+    LASTING_DARK_VOTES,
     MAX_PEAK_VOTES,
     MAX_VOTES,
     NEVER,
@@ -56,6 +57,8 @@ def fuse(cells: Array, points: Array, lift: float, view: View, rival_frames: int
         _update_surface(cell, tally, view.time, rival_frames)
         _update_peak(cell, tally, view.origin[2], rival_frames)
         cell.frame = view.number
+        if cell.dark_votes >= LASTING_DARK_VOTES:
+            cell.departed_at = view.time
         cell.dark_votes = 0
     return 2 * wild / max(trusted, 1)  # only depths below the ground are surely false, and as many lie above it
 

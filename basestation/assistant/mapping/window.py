@@ -6,11 +6,9 @@ import numpy as np
 from numba import njit
 
 from alight.geometry import Array
-from basestation.assistant.mapping.cells import CELL_M, PEAK_M, TRUSTED_PEAK_VOTES, TRUSTED_VOTES, UNBOUNDED, locate
+from basestation.assistant.mapping.cells import CELL_M, LASTING_DARK_VOTES, PEAK_M, TRUSTED_PEAK_VOTES, TRUSTED_VOTES, UNBOUNDED, is_rising, locate
 
-RISING_M = 0.15  # of a side with no top in sight; the paper's platforms show less
 _RECENT_S = 1.5  # long enough for a platform that rolls at 5 cm/s to change three rows of cells
-_LASTING_DARK_VOTES = 6  # a hole that lasts this long is a thing, and is never bridged
 _WIDEST_HOLE = 2  # cells; a wider one could hide something that tips the drone
 
 
@@ -55,19 +53,20 @@ def cut_window(cells: Array, first_i: int, first_j: int, size: int, drift: float
                 changed[i, j] = time - cell.changed_at < _RECENT_S
             else:
                 dark[i, j], eclipsed[i, j] = cell.dark_votes >= TRUSTED_VOTES, cell.eclipsed
-                if cell.dark_votes >= _LASTING_DARK_VOTES:
+                if cell.dark_votes >= LASTING_DARK_VOTES:
                     lasting.append((i, j))
                 if cell.clear < UNBOUNDED:
                     bounds[i, j] = cell.clear - drift
             if cell.peak_votes >= TRUSTED_PEAK_VOTES:
                 if not cell.peak - drift < heights[i, j] + PEAK_M / 2:
                     peaks[i, j] = cell.peak - drift
-                rising[i, j] = not cell.capped and cell.peak - cell.foot > RISING_M
+                rising[i, j] = is_rising(cell)
     heights = _clean_rows_and_turn(_clean_rows_and_turn(heights))
-    for i, j in lasting:
-        heights[i, j] = np.nan
+    wide_bounds = _erode(bounds)
+    for i, j in lasting:  # no cleaning removes these
+        heights[i, j], wide_bounds[i, j] = np.nan, bounds[i, j]
     corner = np.array([first_i + 0.5, first_j + 0.5]) * CELL_M
-    return Window(heights, sigmas, peaks, rising, _erode(bounds), dark, _erode(eclipsed), _erode(changed), corner)
+    return Window(heights, sigmas, peaks, rising, wide_bounds, dark, _erode(eclipsed), _erode(changed), corner)
 
 
 @njit(cache=True, nogil=True)

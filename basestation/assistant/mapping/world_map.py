@@ -11,6 +11,7 @@ from basestation.assistant.cloud import Cloud
 from basestation.assistant.mapping.alignment import Alignment
 from basestation.assistant.mapping.carving import carve
 from basestation.assistant.mapping.cells import CELL_M, REACH_CELLS, View, empty_cells
+from basestation.assistant.mapping.departures import DEPARTURE_S, MIN_DEPARTED_CELLS, forget_departed
 from basestation.assistant.mapping.fusion import fuse
 from basestation.assistant.mapping.platforms import Platform, PlatformRegistry
 from basestation.assistant.mapping.surfaces import Surface, find_surfaces
@@ -50,7 +51,7 @@ class WorldMap:
         self._frames, self._began = 0, math.nan
         self._wild_share = self._dark_share = 0.01
         self._survey: Survey | None = None
-        self._surveyed_at = -math.inf
+        self._surveyed_at = self._departed_at = -math.inf
 
     def add(self, camera: int, cloud: Cloud) -> Cloud:
         """Take in a frame from one of the cameras, and return it levelled."""
@@ -76,12 +77,21 @@ class WorldMap:
             ground=alignment.ground_m + alignment.lift_m,
         )
         wild = fuse(self._cells, cloud.points, alignment.lift_m, view, _frames_to_believe(self._wild_share))
-        dark = carve(self._cells, cloud.frame.depth, cloud.masked, view, _frames_to_believe(self._dark_share))
+        dark, departed = carve(self._cells, cloud.frame.depth, cloud.masked, view, _frames_to_believe(self._dark_share))
+        if departed >= MIN_DEPARTED_CELLS / 2:
+            self._departed_at = view.time
+        if view.time - self._departed_at < DEPARTURE_S:
+            forget_departed(self._cells, view)
         gain = max(_RATE_GAIN, 1 / self._frames)
         self._wild_share += (wild - self._wild_share) * gain
         self._dark_share += (dark - self._dark_share) * gain
         self._surveyed_at = -math.inf
         return cloud
+
+    def rehearse(self) -> None:
+        """Run the one kernel that no still scene does, so that it is compiled before a flight."""
+        still = 0.0, 0.0, 0.0
+        forget_departed(self._cells, View(0, 0.0, still, still, still, still, (1.0, 1.0, 0.0, 0.0), 0.0, 0.0))
 
     def window(self, centre: Array, half_cells: int, time: float) -> Window:
         i, j = math.floor(centre[0] / CELL_M) - half_cells, math.floor(centre[1] / CELL_M) - half_cells
