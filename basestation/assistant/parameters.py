@@ -22,6 +22,7 @@ COASTED_REACH_M = 1.1  # tuned: the same, for a pilot who started down in reach 
 UNCHOSEN_REACH_M = 0.7  # chosen: the same, for the nearest platform when the policy names none
 COMMITTED_M = 0.3  # tuned: this near and this low, the cameras no longer see round the platform
 STEP_REACH_M = 0.6  # chosen: the furthest step to firm ground; enough to clear a berth
+LONG_STEP_REACH_M = 1.0  # chosen: the same once the pilot has given up a platform; enough to get off it
 
 # Room round the drone
 BERTH_M = 0.15  # specified: from the propellers to anything that may reach their height, while it steers

@@ -29,7 +29,7 @@ class Terrain:
         self._survey, self._rig, self._position = survey, rig, position
         self._here = self.window.cell(position)
         self._yaw = euler_from_quaternion(attitude)[2]
-        self._ground = Ground(self.window.heights, self.window.sigmas, self.tops.seen, self.tops.feared)
+        self._ground = Ground(survey.window.heights, survey.window.sigmas, survey.window.dark, *self.tops[:2])
         self.foot_reach_m = rig.foot_offset_m * math.sqrt(2)
         self._headroom_m = rig.propeller_height_m - p.UNDER_PROPELLERS_M
 
@@ -166,8 +166,13 @@ class Terrain:
         ]
         if steering:
             layers.append(self._unseen(travel_m, feet_m))
-        i, j, met = sweeps.slide(np.concatenate(layers), legs / CELL_M)
-        return self._position[:2] + np.array([i, j]) * CELL_M if met else point
+        obstacles = np.concatenate(layers)
+        i, j, met = sweeps.slide(obstacles, legs / CELL_M)
+        if not met:
+            return point
+        # It saw this too late to coast to a stop, so it brakes harder by as much as it would overrun.
+        overrun = legs[0] - np.array(sweeps.slide(obstacles, legs[:1] / CELL_M)[:2]) * CELL_M
+        return self._position[:2] + np.array([i, j]) * CELL_M - overrun
 
     def _unseen(self, travel_m: float, feet_m: float) -> Array:
         reach_m = self._rig.propeller_reach_m  # whatever is already within it cannot be as high as the propellers

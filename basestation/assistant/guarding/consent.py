@@ -8,18 +8,16 @@ class Consent:
 
     def __init__(self) -> None:
         self._asked_s = self._released_s = 0.0
-        self._open = False
 
     def update(self, elapsed_s: float, descending: bool, asking: bool) -> bool:
-        """Whether they have just answered. `asking` says that a question stood in the last step."""
+        """Whether they have just answered. `asking` says that a question stood when the stick was last down."""
         if not descending:
             self._released_s += elapsed_s
             return False
         heard = max(self._asked_s, self._released_s) >= p.HEARD_S
-        answered = self._open and heard and self._released_s >= p.RELEASE_S
+        answered = asking and heard and self._released_s >= p.RELEASE_S
         if self._released_s:
             self._asked_s = self._released_s = 0.0
         else:
             self._asked_s = self._asked_s + elapsed_s if asking else 0.0
-            self._open = asking
         return answered

@@ -47,11 +47,15 @@ class Guard:
     def _start_afresh(self) -> None:
         self._selector, self._consent = TargetSelector(self._stopping), Consent()
         self._disturbed_at = -math.inf
+        self._may_creep = False
+        self._question: Reason | None = None  # that stood when the stick was last down
         self._target: Array | None = None
 
     def answer(self) -> None:
         """Take the pilot to have answered whatever it is asking."""
-        if self._reason in _QUESTIONS:
+        if self._question is Reason.ASKING:
+            self._may_creep = True
+        elif self._question:
             self._selector.refuse_platforms()
 
     def step(self, now: Observation, elapsed_s: float, proposal: Proposal | None, terrain: Terrain) -> Guarded:
@@ -68,6 +72,8 @@ class Guard:
         for limit in LIMITS:
             velocity = limit(velocity, context)
         self._reason = self._steady_reason.update(now.time, explain(context, facts, wanted, velocity), descending)
+        if descending:
+            self._question = self._reason if self._reason in _QUESTIONS else None
 
         if self._state not in (State.APPROACHING, State.LANDING):
             return Guarded(velocity, self._state, self._reason, self._selector.spot if not descending else None)
@@ -87,8 +93,8 @@ class Guard:
             self._looked_s = 0.0
         if push >= p.FIRM_MPS or self._elsewhere_s > p.MOVED_ON_S:
             self._start_afresh()
-        if self._consent.update(elapsed_s, descending, asking=self._reason in _QUESTIONS):
-            self._selector.refuse_platforms()
+        if self._consent.update(elapsed_s, descending, asking=self._question is not None):
+            self.answer()
 
     def _find_facts(self, now: Observation, proposal: Proposal | None, terrain: Terrain, descending: bool) -> Facts:
         if not descending:
@@ -107,7 +113,7 @@ class Guard:
             looking=may_learn_more and not selector.refused and not has_looked(now, self._looked_s),
             firm=firm,
             unmeasured=footing is Footing.UNMEASURED,
-            answered=selector.refused,
+            answered=self._may_creep,
         )
 
     def _is_disturbed(self, position: Array, terrain: Terrain) -> bool:

@@ -25,6 +25,7 @@ class TargetSelector:
         self.refused = False  # the pilot has given up platforms, to land on whatever is firm
         self.stuck_s = 0.0  # for which it has stood still on the way to the platform
         self._stopping = stopping
+        self._endorsed = False  # the policy has chosen the platform, and not merely left it to be the nearest
         self._began_at: Array | None = None
 
     def refuse_platforms(self) -> None:
@@ -38,9 +39,10 @@ class TargetSelector:
         pushing = planar_norm(now.stick) > p.PUSHING_MPS
         if self.platform and self.spot is not None and np.abs(now.velocity).max() < p.QUIET_MPS:
             self.stuck_s += elapsed_s
-        # Close over a platform the networks see too little to doubt it, unless the push is plain.
+        # A policy that is too low to see the platform, or never knew it, is no judge of a slight push.
+        judge = self._endorsed and not _is_committed(_offset(self.platform, now.position))
         unsure = proposal is not None and proposal.confidence < p.KEEP_CONFIDENCE
-        unsure &= not _is_committed(_offset(self.platform, now.position)) or planar_norm(now.stick) > p.INSISTING_MPS
+        unsure &= judge or self.doubt_s > p.DOUBT_S or planar_norm(now.stick) > p.INSISTING_MPS
         doubted = pushing and (unsure or self.stuck_s > p.STALEMATE_S)
         self.doubt_s = self.doubt_s + elapsed_s if doubted else 0.0
         before = self.platform
@@ -48,7 +50,8 @@ class TargetSelector:
             None if self.refused or self.doubt_s > p.DOUBT_S else self._choose(now, proposal, terrain, looked_s)
         )
         if (before and before.id) != (self.platform and self.platform.id):
-            self.spot = None
+            self.spot, self._endorsed = None, False
+        self._endorsed |= proposal is not None and proposal.confidence >= p.TAKE_CONFIDENCE
 
         if self.platform:
             self.spot = _spot_on(self.platform, self.spot, now.position, terrain)
@@ -94,13 +97,14 @@ class TargetSelector:
 
     def _step_aside(self, position: Array, terrain: Terrain) -> Array | None:
         """Firm ground nearby, if there is none right below."""
-        if self.spot is not None and planar_norm(self.spot - position) < 1.2 * p.STEP_REACH_M:
+        reach_m = p.LONG_STEP_REACH_M if self.refused else p.STEP_REACH_M
+        if self.spot is not None and planar_norm(self.spot - position) < reach_m + p.OVER_SPOT_M:
             footing, height = terrain.footing(self.spot, p.KEPT_MARGIN_M)
             if footing is Footing.FIRM:
                 return np.append(self.spot[:2], height)
         if has_room_below(position, terrain):
             return None
-        return terrain.nearest_firm(position, p.STEP_REACH_M, p.AMPLE_MARGIN_M)
+        return terrain.nearest_firm(position, reach_m, p.AMPLE_MARGIN_M)
 
 
 def has_room_below(position: Array, terrain: Terrain) -> bool:

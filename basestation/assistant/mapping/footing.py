@@ -13,6 +13,7 @@ from basestation.assistant.mapping.surfaces import MAX_SLOPE
 from basestation.assistant.mapping.sweeps import Cell, highest
 
 _MAX_UNMEASURED_CELLS = 1
+_MIN_MEASURED_SHARE = 0.15
 _BESIDE_TOLERANCES = 1.4  # the ground beside the feet may be this much rougher
 _PLANAR_SHARE = 0.88  # of the heights' variance that a plane explains; for a step it is 0.75 at most
 _TOLERANCE_PER_SIGMA, _SLOPE_PER_SIGMA = 0.6, 1.5  # what averaging leaves of a frame's noise
@@ -33,6 +34,7 @@ class Ground(NamedTuple):
 
     heights: Array
     sigmas: Array
+    dark: Array
     seen: Array
     feared: Array
 
@@ -54,7 +56,7 @@ class Stance(NamedTuple):
 def judge(ground: Ground, centre: Cell, stance: Stance) -> tuple[int, float]:
     """A Footing's value, and the height that the feet would meet, which is NaN if none of it is measured."""
     cos, sin, reach = math.cos(stance.yaw), math.sin(stance.yaw), int(1.42 * stance.foot_offset + stance.margin) + 1
-    count = unmeasured = 0
+    count = unmeasured = dark = 0
     low, high, sigma = np.inf, -np.inf, 0.0
     sum_h = sum_i = sum_j = sum_ih = sum_jh = sum_hh = sum_squares = 0.0
     for i in range(round(centre[0]) - reach, round(centre[0]) + reach + 1):
@@ -64,9 +66,11 @@ def judge(ground: Ground, centre: Cell, stance: Stance) -> tuple[int, float]:
             aside = max(abs(cos * dj - sin * di) - stance.foot_offset, 0.0)
             if ahead * ahead + aside * aside > stance.margin**2:
                 continue
-            h = ground.heights[i, j] if 0 <= i < len(ground.seen) and 0 <= j < len(ground.seen) else np.nan
+            inside = 0 <= i < len(ground.seen) and 0 <= j < len(ground.seen)
+            h = ground.heights[i, j] if inside else np.nan
             if np.isnan(h):
                 unmeasured += 1
+                dark += inside and ground.dark[i, j]
                 continue
             count, low, high, sigma = count + 1, min(low, h), max(high, h), sigma + ground.sigmas[i, j]
             sum_h, sum_hh, sum_i, sum_j = sum_h + h, sum_hh + float(h) ** 2, sum_i + di, sum_j + dj
@@ -81,7 +85,9 @@ def judge(ground: Ground, centre: Cell, stance: Stance) -> tuple[int, float]:
         planar = rise * rise * sum_squares / 2 > _PLANAR_SHARE * (sum_hh - sum_h * mean)
         return Footing.SLOPED.value if planar else Footing.UNEVEN.value, high
     if unmeasured > _MAX_UNMEASURED_CELLS:
-        return Footing.UNMEASURED.value, high
+        # A patch without depth in ground that has it is a black thing, or its edge.
+        patch = dark > _MAX_UNMEASURED_CELLS and count > _MIN_MEASURED_SHARE * (count + unmeasured)
+        return Footing.UNEVEN.value if patch else Footing.UNMEASURED.value, high
     if highest(ground.feared, centre, centre, stance.propellers) > mean + stance.headroom_m:
         return Footing.CROWDED.value, mean
     # Once below the top of what is beside it, going on down is the shorter way.

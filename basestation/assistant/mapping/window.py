@@ -9,6 +9,7 @@ from alight.geometry import Array
 from basestation.assistant.mapping.cells import CELL_M, LASTING_DARK_VOTES, PEAK_M, TRUSTED_PEAK_VOTES, TRUSTED_VOTES, UNBOUNDED, is_rising, locate
 
 _RECENT_S = 1.5  # long enough for a platform that rolls at 5 cm/s to change three rows of cells
+_MIN_THING_CELLS = 4  # of nine; a line along an edge has three
 _WIDEST_HOLE = 2  # cells; a wider one could hide something that tips the drone
 
 
@@ -64,7 +65,9 @@ def cut_window(cells: Array, first_i: int, first_j: int, size: int, drift: float
     heights = _clean_rows_and_turn(_clean_rows_and_turn(heights))
     wide_bounds = _erode(bounds)
     for i, j in lasting:  # no cleaning removes these
-        heights[i, j], wide_bounds[i, j] = np.nan, bounds[i, j]
+        heights[i, j] = np.nan
+        if dark[max(i - 1, 0) : i + 2, max(j - 1, 0) : j + 2].sum() >= _MIN_THING_CELLS:
+            wide_bounds[i, j] = bounds[i, j]
     corner = np.array([first_i + 0.5, first_j + 0.5]) * CELL_M
     return Window(heights, sigmas, peaks, rising, wide_bounds, dark, _erode(eclipsed), _erode(changed), corner)
 
