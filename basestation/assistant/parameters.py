@@ -25,10 +25,10 @@ STEP_REACH_M = 0.6  # chosen: the furthest step to firm ground; enough to clear 
 LONG_STEP_REACH_M = 1.0  # chosen: the same once the pilot has given up a platform; enough to get off it
 
 # Room round the drone
-BERTH_M = 0.15  # specified: from the propellers to anything that may reach their height, while it steers
-PILOT_BERTH_M = 0.1  # chosen: the same for the pilot's flying; less, so that a tall platform's top comes into view
+BERTH_M = 0.15  # specified: from the propellers to anything that may reach their height
 UNSEEN_BERTH_M = 0.08  # chosen: from the propellers to ground that has not been seen
 LEG_BERTH_M = 0.06  # tuned: from the feet to anything higher, since ground effect pushes the drone about
+EASING_GAIN_PER_S = 3.0  # chosen: the speed, per metre of room, toward a low side whose top is not yet in view
 UNDER_PROPELLERS_M = 0.06  # chosen: their tips dip this far at 12° of tilt
 UNDER_FEET_M = 0.04  # chosen: the map's error in height
 AMPLE_MARGIN_M, KEPT_MARGIN_M = 0.07, 0.05  # tuned: of ground beyond the feet, to choose a spot and to keep it

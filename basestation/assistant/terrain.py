@@ -1,6 +1,7 @@
 """Questions about the ground near the drone: where four feet fit, how low it may fly, and how far it may go."""
 
 import math
+from enum import Enum, auto
 from functools import cached_property, lru_cache
 from typing import Literal
 
@@ -20,6 +21,14 @@ _SAME_LEVEL_M = 0.75 * RAISED_M
 Below = Literal["platform", "floor", "edge", "unseen"]
 
 
+class Caution(Enum):
+    """Which obstacles count."""
+
+    CERTAIN = auto()  # seen to be in the way
+    PROBABLE = auto()  # also what rises out of view, or hides the ground
+    POSSIBLE = auto()  # also whatever may be where the ground has not been seen
+
+
 class Terrain:
     """A survey of the world map, as it bears on a drone of this shape at this pose."""
 
@@ -29,7 +38,7 @@ class Terrain:
         self._survey, self._rig, self._position = survey, rig, position
         self._here = self.window.cell(position)
         self._yaw = euler_from_quaternion(attitude)[2]
-        self._ground = Ground(survey.window.heights, survey.window.sigmas, survey.window.dark, *self.tops[:2])
+        self._ground = Ground(survey.window.heights, survey.window.sigmas, survey.window.dark, self.tops.seen, self.tops.feared)
         self.foot_reach_m = rig.foot_offset_m * math.sqrt(2)
         self._headroom_m = rig.propeller_height_m - p.UNDER_PROPELLERS_M
 
@@ -109,6 +118,10 @@ class Terrain:
         """The cells of the window with something that reaches the propellers' present height."""
         return self.tops.seen > self._position[2] + self._headroom_m
 
+    @property
+    def has_doubts(self) -> bool:
+        return self.tops.seen is not self.tops.certain
+
     def disturbed(self, point: Array) -> bool:
         """Whether the ground round a point has lately changed."""
         cell = self.window.cell(point)
@@ -150,29 +163,20 @@ class Terrain:
         """Whether the ground has been seen under the propellers, all the way to a point."""
         return not self._meets(self._unseen(planar_norm(end - self._position), float(self._position[2])), end)
 
-    def reachable(self, point: Array, via: Array, feet_m: float, steering: bool) -> Array:
-        """Where a move by way of `via` to a point in x and y ends, with the feet at this height, sliding as it must.
-
-        The assistant's own steering keeps clear of whatever may be there. The pilot's keeps clear of what was seen.
-        """
-        legs, rig = np.array([via[:2] - self._position[:2], point - via[:2]]), self._rig
-        travel_m = planar_norm(legs[0]) + planar_norm(legs[1])
-        tops, berth_m = (self.tops.feared, p.BERTH_M) if steering else (self.tops.seen, p.PILOT_BERTH_M)
+    def shortfall(self, legs: Array, feet_m: float, caution: Caution) -> Array:
+        """By how much a move of these straight legs ends short, if it slides along what it meets. Zero if it is free."""
+        travel_m, rig = sum(map(planar_norm, legs)), self._rig
+        tops = {Caution.CERTAIN: self.tops.certain, Caution.PROBABLE: self.tops.seen}.get(caution, self.tops.feared)
         # The ground that it stands or hovers on is no obstacle.
-        under = self.highest(self._position, self._rig.foot_offset_m) + RAISED_M
+        under = self.highest(self._position, rig.foot_offset_m) + RAISED_M
         layers = [
-            self._obstacles(tops, travel_m, max(feet_m, under) + self._headroom_m, rig.propeller_reach_m, berth_m),
+            self._obstacles(tops, travel_m, max(feet_m, under) + self._headroom_m, rig.propeller_reach_m, p.BERTH_M),
             self._obstacles(tops, travel_m, max(feet_m - p.UNDER_FEET_M, under), self.foot_reach_m, p.LEG_BERTH_M),
         ]
-        if steering:
+        if caution is Caution.POSSIBLE:
             layers.append(self._unseen(travel_m, feet_m))
-        obstacles = np.concatenate(layers)
-        i, j, met = sweeps.slide(obstacles, legs / CELL_M)
-        if not met:
-            return point
-        # It saw this too late to coast to a stop, so it brakes harder by as much as it would overrun.
-        overrun = legs[0] - np.array(sweeps.slide(obstacles, legs[:1] / CELL_M)[:2]) * CELL_M
-        return self._position[:2] + np.array([i, j]) * CELL_M - overrun
+        i, j, met = sweeps.slide(np.concatenate(layers), legs / CELL_M)
+        return legs.sum(axis=0) - (i * CELL_M, j * CELL_M) if met else np.zeros(2)
 
     def _unseen(self, travel_m: float, feet_m: float) -> Array:
         reach_m = self._rig.propeller_reach_m  # whatever is already within it cannot be as high as the propellers

@@ -8,6 +8,7 @@ from alight.camera import MIN_HEIGHT, MIN_WIDTH, CameraFrame, Intrinsics
 from alight.rig import DEFAULT_RIG
 from basestation.assistant.observation import Observation
 from basestation.assistant.perception import Perception
+from basestation.assistant.terrain import Caution
 from basestation.assistant.views import ground_views
 
 
@@ -27,4 +28,4 @@ def warm_up() -> None:
     terrain.disturbed(position)
     terrain.nearest_firm(position, 0.1, 0.1)
     terrain.lowest_flight(position, position)
-    terrain.reachable(position[:2], position, 1.0, steering=True)
+    terrain.shortfall(np.ones((2, 2)), 1.0, Caution.POSSIBLE)

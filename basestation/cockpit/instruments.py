@@ -25,7 +25,7 @@ def draw_map(canvas: Canvas, scene: Scene) -> None:
 
     around = np.array(pose.position[:2]) if pose and half > 3.6 else middle
     window = scene.perception.world_map.window(around, _MAP_CELLS, scene.display.output.time)
-    images = window.heights - scene.ground_m, window.dark, relief.thicken(window.rising)
+    images = window.heights - scene.ground_m, window.dark, relief.thicken(window.rising > 0)
     side = len(window.heights) * CELL_M * scale
     canvas.picture(relief.paint(*(image[::-2, ::-2] for image in images)), (*(pixels(around) - side / 2), side, side))
     for outline in scene.config.fence.outlines:

@@ -3,18 +3,17 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
-from alight.geometry import Array, limit_norm, planar_norm
+from alight.geometry import Array, clamp, limit_norm, planar_norm
 from basestation.assistant import landing
 from basestation.assistant import parameters as p
 from basestation.assistant.decision import State
 from basestation.assistant.mapping.footing import Footing
 from basestation.assistant.mapping.surfaces import RAISED_M
 from basestation.assistant.observation import Observation
-from basestation.assistant.terrain import Terrain
+from basestation.assistant.terrain import Caution, Terrain
 from basestation.stopping import Stopping
 
 
@@ -32,6 +31,16 @@ class Context:
     slack_m: float = 0.0  # by which it may miss the spot
     floor: bool = False  # it is landing on the floor
 
+    @property
+    def coast(self) -> Array:
+        """From the drone to where it would come to rest, in x and y."""
+        return (self.stopping.rest(self.now.position, self.now.velocity) - self.now.position)[:2]
+
+    def shortfall(self, onward: Array, caution: Caution) -> Array:
+        """By how much obstacles cut short its coasting and then this further move."""
+        feet_m = self.now.position[2] + min(self.now.velocity[2], 0.0) * p.SINK_LOOKAHEAD_S
+        return self.terrain.shortfall(np.array([self.coast, onward]), feet_m, caution)
+
     def descend(self, velocity: Array, ground_m: float, keep_clear_m: float) -> Array:
         """The velocity, slowed to level off this far over a height, or to touch it softly."""
         if velocity[2] >= 0:
@@ -41,14 +50,29 @@ class Context:
 
 
 def obstacles(velocity: Array, at: Context) -> Array:
-    """Brake before what is in the way, and slide along it."""
-    now = at.now
+    """Brake before what is in the way, and slide along it. Steering is more cautious than the pilot's flying."""
+    now, caution = at.now, Caution.POSSIBLE if at.steering else Caution.CERTAIN
     if not velocity[:2].any() and planar_norm(now.velocity) < p.QUIET_MPS:
         return velocity
-    feet_m = now.position[2] + min(now.velocity[2], 0.0) * p.SINK_LOOKAHEAD_S
-    rest = at.stopping.rest(now.position, now.velocity)
-    reachable = partial(at.terrain.reachable, via=rest, feet_m=feet_m, steering=at.steering)
+
+    def reachable(point: Array) -> Array:
+        short = at.shortfall(point - now.position[:2] - at.coast, caution)
+        # For what it saw too late to coast to a stop, it brakes harder by as much as it would overrun.
+        return point - short - at.shortfall(np.zeros(2), caution) if short.any() else point
+
     return np.append(at.stopping.brake(velocity, now.position, now.velocity, reachable), velocity[2])
+
+
+def doubts(velocity: Array, at: Context) -> Array:
+    """Stop closing on what may prove tall, but only at the last moment, since its top often comes into view."""
+    if at.steering or not velocity[:2].any() or not at.terrain.has_doubts:
+        return velocity
+    short = at.shortfall(velocity[:2] / p.EASING_GAIN_PER_S, Caution.PROBABLE)
+    if not short.any():
+        return velocity
+    toward = short / planar_norm(short)
+    eased = clamp(velocity[:2] @ toward, 0.0, p.EASING_GAIN_PER_S * planar_norm(short))
+    return np.append(velocity[:2] - eased * toward, velocity[2])
 
 
 def footing(velocity: Array, at: Context) -> Array:
@@ -116,7 +140,7 @@ def touchdown(velocity: Array, at: Context) -> Array:
     return _no_faster(velocity, p.FLOOR_DESCENT_MPS) if at.floor else velocity
 
 
-LIMITS: tuple[Callable[[Array, Context], Array], ...] = (obstacles, footing, lookout, funnel, touchdown)
+LIMITS: tuple[Callable[[Array, Context], Array], ...] = (obstacles, doubts, footing, lookout, funnel, touchdown)
 
 
 def _no_faster(velocity: Array, descent_mps: float) -> Array:

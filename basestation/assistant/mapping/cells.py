@@ -43,6 +43,7 @@ CELL = np.dtype(
         ("peak_votes", "i1"),
         ("growth_votes", "i1"),
         ("dark_votes", "i1"),  # frames in a row that looked here and got no depth
+        ("shade", "i1"),  # grows while one camera gets no depth here, even if the other does
         ("capped", "?"),  # a ray has passed just over the peak, so that is its top
         ("eclipsed", "?"),  # it had a surface, until something without depth covered it
     ],
@@ -80,7 +81,8 @@ def claim(cell: Any, lap: int) -> None:
     """Wipe a cell that describes another lap."""
     if cell.lap != lap:
         cell.lap = lap
-        cell.frame = cell.votes = cell.rival_votes = cell.peak_votes = cell.growth_votes = cell.dark_votes = 0
+        cell.frame = cell.votes = cell.rival_votes = cell.peak_votes = cell.growth_votes = 0
+        cell.dark_votes = cell.shade = 0
         cell.changed_at = cell.departed_at = cell.hit = NEVER
         cell.clear, cell.sigma = UNBOUNDED, 0.0
         cell.capped = cell.eclipsed = False

@@ -38,6 +38,10 @@ class Surface:
     def large(self) -> bool:
         return bool(self.lengths[0] > LARGE_M)
 
+    @property
+    def ringed_by_dark(self) -> bool:
+        return self.dark_round is not None and len(self.dark_round) >= _BEARINGS - 2
+
     def landing_point(self, position: Array) -> Array:
         """The middle, except that along a side over LARGE_M the drone keeps its place."""
         if self.lengths[1] <= LARGE_M:

@@ -19,10 +19,10 @@ class Window(NamedTuple):
     heights: Array  # of the surface; NaN where none has been measured
     sigmas: Array  # the noise of the frames that measured it
     peaks: Array  # what was seen above it; else -inf
-    rising: Array  # whether that goes on up, out of view
+    rising: Array  # if that goes on up out of view, how much of it has been seen; else 0
     bounds: Array  # without a surface, the most that anything there can reach; else -inf
     dark: Array  # looked at, and got no depth
-    eclipsed: Array  # dark where there was a surface before
+    eclipsed: Array  # dark, to one camera or both, where a surface has been measured
     changed: Array  # lately
     corner: Array  # the middle of cell [0, 0]
 
@@ -39,7 +39,7 @@ def cut_window(cells: Array, first_i: int, first_j: int, size: int, drift: float
     shape = size, size
     heights, sigmas = np.full(shape, np.nan, np.float32), np.zeros(shape, np.float32)
     peaks, bounds = np.full(shape, -np.inf, np.float32), np.full(shape, np.inf, np.float32)
-    rising, dark = np.zeros(shape, np.bool_), np.zeros(shape, np.bool_)
+    rising, dark = np.zeros(shape, np.float32), np.zeros(shape, np.bool_)
     eclipsed, changed = np.zeros(shape, np.bool_), np.zeros(shape, np.bool_)
     lasting = []
     for i in range(size):
@@ -51,6 +51,7 @@ def cut_window(cells: Array, first_i: int, first_j: int, size: int, drift: float
             sigmas[i, j] = cell.sigma
             if cell.votes >= TRUSTED_VOTES:
                 heights[i, j], bounds[i, j] = cell.height - drift, -np.inf
+                eclipsed[i, j] = cell.shade >= LASTING_DARK_VOTES
                 changed[i, j] = time - cell.changed_at < _RECENT_S
             else:
                 dark[i, j], eclipsed[i, j] = cell.dark_votes >= TRUSTED_VOTES, cell.eclipsed
@@ -61,7 +62,7 @@ def cut_window(cells: Array, first_i: int, first_j: int, size: int, drift: float
             if cell.peak_votes >= TRUSTED_PEAK_VOTES:
                 if not cell.peak - drift < heights[i, j] + PEAK_M / 2:
                     peaks[i, j] = cell.peak - drift
-                rising[i, j] = is_rising(cell)
+                rising[i, j] = cell.peak - cell.foot if is_rising(cell) else 0.0
     heights = _clean_rows_and_turn(_clean_rows_and_turn(heights))
     wide_bounds = _erode(bounds)
     for i, j in lasting:  # no cleaning removes these

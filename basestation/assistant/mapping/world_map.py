@@ -102,7 +102,8 @@ class WorldMap:
             window = self.window(position, REACH_CELLS, time)
             labels, surfaces = find_surfaces(window, (2 * self._rig.foot_offset_m) ** 2)
             platforms = self._registry.update(surfaces)
-            tops = find_tops(window, labels, surfaces, position, self._rig.propeller_reach_m - 2 * CELL_M)
+            under_m = self._rig.propeller_reach_m - 2 * CELL_M
+            tops = find_tops(window, labels, [platform.top for platform in platforms], position, under_m)
             ground_m = self._ground_level(position, surfaces, platforms)
             self._survey, self._surveyed_at = Survey(window, labels, surfaces, platforms, tops, ground_m), time
         return self._survey

@@ -133,7 +133,7 @@ class RoomJudge:
         if moving and math.hypot(*contact.velocity) < _STILL_MPS:
             return True
         parts = s.parts_of(solids, contact.surface)
-        return not seen_in_time(self._exposures, parts, contact.position, self._episode.airframe.response)
+        return not seen_in_time(self._exposures, parts, contact.position, self._episode.airframe.response, self._rig)
 
 
 def propeller_clearance(solids: Array, position: Array, rig: Rig) -> float:

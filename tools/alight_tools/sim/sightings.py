@@ -7,11 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from alight.geometry import Array, planar_norm
+from alight.rig import Rig
 from alight_tools.sim import solids as s
 from alight_tools.sim.cameras import Camera
 from alight_tools.sim.vehicle import AxisResponse, Response
 
 _MIN_PIXELS = 4
+_BERTH_M = 0.15
 _TELLING_HEIGHT_M = 0.15  # lower down, a tall thing could be taken for something to fly over
 _TOP_TOLERANCE_M = 0.005
 
@@ -34,9 +36,12 @@ class Exposure(NamedTuple):
         return any(np.count_nonzero(np.isin(hit, parts) & (height >= telling)) >= _MIN_PIXELS for hit, height in views)
 
 
-def seen_in_time(exposures: Sequence[Exposure], parts: Array, struck_at: Array, response: Response) -> bool:
-    """Whether any frame showed these solids while the drone could still stop short of where it struck them."""
+def seen_in_time(exposures: Sequence[Exposure], parts: Array, struck_at: Array, response: Response, rig: Rig) -> bool:
+    """Whether any frame showed these solids in the way while the drone could still stop short of where it struck."""
+    x, y, z = struck_at
     for exposure in reversed(exposures):
+        if s.clearance(exposure.solids[parts], x, y, rig.propeller_reach_m, z, z + rig.propeller_height_m) > _BERTH_M:
+            continue  # they had not come near that place yet
         sideways = _stopping_distance(planar_norm(exposure.velocity), response.horizontal)
         vertical = _stopping_distance(abs(exposure.velocity[2]), response.vertical)
         if math.hypot(sideways, vertical) < math.dist(exposure.position, struck_at) and exposure.shows(parts):
