@@ -5,6 +5,8 @@ from enum import StrEnum
 
 from alight.geometry import Array
 
+ANSWER = "let go and push down again"
+
 
 class Mode(StrEnum):
     """How much of the flying the assistant may do."""
@@ -53,10 +55,10 @@ class Reason(StrEnum):
     TOO_FAST = "holding: moving sideways too fast to land"
     TOO_CLOSE = "holding: something is too close to the propellers"
     BLOCKED = "holding: something is in the way; climb over it"
-    OBSTRUCTED = "holding: something is on or beside the platform"
+    OBSTRUCTED = f"holding: platform not clear. To land beside it, {ANSWER}"
     DISTURBED = "holding: something moved near the landing spot"
     UNSEEN_WAY = "holding: the way has not been seen; climb to look"
-    ASKING = "holding: blind to this ground. To land, let go and push down again"
+    ASKING = f"holding: blind to this ground. To land, {ANSWER}"
     UNSEEN = "descending slowly: the ground here has not been seen"
     BLIND = "blind: no camera sees, so not steering"
     MODEL_FAULT = "the model failed or is late, so not steering"

@@ -5,6 +5,7 @@
 
 # The pilot's stick
 DESCENDING_MPS = 0.05  # chosen: a stick further down than this asks to descend
+DELIBERATE_MPS = 0.18  # chosen: further down than a trembling thumb goes
 QUIET_MPS = 0.1  # chosen: a sideways stick that is as good as centred
 GENTLE_MPS, FIRM_MPS = 0.3, 0.8  # specified: the assistant's authority fades between these
 PUSHING_MPS, INSISTING_MPS = 0.35, 0.45  # tuned: more than a gentle correction, and plainly so
@@ -32,6 +33,7 @@ EASING_GAIN_PER_S = 3.0  # chosen: the speed, per metre of room, toward a low si
 UNDER_PROPELLERS_M = 0.06  # chosen: their tips dip this far at 12° of tilt
 UNDER_FEET_M = 0.04  # chosen: the map's error in height
 AMPLE_MARGIN_M, KEPT_MARGIN_M = 0.07, 0.05  # tuned: of ground beyond the feet, to choose a spot and to keep it
+WIDE_MARGIN_M = 0.11  # tuned: the same for a step aside, which would otherwise end on the toe of a ramp
 TIGHT_MARGIN_M = 0.03  # tuned: the same near the middle of a narrow platform, where the map's errors cancel
 NEAR_MIDDLE_M = 0.04  # tuned
 LANDING_MARGIN_M = 0.018  # tuned: the same to touch down, wherever the air has pushed it

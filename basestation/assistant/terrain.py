@@ -38,7 +38,9 @@ class Terrain:
         self._survey, self._rig, self._position = survey, rig, position
         self._here = self.window.cell(position)
         self._yaw = euler_from_quaternion(attitude)[2]
-        self._ground = Ground(survey.window.heights, survey.window.sigmas, survey.window.dark, self.tops.seen, self.tops.feared)
+        self._ground = Ground(
+            survey.window.heights, survey.window.sigmas, survey.window.dark, self.tops.seen, self.tops.feared
+        )
         self.foot_reach_m = rig.foot_offset_m * math.sqrt(2)
         self._headroom_m = rig.propeller_height_m - p.UNDER_PROPELLERS_M
 
@@ -53,7 +55,9 @@ class Terrain:
 
     def nearest_firm(self, point: Array, reach_m: float, margin_m: float, height: float | None = None) -> Array | None:
         """The nearest firm spot at this height, or else at any that is lower than the feet."""
-        low, high = (-math.inf, self._position[2]) if height is None else (height - _SAME_LEVEL_M, height + _SAME_LEVEL_M)
+        low, high = (
+            (-math.inf, self._position[2]) if height is None else (height - _SAME_LEVEL_M, height + _SAME_LEVEL_M)
+        )
         offsets = _offsets_by_distance(round(reach_m / CELL_M))
         found, found_m = first_firm(self._ground, self.window.cell(point), offsets, self._stance(margin_m), low, high)
         if found < 0:

@@ -1,7 +1,7 @@
 """What the cockpit says, on the screen and aloud."""
 
 from alight.link.messages import LAND
-from basestation.assistant.decision import HOLDING, STEERING, Mode, Reason
+from basestation.assistant.decision import ANSWER, HOLDING, STEERING, Mode, Reason
 from basestation.course.messages import Entry, Standing
 from basestation.course.scoring import TAKEOVER
 from basestation.messages import Output, Phase
@@ -28,7 +28,7 @@ _SPOKEN_REASONS = {
     Reason.OBSTRUCTED: "Platform not clear",
     Reason.DISTURBED: "Something moved below",
     Reason.UNSEEN_WAY: "Cannot see the way. Climb",
-    Reason.ASKING: "Cannot see the ground. To land, let go and push down again",
+    Reason.ASKING: f"Cannot see the ground. To land, {ANSWER}",
     Reason.UNSEEN: "Landing slowly",
 }
 _SAID_WITHOUT_AIDS = (
@@ -71,7 +71,13 @@ def why(output: Output, aids: bool) -> str:
     reason = output.reason if aids or output.mode is not Mode.MANUAL else ""
     if output.mode is Mode.HORIZONTAL and output.phase is Phase.FLYING:  # the throttle is the pilot's, so nothing holds
         reason = reason.replace("holding", "let go")
+    reason = _for_the_controls(reason, output)
     return f"{reason[:1].upper()}{reason[1:]}. " * bool(reason) + output.prompt
+
+
+def _for_the_controls(phrase: str, output: Output) -> str:
+    """While it lands by itself the stick has no say, so the land button answers."""
+    return phrase.replace(ANSWER, "press land again") if output.phase is Phase.LAND else phrase
 
 
 def task(standing: Standing) -> str:
@@ -109,4 +115,5 @@ def spoken(output: Output, standing: Standing) -> list[str]:
         phrases += [phrase for reason, phrase in _SPOKEN_REASONS.items() if reason == output.reason]
     elif output.reason in _SAID_WITHOUT_AIDS:
         phrases.append(_SPOKEN_REASONS[Reason(output.reason)])
-    return [phrase for phrase in phrases if phrase] + ["Your control"] * (output.phase is Phase.FLYING)
+    said = [_for_the_controls(phrase, output) for phrase in phrases if phrase]
+    return said + ["Your control"] * (output.phase is Phase.FLYING)

@@ -21,8 +21,6 @@ from basestation.assistant.policy_inputs import blend
 from basestation.assistant.terrain import Terrain
 from basestation.stopping import Stopping
 
-_QUESTIONS = (Reason.ASKING, Reason.OBSTRUCTED, Reason.BLOCKED, Reason.UNSEEN_WAY)
-
 
 @dataclass(frozen=True, eq=False)
 class Guarded:
@@ -40,7 +38,7 @@ class Guard:
 
     def __init__(self, stopping: Stopping) -> None:
         self._stopping, self._steady_reason = stopping, SteadyReason()
-        self._state, self._reason = State.FOLLOWING, Reason.PILOT
+        self._state = State.FOLLOWING
         self._looked_s = self._elsewhere_s = 0.0
         self._start_afresh()
 
@@ -48,14 +46,13 @@ class Guard:
         self._selector, self._consent = TargetSelector(self._stopping), Consent()
         self._disturbed_at = -math.inf
         self._may_creep = False
-        self._question: Reason | None = None  # that stood when the stick was last down
         self._target: Array | None = None
 
     def answer(self) -> None:
         """Take the pilot to have answered whatever it is asking."""
-        if self._question is Reason.ASKING:
+        if self._consent.question is Reason.ASKING:
             self._may_creep = True
-        elif self._question:
+        elif self._consent.question:
             self._selector.refuse_platforms()
 
     def step(self, now: Observation, elapsed_s: float, proposal: Proposal | None, terrain: Terrain) -> Guarded:
@@ -71,14 +68,13 @@ class Guard:
         wanted = velocity = self._wanted(context, proposal)
         for limit in LIMITS:
             velocity = limit(velocity, context)
-        self._reason = self._steady_reason.update(now.time, explain(context, facts, wanted, velocity), descending)
-        if descending:
-            self._question = self._reason if self._reason in _QUESTIONS else None
+        reason = self._steady_reason.update(now.time, explain(context, facts, wanted, velocity), now.stick[2])
+        self._consent.note(reason, now.stick[2])
 
         if self._state not in (State.APPROACHING, State.LANDING):
-            return Guarded(velocity, self._state, self._reason, self._selector.spot if not descending else None)
+            return Guarded(velocity, self._state, reason, self._selector.spot if not descending else None)
         self._target = np.append(now.position[:2], terrain.underfoot[1]) if context.spot is None else context.spot
-        return Guarded(velocity, self._state, self._reason, self._target.copy(), float(self._target[2]))
+        return Guarded(velocity, self._state, reason, self._target.copy(), float(self._target[2]))
 
     def _follow_pilot(self, now: Observation, elapsed_s: float, descending: bool) -> None:
         """Notice a pilot who moves on or answers."""
@@ -93,7 +89,7 @@ class Guard:
             self._looked_s = 0.0
         if push >= p.FIRM_MPS or self._elsewhere_s > p.MOVED_ON_S:
             self._start_afresh()
-        if self._consent.update(elapsed_s, descending, asking=self._question is not None):
+        if self._consent.answered(elapsed_s, now.stick[2]):
             self.answer()
 
     def _find_facts(self, now: Observation, proposal: Proposal | None, terrain: Terrain, descending: bool) -> Facts:

@@ -55,10 +55,8 @@ class TargetSelector:
 
         if self.platform:
             self.spot = _spot_on(self.platform, self.spot, now.position, terrain)
-        elif proposal is None or pushing:
-            self.spot = None
-        elif self.spot is not None or has_looked(now, looked_s):
-            self.spot = self._step_aside(now.position, terrain)
+        else:
+            self.spot = self._spot_nearby(now, terrain, looked_s) if proposal else None
 
     def _choose(
         self, now: Observation, proposal: Proposal | None, terrain: Terrain, looked_s: float
@@ -95,16 +93,24 @@ class TargetSelector:
         coasted = settled and self._began_at is not None and planar_norm(point - self._began_at) < p.REACH_M
         return planar_norm(point[:2] - self._aim(now)) < (p.COASTED_REACH_M if coasted else p.REACH_M)
 
-    def _step_aside(self, position: Array, terrain: Terrain) -> Array | None:
-        """Firm ground nearby, if there is none right below."""
+    def _spot_nearby(self, now: Observation, terrain: Terrain, looked_s: float) -> Array | None:
+        """Without a platform: firm ground to step to if there is none below, or to settle on if the pilot dithers."""
+        position, push = now.position, planar_norm(now.stick)
         reach_m = p.LONG_STEP_REACH_M if self.refused else p.STEP_REACH_M
+        stayed = self._began_at is not None and planar_norm(position - self._began_at) < reach_m
+        dithering = stayed and looked_s >= p.MAX_LOOK_S
+        if push > (p.INSISTING_MPS if dithering else p.PUSHING_MPS):
+            return None
         if self.spot is not None and planar_norm(self.spot - position) < reach_m + p.OVER_SPOT_M:
             footing, height = terrain.footing(self.spot, p.KEPT_MARGIN_M)
             if footing is Footing.FIRM:
                 return np.append(self.spot[:2], height)
-        if has_room_below(position, terrain):
+        elif not has_looked(now, looked_s):
             return None
-        return terrain.nearest_firm(position, reach_m, p.AMPLE_MARGIN_M)
+        if has_room_below(position, terrain) and not (dithering and is_moving(now)):
+            return None
+        spots = (terrain.nearest_firm(position, reach_m, margin) for margin in (p.WIDE_MARGIN_M, p.AMPLE_MARGIN_M))
+        return next((spot for spot in spots if spot is not None), None)
 
 
 def has_room_below(position: Array, terrain: Terrain) -> bool:

@@ -11,23 +11,27 @@ def _urgency(reason: Reason) -> int:
         return 3
     if reason in (Reason.FLOOR, Reason.UNSEEN):
         return 2
-    return int(reason not in (Reason.PILOT, Reason.LOOKING))
+    return int(reason not in (Reason.PILOT, Reason.LOOKING, Reason.PUSHED))
 
 
 class SteadyReason:
-    """A more urgent reason shows at once, and so does the answer to a new move of the stick. Others must last."""
+    """A new reason must last before it shows, unless it is more urgent or the pilot has pushed down or let go."""
 
     def __init__(self) -> None:
         self._shown = self._latest = Reason.PILOT
         self._shown_at = self._latest_at = -math.inf
-        self._descending = False
+        self._pushed = False
 
-    def update(self, time: float, reason: Reason, descending: bool) -> Reason:
+    def update(self, time: float, reason: Reason, climb_mps: float) -> Reason:
+        """`climb_mps` is the stick's vertical part."""
         if reason is not self._latest:
             self._latest, self._latest_at = reason, time
-        settled = time - self._shown_at >= p.MIN_SHOWN_S and time - self._latest_at >= p.SETTLED_REASON_S
-        prompt = descending != self._descending or _urgency(reason) > _urgency(self._shown)
-        if reason is not self._shown and (settled or prompt):
+        # Two thresholds, so that a trembling thumb crosses neither twice.
+        pushed = climb_mps < -(p.DESCENDING_MPS if self._pushed else p.DELIBERATE_MPS)
+        urgent = _urgency(reason) > _urgency(self._shown) and (pushed or reason is Reason.BRAKING)
+        wait_s = p.MIN_SHOWN_S if self._shown is Reason.BRAKING else p.SETTLED_REASON_S  # braking comes in bursts
+        settled = time - self._shown_at >= p.MIN_SHOWN_S and time - self._latest_at >= wait_s
+        if reason is not self._shown and (settled or urgent or pushed != self._pushed):
             self._shown, self._shown_at = reason, time
-        self._descending = descending
+        self._pushed = pushed
         return self._shown

@@ -56,7 +56,7 @@ def carve(cells: Array, depth: Array, masked: Array, view: View, dark_frames: in
             elif look(x, y, cell.height, ranges, view) == DARK:
                 dark += cell.dark_votes == 0
                 cell.dark_votes += 1
-                cell.shade = min(cell.shade + 2, 2 * LASTING_DARK_VOTES)
+                cell.shade = min(cell.shade + 2, LASTING_DARK_VOTES)
                 if cell.dark_votes >= dark_frames:
                     cell.votes = cell.rival_votes = 0
                     cell.eclipsed, cell.clear = True, UNBOUNDED

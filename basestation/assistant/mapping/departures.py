@@ -47,7 +47,10 @@ def forget_departed(cells: Array, view: View) -> None:
             if (floating or is_rising(cell)) and not _is_hit(cell, view):
                 unconfirmed.append((index, a, b))
     for index, a, b in unconfirmed:
-        rows, columns = slice(max(a - _NEAR_BLOCKS, 0), a + _NEAR_BLOCKS + 1), slice(max(b - _NEAR_BLOCKS, 0), b + _NEAR_BLOCKS + 1)
+        rows, columns = (
+            slice(max(a - _NEAR_BLOCKS, 0), a + _NEAR_BLOCKS + 1),
+            slice(max(b - _NEAR_BLOCKS, 0), b + _NEAR_BLOCKS + 1),
+        )
         if departed[rows, columns].sum() >= max(MIN_DEPARTED_CELLS, _MAJORITY * left[rows, columns].sum()):
             cells[index].peak_votes = 0
 

@@ -80,7 +80,9 @@ def _tops(window: Window, labels: Array, centre: Cell, reach: float) -> tuple[Ar
 
 
 @njit(cache=True, nogil=True)
-def _judge_patches(patches: Array, count: int, window: Window, centre: Cell, reach: float) -> tuple[Array, Array, Array]:
+def _judge_patches(
+    patches: Array, count: int, window: Window, centre: Cell, reach: float
+) -> tuple[Array, Array, Array]:
     """Which dark patches stand up and hide measured ground, which lie under the drone, and which rays passed over."""
     hidden, bounded = np.zeros(count + 1, np.int32), np.zeros(count + 1, np.int32)
     underneath = np.zeros(count + 1, np.bool_)

@@ -6,10 +6,20 @@ import numpy as np
 from numba import njit
 
 from alight.geometry import Array
-from basestation.assistant.mapping.cells import CELL_M, LASTING_DARK_VOTES, PEAK_M, TRUSTED_PEAK_VOTES, TRUSTED_VOTES, UNBOUNDED, is_rising, locate
+from basestation.assistant.mapping.cells import (
+    CELL_M,
+    LASTING_DARK_VOTES,
+    PEAK_M,
+    TRUSTED_PEAK_VOTES,
+    TRUSTED_VOTES,
+    UNBOUNDED,
+    is_rising,
+    locate,
+)
 
 _RECENT_S = 1.5  # long enough for a platform that rolls at 5 cm/s to change three rows of cells
 _MIN_THING_CELLS = 4  # of nine; a line along an edge has three
+_SHADED = 3  # two frames in a row from one camera
 _WIDEST_HOLE = 2  # cells; a wider one could hide something that tips the drone
 
 
@@ -51,7 +61,7 @@ def cut_window(cells: Array, first_i: int, first_j: int, size: int, drift: float
             sigmas[i, j] = cell.sigma
             if cell.votes >= TRUSTED_VOTES:
                 heights[i, j], bounds[i, j] = cell.height - drift, -np.inf
-                eclipsed[i, j] = cell.shade >= LASTING_DARK_VOTES
+                eclipsed[i, j] = cell.shade >= _SHADED
                 changed[i, j] = time - cell.changed_at < _RECENT_S
             else:
                 dark[i, j], eclipsed[i, j] = cell.dark_votes >= TRUSTED_VOTES, cell.eclipsed

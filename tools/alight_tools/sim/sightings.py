@@ -50,6 +50,6 @@ def seen_in_time(exposures: Sequence[Exposure], parts: Array, struck_at: Array, 
 
 
 def _stopping_distance(speed: float, axis: AxisResponse) -> float:
-    """The least that the true vehicle needs. The assistant's own stopping model is more cautious, and is not used."""
-    braking = min(axis.acceleration, math.sqrt(speed * axis.jerk)) + 1e-9
-    return speed * (axis.delay_s + (speed / braking + braking / axis.jerk) / 2)
+    """How far the true vehicle coasts once told to stop. The assistant's own model is more cautious, and is not used."""
+    shaping_s = max(axis.acceleration / axis.jerk, speed / (2 * axis.acceleration))
+    return speed * (axis.delay_s + axis.lag_s + shaping_s)
