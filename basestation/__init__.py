@@ -4,7 +4,7 @@ from alight.camera import CameraFrame, Intrinsics
 from alight.errors import AlightError
 from alight.rig import CameraMount, Rig
 from basestation.assistant.assistant import Assistant
-from basestation.assistant.decision import Decision, Mode, Proposal, Reason
+from basestation.assistant.decision import Decision, Health, Mode, Proposal, Reason, State
 from basestation.assistant.observation import Observation
 
 __all__ = [
@@ -13,10 +13,12 @@ __all__ = [
     "CameraFrame",
     "CameraMount",
     "Decision",
+    "Health",
     "Intrinsics",
     "Mode",
     "Observation",
     "Proposal",
     "Reason",
     "Rig",
+    "State",
 ]

@@ -29,6 +29,11 @@ def data():
     return OUTSIDE_DATA
 
 
+@pytest.fixture(params=["learned", "classical"])
+def policy(request):
+    return request.param
+
+
 @pytest.fixture
 def stack():
     with ExitStack() as opened:

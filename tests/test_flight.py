@@ -9,7 +9,7 @@ from alight.geometry import quaternion_from_euler
 from alight.link.messages import STILL, Telemetry
 from alight_tools.live.flight_controller import ALT_HOLD, GUIDED, LAND, LOITER
 from alight_tools.sim.vehicle import DEFAULT_RESPONSE
-from basestation.assistant.decision import Reason
+from basestation.assistant.decision import Health
 from basestation.cues import Cue, Cues
 from basestation.messages import Pad, Phase, Sample, Tick
 from bench import Bench
@@ -229,7 +229,7 @@ def test_covered_cameras_raise_an_alert_and_the_floor_is_still_announced(flying)
     flying.lost = {"depth"}
     flying.until(lambda: "BLIND" in flying.alerts, limit_s=0.8)
     flying.until(lambda: flying.output.toward_floor, stick=(0, 0, -0.4))
-    assert flying.output.reason == Reason.BLIND and Cue.FLOOR in Cues().update(flying.output, aids=True)
+    assert flying.output.assistance.health is Health.BLIND and Cue.FLOOR in Cues().update(flying.output, aids=True)
 
 
 def test_an_unknown_battery_level_refuses_take_off(stack):

@@ -1,81 +1,17 @@
-"""The assistant's seven manners and its modes, through the public API."""
+"""The assistant's manners and its modes, through the public API."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from alight.geometry import limit_norm
-from alight.rig import DEFAULT_RIG
-from alight_tools.sim.arena import furnish
-from alight_tools.sim.cameras import Camera
-from alight_tools.sim.flights import Episode, Flights
 from alight_tools.sim.solids import FLOOR, solid
-from basestation import Assistant, Observation, Reason
+from basestation import Assistant, Health, Observation, Reason, State
 from basestation.assistant.mapping.cells import CELL_M
 from basestation.assistant.mapping.footing import Footing
-
-PLATFORM, NEIGHBOUR = solid(0, 0, (0.5, 0.5, 0.12)), solid(1.4, 0, (0.5, 0.5, 0.12))
-DOWN = (0, 0, -0.6)
-
-
-@dataclass
-class Thumbs:
-    held: tuple = (0, 0, 0)
-    goal = np.zeros(3)
-
-    def stick(self, position, velocity, flown):
-        return np.array(self.held(position) if callable(self.held) else self.held, float)
-
-
-class Flight:
-    def __init__(self, policy, start, solids=(PLATFORM, NEIGHBOUR), rate_hz=10, **options):
-        self.thumbs, self.assistant, self.blind = Thumbs(), Assistant(policy=policy, **options), set()
-        cameras = Camera(DEFAULT_RIG.front), Camera(DEFAULT_RIG.back)
-        arena = furnish(np.random.default_rng(0), list(solids), [])
-        self.world = Flights(
-            [Episode(arena, np.array(start, float), self.thumbs, cameras, 0, time_limit_s=99)], 1 / rate_hz
-        )
-
-    @property
-    def position(self):
-        return self.world.vehicles.position[0]
-
-    @property
-    def contact(self):
-        return self.world.vehicles.contacts[0]
-
-    def fly(self, stick, seconds=20, until=lambda: False):
-        """Each step's stick and decision, until the time is up or the drone is down."""
-        self.thumbs.held, end, steps = stick, self.world.time + seconds, []
-        self.world.sticks[0] = self.thumbs.stick(self.position, None, None)
-        while self.world.time < end and not until() and (observed := self.world.observe()):
-            now = Observation(**(vars(observed[0]) | dict.fromkeys(self.blind)))
-            steps.append((now.stick.copy(), self.assistant.step(now)))
-            self.world.advance({0: steps[-1][1].velocity})
-        return steps
-
-    def landed_on(self, surface, at, within=0.06):
-        contact = self.contact
-        assert contact and (contact.surface, contact.feet) == (surface, 4), self.position
-        assert contact.sideways_mps < 0.2 and contact.down_mps < 0.33
-        return math.dist(contact.position[:2], at) < within
-
-
-def toward(x, y, most=0.6, down=0.0):
-    return lambda position: (*limit_norm(np.array([x, y]) - position[:2], most), -down)
-
-
-def flies_the_stick(steps):
-    return all(np.array_equal(decision.velocity, stick) for stick, decision in steps)
-
-
-@pytest.fixture(params=["learned", "classical"])
-def policy(request):
-    return request.param
+from flying import DOWN, PLATFORM, Flight, flies_the_stick, told, toward
 
 
 def test_1_centred_sticks_hover_and_letting_go_stops_a_descent(policy):
@@ -151,7 +87,7 @@ def test_5_moves_only_to_clear_an_edge(policy):
 
 
 def test_5_descends_slowly_to_the_floor_after_stepping_off_an_edge(policy):
-    flight = Flight(policy, (0.9, 0.1, 1.5), [solid(0, 0, (1.5, 1.5, 0.1))])
+    flight = Flight(policy, (0.9, 0.1, 2.0), [solid(0, 0, (1.5, 1.5, 0.1))])
     to_the_floor = [decision.velocity[2] for _, decision in flight.fly((0, 0, -1.2)) if decision.reason is Reason.FLOOR]
     assert flight.landed_on(FLOOR, (0.9, 0.1), within=0.4) and min(to_the_floor) == -0.5
 
@@ -165,9 +101,16 @@ def test_the_ground_shown_as_safe_is_the_ground_that_the_guard_accepts():
 
 
 @pytest.mark.parametrize("size", [(0.12, 0.12, 0.4), (0.18, 0.18, 0.15), (1.2, 0.15, 0.2)])
-def test_6_holds_over_what_is_too_small_and_says_why(policy, size):
+def test_6_steps_off_what_is_too_small_and_says_so(policy, size):
     flight = Flight(policy, (0.02, 0.01, 1.4), [solid(0, 0, size)])
-    steps = flight.fly((0, 0, -1.2), 10)
+    steps = flight.fly((0, 0, -1.2), 12)
+    assert flight.landed_on(FLOOR, (0, 0), within=0.7) and told(steps)[-2:] == [Reason.CLEARING, Reason.FLOOR]
+
+
+def test_6_holds_over_what_is_too_small_when_nothing_near_is_firm_and_says_why(policy):
+    posts = [solid(0.4 * i, 0.4 * j, (0.18, 0.18, 0.2)) for i in range(-3, 4) for j in range(-3, 4)]
+    flight = Flight(policy, (0.0, 0.0, 1.2), posts)
+    steps = flight.fly((0, 0, -1.2), 4)
     assert not flight.contact and steps[-1][1].reason is Reason.TOO_SMALL
 
 
@@ -185,11 +128,15 @@ def test_7_carries_on_with_one_camera(policy, dead):
     assert flight.landed_on(0, (0, 0))
 
 
-def test_7_blind_it_does_not_steer_and_descends_slowly(policy):
+def test_7_blind_it_asks_and_then_descends_slowly_without_steering(policy):
     flight = Flight(policy, (-0.6, 0, 1.4))
     flight.blind = {"front", "back"}
+    asked = flight.fly((0, 0, -1.2), 3)
+    assert not any(decision.velocity.any() for _, decision in asked) and asked[-1][1].reason is Reason.ASKING
+    assert flight.fly((0, 0, 0), 0.5)[-1][1].reason is Reason.BLIND
     steps = flight.fly((0, 0, -1.2))
-    assert not any(decision.velocity[:2].any() for _, decision in steps) and steps[-1][1].reason is Reason.BLIND
+    assert not any(decision.velocity[:2].any() for _, decision in steps)
+    assert (steps[-1][1].state, steps[-1][1].health) == (State.CREEPING, Health.BLIND)
     assert flight.landed_on(FLOOR, (-0.6, 0), within=0.15)
 
 
@@ -237,6 +184,8 @@ def test_any_numbers_give_a_finite_bounded_velocity(rows):
 def test_7_blind_a_sideways_stick_does_not_lift_the_limit(policy):
     flight = Flight(policy, (-0.6, 0, 1.4))
     flight.blind = {"front", "back"}
+    flight.fly(DOWN, 2)
+    flight.fly((0, 0, 0), 1)
     assert min(decision.velocity[2] for _, decision in flight.fly((0.2, 0, -1.2), 2)) == -0.22
 
 

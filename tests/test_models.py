@@ -13,13 +13,14 @@ from alight_tools.evaluation.landings import fly
 from alight_tools.evaluation.perception import measure_perception
 from alight_tools.evaluation.sweep import sweep_episode
 from alight_tools.training.recipe import Recipe
-from basestation import AlightError, Assistant, Observation, Reason
+from basestation import AlightError, Assistant, Health
 from basestation.assistant.models import SHIPPED, Models
 from basestation.config import CoreConfig
 from basestation.core import Core
 from basestation.messages import Tick
 from basestation.supervisor.faults import Fault
 from conftest import alight
+from flying import PLATFORM, Flight
 
 onnx = pytest.importorskip("onnx")
 
@@ -61,9 +62,11 @@ def test_evaluate_repeats_for_a_seed_and_reports_the_unassisted_figure():
 
 
 def test_a_late_model_stops_the_steering_but_not_the_guard():
-    now = Observation(0.0, (0, 0, 1), (0, 0, 0), (0, 0, 0, 1), (0.05, 0, -1.2))
-    decision = Assistant().step(now, model_late=True)
-    assert decision.reason is Reason.MODEL_FAULT and decision.velocity == pytest.approx((0.05, 0, -0.22))
+    flight = Flight("learned", (0.6, 0, 1.0), [PLATFORM])
+    flight.fly((0, 0, 0), 1)
+    flight.world.sticks[0] = (0.05, 0, -1.2)
+    decision = flight.assistant.step(flight.world.observe()[0], model_late=True)
+    assert decision.health is Health.MODEL_FAULT and decision.velocity == pytest.approx((0.05, 0, -0.5))
 
 
 def test_the_documented_example_policy_flies(tmp_path):

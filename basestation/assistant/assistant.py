@@ -9,6 +9,7 @@ import numpy as np
 from alight.geometry import Array
 from alight.rig import DEFAULT_RIG, MAX_SPEED_MPS, Rig
 from basestation.assistant.classical import ClassicalPolicy
+from basestation.assistant.combined import CombinedPolicy
 from basestation.assistant.decision import Decision, Health, Mode, Proposal, Reason
 from basestation.assistant.guarding.guard import Guard
 from basestation.assistant.learned import LearnedPolicy
@@ -77,7 +78,13 @@ class Assistant:
     def let_go(self) -> None:
         """Forget which platform the pilot wanted, but not the map. Call while anyone else moves the drone."""
         self._guard = Guard(self._stopping)
-        self._policy = LearnedPolicy(self.models) if self.models else ClassicalPolicy(self._stopping)
+        self._policy: ClassicalPolicy | CombinedPolicy | LearnedPolicy
+        if not self.models:
+            self._policy = ClassicalPolicy(self._stopping)
+        elif self._guarded:
+            self._policy = CombinedPolicy(self.models, self._stopping)
+        else:
+            self._policy = LearnedPolicy(self.models)
 
     def answer(self) -> None:
         """Answer its question, if it is asking one, as the pilot does by letting go and pushing down again."""

@@ -84,10 +84,10 @@ class Terrain:
         label = labels[i, j] if 0 <= i < len(labels) and 0 <= j < len(labels) else -1
         return next((surface for surface in self._survey.surfaces if surface.label == label), None)
 
-    def is_crowded(self, spot: Array) -> bool:
-        """Whether something may be inside the berth of a drone that stood at this spot."""
-        cell = self.window.cell(spot)
-        return sweeps.highest(self.tops.feared, cell, cell, self._berth_radius, math.inf) > spot[2] + self._headroom_m
+    def is_open(self, spot: Array, radius_m: float | None = None) -> bool:
+        """Whether nothing may reach the propellers' height within a radius of a spot; by default, within the berth."""
+        cell, radius = self.window.cell(spot), self._berth_radius if radius_m is None else radius_m / CELL_M
+        return sweeps.highest(self.tops.feared, cell, cell, radius, math.inf) <= spot[2] + self._headroom_m
 
     def over_small_top(self) -> bool:
         """Whether the drone is over something raised that is narrower than its feet."""
@@ -168,7 +168,7 @@ class Terrain:
         return not self._meets(self._unseen(planar_norm(end - self._position), float(self._position[2])), end)
 
     def shortfall(self, legs: Array, feet_m: float, caution: Caution) -> Array:
-        """By how much a move of these straight legs ends short, if it slides along what it meets. Zero if it is free."""
+        """By how much a move of these straight legs ends short, if it slides along what it meets."""
         travel_m, rig = sum(map(planar_norm, legs)), self._rig
         tops = {Caution.CERTAIN: self.tops.certain, Caution.PROBABLE: self.tops.seen}.get(caution, self.tops.feared)
         # The ground that it stands or hovers on is no obstacle.

@@ -66,7 +66,8 @@ def _ground(scene: Scene, terrain: Terrain) -> Array:
     """Live colour where a camera has it, and the remembered height elsewhere. Away from the pilot is up."""
     window = terrain.window
     shown = slice(len(window.heights) // 2 - _HALF_CELLS, len(window.heights) // 2 + _HALF_CELLS + 1)
-    images = window.heights - terrain.ground_m, terrain.safe_cells(), window.dark, relief.thicken(terrain.in_the_way)
+    images: list[Array] = [window.heights - terrain.ground_m, terrain.safe_cells(), window.dark]
+    images.append(relief.thicken(terrain.in_the_way))
     heights, safe, dark, tall = (image[shown, shown].repeat(_FINER, 0).repeat(_FINER, 1) for image in images)
     view = np.full((5, *heights.shape), -1, np.float32)
     view[0] = np.nan_to_num(heights).T[::-1] / HEIGHT_UNIT_M

@@ -100,9 +100,13 @@ class Guard:
         firm = selector.platform is None and has_room_below(position, terrain) and not is_moving(now)
         if self._is_disturbed(position, terrain):
             self._disturbed_at = now.time
+        # This low, going on down is the shorter way, whatever has come near.
+        level = footing in (Footing.FIRM, Footing.CROWDED)
+        touching = level and position[2] - height < p.TOUCHING_M and planar_norm(now.velocity) < p.SLOW_MPS
+        touching &= selector.spot is not None or not is_moving(now)
         may_learn_more = proposal is not None or (math.isnan(height) and self._looked_s < p.MIN_LOOK_S)
         return Facts(
-            touching=footing is Footing.FIRM and not is_moving(now) and position[2] - height < p.TOUCHING_M,
+            touching=touching,
             disturbed=now.time - self._disturbed_at < p.MIN_STOP_S,
             offset_m=None if selector.spot is None else planar_norm(selector.spot - position),
             platform=selector.platform is not None,
@@ -132,6 +136,7 @@ class Guard:
             stopping=self._stopping,
             state=state,
             spot=spot,
+            touching=facts.touching,
             steering=(spot is not None or stopping or retreating) and planar_norm(now.stick) < p.FIRM_MPS,
             hold_clearance_m=self._hold_clearance_m(facts, terrain),
             slack_m=p.MAX_SLACK_M * ramp(selector.stuck_s, p.PATIENT_S, p.IMPATIENT_S),
@@ -142,7 +147,7 @@ class Guard:
         platform = self._selector.platform
         if facts.disturbed and self._state is State.HOLDING:
             return math.inf
-        if platform and self._state is State.HOLDING and terrain.is_crowded(platform.top.middle):
+        if platform and self._state is State.HOLDING and not terrain.is_open(platform.top.middle):
             return p.WATCH_CLEARANCE_M  # from lower down it could not see a person beside the platform leave
         if self._state is State.LOOKING:
             return p.LOOK_CLEARANCE_M + 0.1

@@ -26,6 +26,7 @@ class Context:
     stopping: Stopping
     state: State
     spot: Array | None = None  # that it is steering to
+    touching: bool = False  # the feet are all but down, so the landing goes on
     steering: bool = False  # the horizontal velocity is the assistant's, more than the pilot's
     hold_clearance_m: float = 0.0  # to keep over whatever is below
     slack_m: float = 0.0  # by which it may miss the spot
@@ -71,23 +72,20 @@ def doubts(velocity: Array, at: Context) -> Array:
     if not short.any():
         return velocity
     toward = short / planar_norm(short)
-    eased = clamp(velocity[:2] @ toward, 0.0, p.EASING_GAIN_PER_S * planar_norm(short))
+    eased = clamp(float(velocity[:2] @ toward), 0.0, p.EASING_GAIN_PER_S * planar_norm(short))
     return np.append(velocity[:2] - eased * toward, velocity[2])
 
 
 def footing(velocity: Array, at: Context) -> Array:
     """Stay over everything but the firm ground that it is landing on."""
-    if velocity[2] >= 0:
+    if velocity[2] >= 0 or at.touching:
         return velocity
     terrain, position = at.terrain, at.now.position
     verdict, height = terrain.underfoot
     if at.state is State.CREEPING:
         return _no_faster(velocity, p.CREEP_MPS)
-    if (
-        verdict is Footing.FIRM
-        and at.state is State.LANDING
-        and (at.spot is None or abs(height - at.spot[2]) < RAISED_M)
-    ):
+    level_with_spot = at.spot is None or abs(height - at.spot[2]) < RAISED_M
+    if at.state is State.LANDING and verdict is Footing.FIRM and level_with_spot:
         return velocity
     clearance = position[2] - terrain.highest(position if at.spot is None else at.spot, terrain.foot_reach_m)
     if 0.01 < clearance < p.MIN_HOLD_CLEARANCE_M and (verdict is not Footing.FIRM or at.state is State.APPROACHING):
@@ -107,7 +105,7 @@ def footing(velocity: Array, at: Context) -> Array:
 
 def lookout(velocity: Array, at: Context) -> Array:
     """While it waits or holds, stay high enough to see round."""
-    if not at.hold_clearance_m:
+    if not at.hold_clearance_m or at.touching:
         return velocity
     now = at.now
     radius_m = p.LOOK_ROUND_M if at.state is State.LOOKING else p.OFF_SPOT_M
@@ -117,23 +115,21 @@ def lookout(velocity: Array, at: Context) -> Array:
 
 def funnel(velocity: Array, at: Context) -> Array:
     """Come down only as fast as it closes on the spot."""
-    if at.spot is None:
+    if at.spot is None or at.touching:
         return velocity
-    now, offset = at.now, at.spot - at.now.position
-    if -offset[2] < p.TOUCHING_M and planar_norm(now.velocity) < p.SLOW_MPS and at.terrain.underfoot[0] is Footing.FIRM:
-        return velocity
-    return at.descend(velocity, at.spot[2], landing.funnel_clearance(offset, now.velocity, at.slack_m))
+    keep_clear = landing.funnel_clearance(at.spot - at.now.position, at.now.velocity, at.slack_m)
+    return at.descend(velocity, at.spot[2], keep_clear)
 
 
 def touchdown(velocity: Array, at: Context) -> Array:
     """Meet the ground softly, and slowly enough sideways that no foot trips."""
-    if at.state not in (State.APPROACHING, State.LANDING):
-        return velocity
     ground_m = at.terrain.underfoot[1] if at.spot is None else at.spot[2]
-    if at.steering:
+    if at.steering and not math.isnan(ground_m):
         clearance = max(at.now.position[2] - ground_m - p.TOUCHING_M, 0.0)
         sideways = limit_norm(velocity[:2], p.SLOW_MPS + p.SPEED_PER_CLEARANCE_PER_S * clearance)
         velocity = np.append(sideways, velocity[2])
+    if at.state not in (State.APPROACHING, State.LANDING):
+        return velocity
     velocity = at.descend(velocity, ground_m, 0.0)
     over_last_metre = landing.fastest_descent(at.now.position[2] - ground_m, at.now.velocity[2], p.LAST_METRE_M)
     velocity = _no_faster(velocity, p.LAST_METRE_MPS + over_last_metre)

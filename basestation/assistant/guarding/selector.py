@@ -25,8 +25,8 @@ class TargetSelector:
         self.refused = False  # the pilot has given up platforms, to land on whatever is firm
         self.stuck_s = 0.0  # for which it has stood still on the way to the platform
         self._stopping = stopping
-        self._endorsed = False  # the policy has chosen the platform, and not merely left it to be the nearest
         self._began_at: Array | None = None
+        self._travelled_m = 0.0  # sideways, since then
 
     def refuse_platforms(self) -> None:
         self.platform, self.spot, self.refused = None, None, True
@@ -36,27 +36,33 @@ class TargetSelector:
     ) -> None:
         """Call while the pilot descends. They have done so for `looked_s` with no platform."""
         self._began_at = now.position if self._began_at is None else self._began_at
-        pushing = planar_norm(now.stick) > p.PUSHING_MPS
+        self._travelled_m += planar_norm(now.velocity) * elapsed_s * is_moving(now)
         if self.platform and self.spot is not None and np.abs(now.velocity).max() < p.QUIET_MPS:
             self.stuck_s += elapsed_s
-        # A policy that is too low to see the platform, or never knew it, is no judge of a slight push.
-        judge = self._endorsed and not _is_committed(_offset(self.platform, now.position))
-        unsure = proposal is not None and proposal.confidence < p.KEEP_CONFIDENCE
-        unsure &= judge or self.doubt_s > p.DOUBT_S or planar_norm(now.stick) > p.INSISTING_MPS
-        doubted = pushing and (unsure or self.stuck_s > p.STALEMATE_S)
-        self.doubt_s = self.doubt_s + elapsed_s if doubted else 0.0
-        before = self.platform
-        self.platform = (
-            None if self.refused or self.doubt_s > p.DOUBT_S else self._choose(now, proposal, terrain, looked_s)
-        )
-        if (before and before.id) != (self.platform and self.platform.id):
-            self.spot, self._endorsed = None, False
-        self._endorsed |= proposal is not None and proposal.confidence >= p.TAKE_CONFIDENCE
+        self.doubt_s = self.doubt_s + elapsed_s if self._is_doubted(now, proposal) else 0.0
 
+        before, given_up = self.platform, self.refused or self.doubt_s > p.DOUBT_S
+        self.platform = None if given_up else self._choose(now, proposal, terrain, looked_s)
+        if (before and before.id) != (self.platform and self.platform.id):
+            self.spot = None
         if self.platform:
             self.spot = _spot_on(self.platform, self.spot, now.position, terrain)
         else:
             self.spot = self._spot_nearby(now, terrain, looked_s) if proposal else None
+
+    def _is_doubted(self, now: Observation, proposal: Proposal | None) -> bool:
+        """Whether the pilot's push seems to be a change of mind."""
+        # Close over a platform the networks see too little to judge a slight push.
+        close = _is_committed(_offset(self.platform, now.position))
+        pushing = planar_norm(now.stick) > (p.INSISTING_MPS if close else p.PUSHING_MPS)
+        unsure = proposal is not None and proposal.confidence < p.KEEP_CONFIDENCE
+        return pushing and (unsure or self.stuck_s > p.STALEMATE_S)
+
+    def _is_dithering(self, now: Observation, looked_s: float) -> bool:
+        """Whether the pilot has long been flying to and fro about one place, and will never come to rest."""
+        if self._began_at is None or looked_s < p.MAX_LOOK_S or planar_norm(now.stick) > p.INSISTING_MPS:
+            return False
+        return self._travelled_m > p.DITHER_M + 2 * planar_norm(now.position - self._began_at)
 
     def _choose(
         self, now: Observation, proposal: Proposal | None, terrain: Terrain, looked_s: float
@@ -80,26 +86,26 @@ class TargetSelector:
                 return meant if self._in_reach(meant, now) and not crossing else None
         if held and (not pushing or planar_norm(offset) < p.SNAP_M or proposal.confidence >= p.KEEP_CONFIDENCE):
             return held
-        if not pushing and has_looked(now, looked_s):
-            return _nearest(below, self._aim(now), position, p.UNCHOSEN_REACH_M)
+        if self._is_dithering(now, looked_s):
+            return _nearest(below, position, position, p.REACH_M)
+        if not pushing and has_looked(now, looked_s):  # a pilot who has stopped over a platform needs no guessing
+            under = terrain.surface_at(position)
+            return next((platform for platform in below if platform.top is under), None)
         return None
-
-    def _aim(self, now: Observation) -> Array:
-        return self._stopping.aim(now.position, now.velocity, now.stick)
 
     def _in_reach(self, platform: Platform, now: Observation) -> bool:
         point = platform.top.landing_point(now.position)
         settled = planar_norm(now.stick) < p.QUIET_MPS and planar_norm(now.velocity) < p.GENTLE_MPS
         coasted = settled and self._began_at is not None and planar_norm(point - self._began_at) < p.REACH_M
-        return planar_norm(point[:2] - self._aim(now)) < (p.COASTED_REACH_M if coasted else p.REACH_M)
+        aim = self._stopping.aim(now.position, now.velocity, now.stick)
+        return planar_norm(point[:2] - aim) < (p.COASTED_REACH_M if coasted else p.REACH_M)
 
     def _spot_nearby(self, now: Observation, terrain: Terrain, looked_s: float) -> Array | None:
         """Without a platform: firm ground to step to if there is none below, or to settle on if the pilot dithers."""
-        position, push = now.position, planar_norm(now.stick)
+        position = now.position
         reach_m = p.LONG_STEP_REACH_M if self.refused else p.STEP_REACH_M
-        stayed = self._began_at is not None and planar_norm(position - self._began_at) < reach_m
-        dithering = stayed and looked_s >= p.MAX_LOOK_S
-        if push > (p.INSISTING_MPS if dithering else p.PUSHING_MPS):
+        dithering = self._is_dithering(now, looked_s)
+        if planar_norm(now.stick) > p.PUSHING_MPS and not dithering:
             return None
         if self.spot is not None and planar_norm(self.spot - position) < reach_m + p.OVER_SPOT_M:
             footing, height = terrain.footing(self.spot, p.KEPT_MARGIN_M)
@@ -145,7 +151,7 @@ def _nearest(platforms: list[Platform], point: Array, position: Array, reach_m: 
 
 
 def _found_again(held: Platform, terrain: Terrain) -> Platform | None:
-    """The platform as it is now. One that is covered stays as it was; one that has gone, or has grown large, is lost."""
+    """The platform as it is now. One that is covered stays as it was; one that has gone or grown large is lost."""
     for platform in terrain.platforms:
         if platform.id == held.id:
             return platform

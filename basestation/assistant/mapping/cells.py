@@ -96,4 +96,4 @@ def is_rising(cell: Any) -> bool:
 
 @njit(cache=True, nogil=True, inline="always")
 def noise_at(depth: float, noise_at_1m: float) -> float:
-    return noise_at_1m * depth * depth + np.float32(0.001)
+    return noise_at_1m * depth * depth + 0.001

@@ -100,7 +100,7 @@ def judge(ground: Ground, centre: Cell, stance: Stance) -> tuple[int, float]:
 def first_firm(
     ground: Ground, centre: Cell, offsets: Array, stance: Stance, low: float, high: float
 ) -> tuple[int, float]:
-    """The index of the first of these offsets that is firm at a height from `low` to `high`, or else -1; and its height."""
+    """The index and height of the first offset that is firm at a height from `low` to `high`; or else -1."""
     for n in range(len(offsets)):
         place = centre[0] + offsets[n, 0], centre[1] + offsets[n, 1]
         i, j = round(place[0]), round(place[1])

@@ -48,7 +48,7 @@ _TALLY = np.dtype(
 def fuse(cells: Array, points: Array, lift: float, view: View, rival_frames: int) -> float:
     """`rival_frames` in a row replace a height. Returns the share of trusted cells that got a wild depth."""
     wild = trusted = 0
-    for tally in _tally(cells, points, np.float32(lift), view):
+    for tally in _tally(cells, points, lift, view):
         cell = cells[tally.index]
         if cell.votes >= TRUSTED_VOTES:
             trusted += 1
@@ -71,7 +71,7 @@ def _tally(cells: Array, points: Array, lift: float, view: View) -> Array:
     axis_x, axis_y, axis_z = f(view.ahead[0]), f(view.ahead[1]), f(view.ahead[2])
     first_i, first_j = math.floor(eye_x / CELL_M) - REACH_CELLS, math.floor(eye_y / CELL_M) - REACH_CELLS
     for n in range(len(points)):
-        x, y, z = points[n, 0], points[n, 1], points[n, 2] + lift
+        x, y, z = points[n, 0], points[n, 1], points[n, 2] + f(lift)
         i, j = math.floor(x * f(1 / CELL_M)), math.floor(y * f(1 / CELL_M))
         if (np.uint64(i - first_i) >= _SIDE) | (np.uint64(j - first_j) >= _SIDE):
             continue
@@ -85,7 +85,7 @@ def _tally(cells: Array, points: Array, lift: float, view: View) -> Array:
             # Judged by the range to what the map believes, so that a false near point is not taken for a precise one.
             tally.expected = cell.height if cell.votes else z
             depth = (x - eye_x) * axis_x + (y - eye_y) * axis_y + (tally.expected - eye_z) * axis_z
-            tally.sigma = noise_at(depth, f(view.noise_at_1m))
+            tally.sigma = noise_at(depth, view.noise_at_1m)
             tally.gate = f(0.015**2) + f(7) * (tally.sigma * tally.sigma + f(1) / cell.weight) if cell.votes else f(0)
             tally.index = index
             tally.low = tally.high = z

@@ -45,7 +45,7 @@ def find_tops(window: Window, labels: Array, platforms: list[Surface], position:
     standing, underneath, overflown = _judge_patches(patches, count, window, centre, reach)
     limits = np.where(underneath, position[2] - 2 * RAISED_M, np.inf).astype(np.float32)
     for top in platforms:
-        if top.dark_round is not None:
+        if top.dark_round is not None and top.base_m is not None:
             # What surrounds a platform is the ground. Black walls may half surround it, but no ray passes over them.
             ground = patches[tuple(top.dark_round.T)]
             ground = ground if top.ringed_by_dark else ground[overflown[ground] | underneath[ground]]

@@ -24,7 +24,7 @@ _MIN_FRAMES, _MAX_FRAMES = 2, 10
 _RATE_GAIN = 0.1
 _SURVEY_LIFE_S = 0.09  # without new frames
 _NEAR_PLATFORM_M = 1.3
-_TALLEST_TRAINED_M = 0.4  # the networks know no taller platform, so they are shown the ground this far below one
+TALLEST_TRAINED_M = 0.4  # the networks know no taller platform, so they are shown the ground this far below one
 _MAX_FIRST_ALTITUDE_M = 2.5
 
 
@@ -111,7 +111,7 @@ class WorldMap:
     def _ground_level(self, position: Array, surfaces: list[Surface], platforms: list[Platform]) -> float:
         tops = sorted((platform.top for platform in platforms), key=lambda top: planar_norm(top.middle - position))
         if tops and tops[0].base_m is not None and planar_norm(tops[0].middle - position) < _NEAR_PLATFORM_M:
-            return max(tops[0].base_m, tops[0].middle[2] - _TALLEST_TRAINED_M)
+            return max(tops[0].base_m, tops[0].middle[2] - TALLEST_TRAINED_M)
         if surfaces:
             widest = max(surfaces, key=lambda surface: surface.area_m2)
             return widest.base_m if widest in tops and widest.base_m is not None else float(widest.middle[2])

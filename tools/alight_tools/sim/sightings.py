@@ -50,6 +50,6 @@ def seen_in_time(exposures: Sequence[Exposure], parts: Array, struck_at: Array, 
 
 
 def _stopping_distance(speed: float, axis: AxisResponse) -> float:
-    """How far the true vehicle coasts once told to stop. The assistant's own model is more cautious, and is not used."""
+    """How far the true vehicle coasts once told to stop. The assistant's more cautious model is not used."""
     shaping_s = max(axis.acceleration / axis.jerk, speed / (2 * axis.acceleration))
     return speed * (axis.delay_s + axis.lag_s + shaping_s)

@@ -36,9 +36,7 @@ class Teacher:
         descending = stick[2] < -DESCENDING_MPS
         self._since_down_s = 0.0 if descending else self._since_down_s + PERIOD_S
         offset, to_aim = pilot.goal - position, math.dist(pilot.aim, position[:2])
-        shown = (
-            to_aim < _AT_AIM_M or planar_norm(stick) < QUIET_MPS or max(to_aim, planar_norm(offset)) < _PLAIN_M
-        )
+        shown = to_aim < _AT_AIM_M or planar_norm(stick) < QUIET_MPS or max(to_aim, planar_norm(offset)) < _PLAIN_M
         self._settled = pilot.landing and pilot.goal is self._goal and (self._settled or (descending and shown))
         self._goal = pilot.goal
 
