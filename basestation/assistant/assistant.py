@@ -127,7 +127,8 @@ class Assistant:
             reason = Reason.BLENDING if proposal else Reason.MODEL_FAULT
             return Decision(self._by_mode(now.stick, blended), reason, target, proposal, blended, health=health)
 
-        guarded = self._guard.step(now, elapsed_s, None if blind else proposal, terrain)
+        may_hold = self._mode is not Mode.HORIZONTAL
+        guarded = self._guard.step(now, elapsed_s, None if blind else proposal, terrain, may_hold)
         reason = Reason.PILOT if self._mode is Mode.MANUAL and guarded.reason is not Reason.FLOOR else guarded.reason
         return Decision(
             velocity=self._by_mode(now.stick, guarded.velocity),

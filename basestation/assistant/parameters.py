@@ -24,12 +24,12 @@ DITHER_M = 0.5  # chosen: flown to and fro, beyond twice the ground gained, befo
 COMMITTED_M = 0.3  # tuned: this near and this low, the cameras no longer see round the platform
 STEP_REACH_M = 0.6  # chosen: the furthest step to firm ground; enough to clear a berth
 LONG_STEP_REACH_M = 1.0  # chosen: the same once the pilot has given up a platform; enough to get off it
+APPROACH_MPS, SETTLING_S = 0.45, 0.8  # measured: an approach's mean speed, and the time that it takes to start and stop
 
 # Room round the drone
 BERTH_M = 0.15  # specified: from the propellers to anything that may reach their height
-UNSEEN_BERTH_M = 0.08  # chosen: from the propellers to ground that has not been seen
 LEG_BERTH_M = 0.06  # tuned: from the feet to anything higher, since ground effect pushes the drone about
-EASING_GAIN_PER_S = 3.0  # chosen: the speed, per metre of room, toward a low side whose top is not yet in view
+EASING_GAIN_PER_S = 3.0  # chosen: the speed, per metre of room, toward what is not yet in view
 UNDER_PROPELLERS_M = 0.06  # chosen: their tips dip this far at 12° of tilt
 UNDER_FEET_M = 0.04  # chosen: the map's error in height
 AMPLE_MARGIN_M, KEPT_MARGIN_M = 0.07, 0.05  # tuned: of ground beyond the feet, to choose a spot and to keep it

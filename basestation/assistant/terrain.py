@@ -1,7 +1,7 @@
 """Questions about the ground near the drone: where four feet fit, how low it may fly, and how far it may go."""
 
 import math
-from enum import Enum, auto
+from enum import IntEnum
 from functools import cached_property, lru_cache
 from typing import Literal
 
@@ -21,12 +21,10 @@ _SAME_LEVEL_M = 0.75 * RAISED_M
 Below = Literal["platform", "floor", "edge", "unseen"]
 
 
-class Caution(Enum):
-    """Which obstacles count."""
+class Caution(IntEnum):
+    """Which of the map's tops count as obstacles; each is an index into Tops."""
 
-    CERTAIN = auto()  # seen to be in the way
-    PROBABLE = auto()  # also what rises out of view, or hides the ground
-    POSSIBLE = auto()  # also whatever may be where the ground has not been seen
+    CERTAIN, SEEN, FEARED, UNSEEN = range(4)
 
 
 class Terrain:
@@ -164,38 +162,33 @@ class Terrain:
         return np.array(away) / max(math.hypot(*away), 1.0)
 
     def way_is_seen(self, end: Array) -> bool:
-        """Whether the ground has been seen under the propellers, all the way to a point."""
-        return not self._meets(self._unseen(planar_norm(end - self._position), float(self._position[2])), end)
+        """Whether anything tall inside the berth would have shown, all the way to a point."""
+        way = self._here, self.window.cell(end), self._berth_radius + 1
+        hidden = sweeps.highest(self.tops.unseen, *way, math.inf) > end[2] + self._headroom_m
+        return not hidden and sweeps.highest(self.window.glimpsed.view(np.uint8), *way) < 1
 
     def shortfall(self, legs: Array, feet_m: float, caution: Caution) -> Array:
         """By how much a move of these straight legs ends short, if it slides along what it meets."""
-        travel_m, rig = sum(map(planar_norm, legs)), self._rig
-        tops = {Caution.CERTAIN: self.tops.certain, Caution.PROBABLE: self.tops.seen}.get(caution, self.tops.feared)
+        travel_m, reach_m = sum(map(planar_norm, legs)), self._rig.propeller_reach_m
+        tops = self.tops[caution]
         # The ground that it stands or hovers on is no obstacle.
-        under = self.highest(self._position, rig.foot_offset_m) + RAISED_M
-        layers = [
-            self._obstacles(tops, travel_m, max(feet_m, under) + self._headroom_m, rig.propeller_reach_m, p.BERTH_M),
-            self._obstacles(tops, travel_m, max(feet_m - p.UNDER_FEET_M, under), self.foot_reach_m, p.LEG_BERTH_M),
-        ]
-        if caution is Caution.POSSIBLE:
-            layers.append(self._unseen(travel_m, feet_m))
+        under = self.highest(self._position, self._rig.foot_offset_m) + RAISED_M
+        at_propellers, at_feet = max(feet_m, under) + self._headroom_m, max(feet_m - p.UNDER_FEET_M, under)
+        if caution is Caution.UNSEEN:  # what is already under the propellers cannot be as high as they are
+            layers = [self._obstacles(tops, travel_m, at_propellers, reach_m, 2 * CELL_M, skip_m=reach_m)]
+        else:
+            layers = [
+                self._obstacles(tops, travel_m, at_propellers, reach_m, p.BERTH_M),
+                self._obstacles(tops, travel_m, at_feet, self.foot_reach_m, p.LEG_BERTH_M),
+            ]
         i, j, met = sweeps.slide(np.concatenate(layers), legs / CELL_M)
         return legs.sum(axis=0) - (i * CELL_M, j * CELL_M) if met else np.zeros(2)
-
-    def _unseen(self, travel_m: float, feet_m: float) -> Array:
-        reach_m = self._rig.propeller_reach_m  # whatever is already within it cannot be as high as the propellers
-        return self._obstacles(
-            self.tops.unseen, travel_m, feet_m + self._headroom_m, reach_m, p.UNSEEN_BERTH_M, reach_m
-        )
 
     def _obstacles(
         self, tops: Array, travel_m: float, above: float, body_m: float, berth_m: float, skip_m: float = 0.0
     ) -> Array:
         sizes = body_m / CELL_M, berth_m / CELL_M, skip_m / CELL_M
         return sweeps.obstacles(tops, self._here, travel_m / CELL_M, float(above), *sizes)
-
-    def _meets(self, obstacles: Array, end: Array) -> bool:
-        return sweeps.slide(obstacles, (end[None, :2] - self._position[:2]) / CELL_M)[2]
 
 
 @lru_cache(maxsize=8)

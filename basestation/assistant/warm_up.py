@@ -28,4 +28,4 @@ def warm_up() -> None:
     terrain.disturbed(position)
     terrain.nearest_firm(position, 0.1, 0.1)
     terrain.lowest_flight(position, position)
-    terrain.shortfall(np.ones((2, 2)), 1.0, Caution.POSSIBLE)
+    terrain.shortfall(np.ones((2, 2)), 1.0, Caution.FEARED)

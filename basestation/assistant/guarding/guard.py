@@ -55,10 +55,16 @@ class Guard:
         elif self._consent.question:
             self._selector.refuse_platforms()
 
-    def step(self, now: Observation, elapsed_s: float, proposal: Proposal | None, terrain: Terrain) -> Guarded:
-        """`proposal` is None when the assistant is blind or its model has failed."""
+    def step(
+        self, now: Observation, elapsed_s: float, proposal: Proposal | None, terrain: Terrain, may_hold: bool
+    ) -> Guarded:
+        """`proposal` is None when the assistant is blind or its model has failed.
+
+        `may_hold` is False when the pilot keeps the throttle, so that no limit on the descent will be flown.
+        """
         descending = now.stick[2] < -p.DESCENDING_MPS
         self._follow_pilot(now, elapsed_s, descending)
+        self._selector.may_hold = may_hold
         if descending and planar_norm(now.stick) < p.FIRM_MPS:
             self._selector.update(now, elapsed_s, proposal, terrain, self._looked_s)
         facts = self._find_facts(now, proposal, terrain, descending)
@@ -98,7 +104,7 @@ class Guard:
         selector, position = self._selector, now.position
         footing, height = terrain.underfoot
         firm = selector.platform is None and has_room_below(position, terrain) and not is_moving(now)
-        if self._is_disturbed(position, terrain):
+        if selector.may_hold and self._is_disturbed(position, terrain):
             self._disturbed_at = now.time
         # This low, going on down is the shorter way, whatever has come near.
         level = footing in (Footing.FIRM, Footing.CROWDED)

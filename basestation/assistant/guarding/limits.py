@@ -52,7 +52,7 @@ class Context:
 
 def obstacles(velocity: Array, at: Context) -> Array:
     """Brake before what is in the way, and slide along it. Steering is more cautious than the pilot's flying."""
-    now, caution = at.now, Caution.POSSIBLE if at.steering else Caution.CERTAIN
+    now, caution = at.now, Caution.FEARED if at.steering else Caution.CERTAIN
     if not velocity[:2].any() and planar_norm(now.velocity) < p.QUIET_MPS:
         return velocity
 
@@ -65,10 +65,16 @@ def obstacles(velocity: Array, at: Context) -> Array:
 
 
 def doubts(velocity: Array, at: Context) -> Array:
-    """Stop closing on what may prove tall, but only at the last moment, since its top often comes into view."""
-    if at.steering or not velocity[:2].any() or not at.terrain.has_doubts:
+    """Stop closing on what may prove tall, but only at the last moment, since more comes into view on the way.
+
+    For the pilot that is a side with no top in view. For its own steering it is also ground that it has not seen.
+    """
+    if not velocity[:2].any() or not (at.steering or at.terrain.has_doubts):
         return velocity
-    short = at.shortfall(velocity[:2] / p.EASING_GAIN_PER_S, Caution.PROBABLE)
+    onward = velocity[:2] / p.EASING_GAIN_PER_S
+    if at.steering:  # the berth counts ahead alone, since from low down it sees little to either side
+        onward = onward + velocity[:2] * (p.BERTH_M / planar_norm(velocity))
+    short = at.shortfall(onward, Caution.UNSEEN if at.steering else Caution.SEEN)
     if not short.any():
         return velocity
     toward = short / planar_norm(short)
@@ -84,6 +90,8 @@ def footing(velocity: Array, at: Context) -> Array:
     verdict, height = terrain.underfoot
     if at.state is State.CREEPING:
         return _no_faster(velocity, p.CREEP_MPS)
+    if at.spot is not None and planar_norm(at.spot - position) > p.OVER_SPOT_M and not terrain.way_is_seen(at.spot):
+        return _no_faster(velocity, 0.0)  # it sees further from where it is
     level_with_spot = at.spot is None or abs(height - at.spot[2]) < RAISED_M
     if at.state is State.LANDING and verdict is Footing.FIRM and level_with_spot:
         return velocity
@@ -98,8 +106,6 @@ def footing(velocity: Array, at: Context) -> Array:
     else:
         distance = planar_norm(at.spot - position)
         end, keep_clear = at.spot, min(p.HOLD_CLEARANCE_M, p.MIN_HOLD_CLEARANCE_M + distance)
-        if distance > p.OVER_SPOT_M and not terrain.way_is_seen(end):  # it sees further from where it is
-            return _no_faster(velocity, 0.0)
     return at.descend(velocity, terrain.lowest_flight(position, end), keep_clear)
 
 

@@ -36,7 +36,7 @@ def explain(at: Context, facts: Facts, wanted: Array, flown: Array) -> Reason:
         return Reason.PUSHED
     if at.state is State.LOOKING:
         return Reason.LOOKING
-    footing = at.terrain.footing(at.now.position, p.KEPT_MARGIN_M)[0]
+    footing = at.terrain.footing(at.now.position, p.AMPLE_MARGIN_M)[0]
     return Reason.TOO_SMALL if footing is Footing.UNEVEN and at.terrain.over_small_top() else _HOLDS[footing]
 
 

@@ -1,10 +1,11 @@
 """Owns the target: the platform that the policy chose, found on the map, and the firm spot to land on."""
 
 import math
+from collections.abc import Iterable
 
 import numpy as np
 
-from alight.geometry import Array, planar_norm
+from alight.geometry import Array, planar_norm, ramp
 from basestation.assistant import parameters as p
 from basestation.assistant.decision import Proposal
 from basestation.assistant.mapping.footing import Footing
@@ -24,6 +25,7 @@ class TargetSelector:
         self.doubt_s = 0.0  # for which the pilot has pushed against it, and the policy has doubted it
         self.refused = False  # the pilot has given up platforms, to land on whatever is firm
         self.stuck_s = 0.0  # for which it has stood still on the way to the platform
+        self.may_hold = True  # False while the pilot keeps the throttle
         self._stopping = stopping
         self._began_at: Array | None = None
         self._travelled_m = 0.0  # sideways, since then
@@ -46,8 +48,11 @@ class TargetSelector:
         if (before and before.id) != (self.platform and self.platform.id):
             self.spot = None
         if self.platform:
+            first = self.spot is None
             self.spot = _spot_on(self.platform, self.spot, now.position, terrain)
-        else:
+            if not self.may_hold and (self.spot is None or (first and _too_late(self.spot, now, terrain))):
+                self.refuse_platforms()  # it could not wait over the edge, as it otherwise would
+        if not self.platform:
             self.spot = self._spot_nearby(now, terrain, looked_s) if proposal else None
 
     def _is_doubted(self, now: Observation, proposal: Proposal | None) -> bool:
@@ -107,23 +112,28 @@ class TargetSelector:
         dithering = self._is_dithering(now, looked_s)
         if planar_norm(now.stick) > p.PUSHING_MPS and not dithering:
             return None
-        if self.spot is not None and planar_norm(self.spot - position) < reach_m + p.OVER_SPOT_M:
-            footing, height = terrain.footing(self.spot, p.KEPT_MARGIN_M)
-            if footing is Footing.FIRM:
-                return np.append(self.spot[:2], height)
-        elif not has_looked(now, looked_s):
+        kept = self.spot if self.spot is not None and planar_norm(self.spot - position) < 1.2 * reach_m else None
+        stay = has_room_below(position, terrain) and not (dithering and is_moving(now))
+        if kept is None and (stay or not (self.refused or has_looked(now, looked_s))):
             return None
-        if has_room_below(position, terrain) and not (dithering and is_moving(now)):
-            return None
-        spots = (terrain.nearest_firm(position, reach_m, margin) for margin in (p.WIDE_MARGIN_M, p.AMPLE_MARGIN_M))
-        return next((spot for spot in spots if spot is not None), None)
+        choices = (
+            (kept, 0.0, p.WIDE_MARGIN_M - p.LANDING_MARGIN_M),
+            (kept, p.OVER_SPOT_M, p.WIDE_MARGIN_M),
+            (kept, 0.0, p.KEPT_MARGIN_M),
+            (position, reach_m, p.WIDE_MARGIN_M),
+            (position, reach_m, p.AMPLE_MARGIN_M),
+        )
+        return _first_firm(choices, terrain)
 
 
 def has_room_below(position: Array, terrain: Terrain) -> bool:
     """Whether it may land where it is. It needs less margin once it is too low to drift far."""
     footing, height = terrain.underfoot
-    low = position[2] - height < p.MIN_HOLD_CLEARANCE_M
-    return footing is Footing.FIRM and (low or terrain.footing(position, p.KEPT_MARGIN_M)[0] is Footing.FIRM)
+    if footing is not Footing.FIRM:
+        return False
+    high = ramp(position[2] - height, p.MIN_HOLD_CLEARANCE_M, p.HOLD_CLEARANCE_M)
+    margin_m = p.LANDING_MARGIN_M + high * (p.AMPLE_MARGIN_M - p.LANDING_MARGIN_M)
+    return terrain.footing(position, margin_m)[0] is Footing.FIRM
 
 
 def has_looked(now: Observation, looked_s: float) -> bool:
@@ -137,6 +147,14 @@ def is_moving(now: Observation) -> bool:
 
 def _offset(platform: Platform | None, position: Array) -> Array:
     return platform.top.landing_point(position) - position if platform else np.full(3, math.inf)
+
+
+def _too_late(spot: Array, now: Observation, terrain: Terrain) -> bool:
+    """Whether the pilot's descent would end on the way to a spot, where it now ends on firm ground."""
+    offset = spot - now.position
+    needed_s = planar_norm(offset) / p.APPROACH_MPS + p.SETTLING_S
+    firm, height = terrain.underfoot
+    return firm is Footing.FIRM and height < spot[2] - RAISED_M and offset[2] / now.stick[2] < needed_s
 
 
 def _is_committed(offset: Array) -> bool:
@@ -167,12 +185,19 @@ def _spot_on(platform: Platform, spot: Array | None, position: Array, terrain: T
     middle = platform.top.landing_point(position)
     kept = middle if spot is None else spot
     near_middle = planar_norm(kept - middle) < 2 * p.NEAR_MIDDLE_M
-    choices = (  # where to look, how far round that, and with what margin
+    choices = (
         (middle, 0.0, p.AMPLE_MARGIN_M),
         (kept, 0.0, p.KEPT_MARGIN_M),
         (middle, min(platform.top.lengths[1], LARGE_M) / 2, p.AMPLE_MARGIN_M),
         (middle, p.NEAR_MIDDLE_M, p.TIGHT_MARGIN_M),
         (kept if near_middle and spot is not None else None, 0.0, p.LANDING_MARGIN_M),
     )
-    spots = (terrain.nearest_firm(at, reach, margin, middle[2]) for at, reach, margin in choices if at is not None)
-    return next((found for found in spots if found is not None), None)
+    return _first_firm(choices, terrain, middle[2])
+
+
+def _first_firm(
+    choices: Iterable[tuple[Array | None, float, float]], terrain: Terrain, height: float | None = None
+) -> Array | None:
+    """Each choice says where to look, how far round that, and with what margin."""
+    spots = (terrain.nearest_firm(at, reach, margin, height) for at, reach, margin in choices if at is not None)
+    return next((spot for spot in spots if spot is not None), None)

@@ -5,6 +5,8 @@ import math
 from basestation.assistant import parameters as p
 from basestation.assistant.decision import HOLDING, Reason
 
+_IN_BURSTS = (Reason.BRAKING, Reason.BLOCKED, Reason.UNSEEN_WAY, Reason.TOO_FAST)
+
 
 def _urgency(reason: Reason) -> int:
     if reason in HOLDING or reason is Reason.BRAKING:
@@ -29,7 +31,7 @@ class SteadyReason:
         # Two thresholds, so that a trembling thumb crosses neither twice.
         pushed = climb_mps < -(p.DESCENDING_MPS if self._pushed else p.DELIBERATE_MPS)
         urgent = _urgency(reason) > _urgency(self._shown) and (pushed or reason is Reason.BRAKING)
-        wait_s = p.MIN_SHOWN_S if self._shown is Reason.BRAKING else p.SETTLED_REASON_S  # braking comes in bursts
+        wait_s = p.MIN_SHOWN_S if self._shown in _IN_BURSTS else p.SETTLED_REASON_S
         settled = time - self._shown_at >= p.MIN_SHOWN_S and time - self._latest_at >= wait_s
         if reason is not self._shown and (settled or urgent or pushed != self._pushed):
             self._shown, self._shown_at = reason, time

@@ -11,8 +11,8 @@ CELL_M = 0.025
 REACH_CELLS = 68  # from a camera; 1.7 m is as far as one sees the floor from the usual height
 TRUSTED_VOTES, MAX_VOTES = 2, 6
 TRUSTED_PEAK_VOTES, MAX_PEAK_VOTES = 3, 4
+LASTING_POLE_VOTES = 12  # with fewer, a pole is forgotten as soon as it is not seen
 LASTING_DARK_VOTES = 6  # a hole that lasts this many frames is a thing, and no noise
-RISING_M = 0.15  # of a side with no top in sight; the paper's platforms show less
 PEAK_M = 0.06  # the least that a peak stands over its surface, and that two peaks differ by
 NEVER = -1e9  # a time; and a height below everything, since kernels with fast math cannot compare infinities
 UNBOUNDED = 1e9
@@ -44,6 +44,8 @@ CELL = np.dtype(
         ("growth_votes", "i1"),
         ("dark_votes", "i1"),  # frames in a row that looked here and got no depth
         ("shade", "i1"),  # grows while one camera gets no depth here, even if the other does
+        ("pole_votes", "i1"),  # a thin, black pole stands about here
+        ("inspected", "?"),  # the air over it has been in view too, so anything upright would have shown
         ("capped", "?"),  # a ray has passed just over the peak, so that is its top
         ("eclipsed", "?"),  # it had a surface, until something without depth covered it
     ],
@@ -62,6 +64,7 @@ class View(NamedTuple):
     down: Vector
     ahead: Vector
     lens: tuple[float, float, float, float]
+    size: tuple[int, int]  # rows and columns
     noise_at_1m: float  # the depth's standard deviation, which grows with the square of the range
     ground: float  # the height of the level that fills most of the picture
 
@@ -82,16 +85,16 @@ def claim(cell: Any, lap: int) -> None:
     if cell.lap != lap:
         cell.lap = lap
         cell.frame = cell.votes = cell.rival_votes = cell.peak_votes = cell.growth_votes = 0
-        cell.dark_votes = cell.shade = 0
+        cell.dark_votes = cell.shade = cell.pole_votes = 0
         cell.changed_at = cell.departed_at = cell.hit = NEVER
         cell.clear, cell.sigma = UNBOUNDED, 0.0
-        cell.capped = cell.eclipsed = False
+        cell.capped = cell.eclipsed = cell.inspected = False
 
 
 @njit(cache=True, nogil=True, inline="always")
 def is_rising(cell: Any) -> bool:
-    """Whether something here goes on up, out of view."""
-    return cell.peak_votes >= TRUSTED_PEAK_VOTES and not cell.capped and cell.peak - cell.foot > RISING_M
+    """Whether something here may go on up, out of view."""
+    return cell.peak_votes >= TRUSTED_PEAK_VOTES and not cell.capped
 
 
 @njit(cache=True, nogil=True, inline="always")

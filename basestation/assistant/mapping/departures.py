@@ -43,7 +43,8 @@ def forget_departed(cells: Array, view: View) -> None:
                 continue
             # A body over legs rises from mid-air. A wall rises from the ground, and a table floats but does not rise.
             floating = cell.solid_from - min(cell.foot, cell.height) > _GROUNDED_M
-            left[a, b] += floating != is_rising(cell)
+            rising = is_rising(cell) and cell.peak - cell.foot > _GROUNDED_M / 2
+            left[a, b] += floating != rising
             if (floating or is_rising(cell)) and not _is_hit(cell, view):
                 unconfirmed.append((index, a, b))
     for index, a, b in unconfirmed:

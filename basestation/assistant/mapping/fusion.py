@@ -114,7 +114,7 @@ def _update_surface(cell: Any, tally: Any, time: float, rival_frames: int) -> No
         cell.sigma, cell.rival_votes, cell.eclipsed = tally.sigma, 0, False
         return
     height = tally.others_sum / tally.others
-    if cell.votes >= TRUSTED_VOTES and cell.height - height > _OVERHANG_M and cell.peak_votes < TRUSTED_PEAK_VOTES:
+    if cell.votes > rival_frames and cell.height - height > _OVERHANG_M and cell.peak_votes < TRUSTED_PEAK_VOTES:
         # Seeing the floor under a table does not remove the table. Only a ray through its top does.
         cell.peak = cell.foot = cell.solid_from = cell.height
         cell.peak_votes, cell.capped = TRUSTED_PEAK_VOTES, True
@@ -128,7 +128,8 @@ def _update_surface(cell: Any, tally: Any, time: float, rival_frames: int) -> No
         return
     if cell.votes > TRUSTED_VOTES and abs(cell.rival - cell.height) > _CHANGE_M:
         cell.changed_at = time
-    cell.height, cell.weight, cell.sigma = cell.rival, weight * cell.rival_votes, tally.sigma
+    cell.height, cell.rival = cell.rival, cell.height
+    cell.weight, cell.sigma = weight * cell.rival_votes, tally.sigma
     cell.votes, cell.rival_votes, cell.clear = cell.rival_votes, 0, UNBOUNDED
 
 
@@ -144,6 +145,8 @@ def _update_peak(cell: Any, tally: Any, camera_height: float, rival_frames: int)
         cell.peak_votes = min(cell.peak_votes + (hit > cell.peak - PEAK_M), MAX_PEAK_VOTES)
         cell.growth_votes = 0
     else:
+        if rival_frames > _MIN_FRAMES and abs(hit - cell.growth) > 2 * PEAK_M:
+            cell.growth_votes = 0  # a noisy camera puts false depths under itself in most frames, at any height
         cell.growth = min(cell.growth, hit) if cell.growth_votes else hit
         cell.growth_votes += 1
     first, last = _highest_side(tally.bands, _FACE_BANDS + 2 * (rival_frames - 2))

@@ -4,7 +4,7 @@ import itertools
 from typing import NamedTuple
 
 from alight.geometry import planar_norm
-from basestation.assistant.mapping.surfaces import RAISED_M, Surface
+from basestation.assistant.mapping.surfaces import LARGE_M, RAISED_M, Surface
 
 _SAME_PLATFORM_M = 0.3  # how far its middle may move between two looks, as more of it comes into view
 _MIN_FILL = 0.55  # of its rectangle; a ring or an L has no top at its middle
@@ -37,7 +37,8 @@ class PlatformRegistry:
     def _is_platform(self, surface: Surface) -> bool:
         short, long = surface.lengths
         shaped = short > self._min_width_m and not surface.large and surface.area_m2 > _MIN_FILL * short * long
-        return shaped and surface.level and surface.base_m is not None
+        may_be_large = long > LARGE_M and surface.cut_off
+        return shaped and not may_be_large and surface.level and surface.base_m is not None
 
     def _take_id(self, top: Surface) -> int:
         for identity, before in reversed(self._known.items()):

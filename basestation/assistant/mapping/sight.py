@@ -13,18 +13,32 @@ _BASELINE_M = 0.1  # a D455's, the widest: it sets the width of stereo shadows, 
 _FAR_MM = 60_000
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
-def look(x: float, y: float, z: float, ranges: Array, view: View) -> int:
-    """`ranges` is from `nearest_ranges`."""
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy", forceinline=True)
+def _project(x: float, y: float, z: float, view: View) -> tuple[float, float, float]:
+    """A point's column and row in `nearest_ranges`, and its range."""
     fx, fy, cx, cy = view.lens
     x, y, z = x - view.origin[0], y - view.origin[1], z - view.origin[2]
     ahead = view.ahead[0] * x + view.ahead[1] * y + view.ahead[2] * z
     u = fx * (view.right[0] * x + view.right[1] * y + view.right[2] * z) / ahead + cx - 0.5
     v = fy * (view.down[0] * x + view.down[1] * y + view.down[2] * z) / ahead + cy - 0.5
-    if (ahead < _NEAREST_M) | (u < 0) | (u >= ranges.shape[1]) | (v < 0) | (v >= ranges.shape[0]):
+    return u, v, ahead
+
+
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy", forceinline=True)
+def is_in_view(x: float, y: float, z: float, view: View) -> bool:
+    """Several times quicker than `look`, since it takes no array."""
+    u, v, ahead = _project(x, y, z, view)
+    return (ahead >= _NEAREST_M) & (u >= 0) & (u < view.size[1] - 2) & (v >= 0) & (v < view.size[0] - 2)
+
+
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def look(x: float, y: float, z: float, ranges: Array, view: View) -> int:
+    """`ranges` is from `nearest_ranges`."""
+    if not is_in_view(x, y, z, view):
         return OUT_OF_VIEW
+    u, v, ahead = _project(x, y, z, view)
     metres = ranges[np.uint64(v), np.uint64(u)] / 1000
-    if MIN_DARK_RANGE_M < ahead < -metres and min(u, ranges.shape[1] - u) * ahead > fx * _BASELINE_M:
+    if MIN_DARK_RANGE_M < ahead < -metres and min(u, ranges.shape[1] - u) * ahead > view.lens[0] * _BASELINE_M:
         return DARK
     return EMPTY if metres > ahead + 0.015 + noise_at(ahead, view.noise_at_1m) else HIDDEN
 

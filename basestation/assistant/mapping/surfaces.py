@@ -10,14 +10,16 @@ from alight.geometry import Array
 from basestation.assistant.mapping.cells import CELL_M
 from basestation.assistant.mapping.window import Window
 
-RAISED_M = 0.04  # a lower step is part of the same surface
+RAISED_M = 0.035  # a lower step is part of the same surface
 LARGE_M = 1.08  # a metre, and the map's error: a longer surface has no middle worth flying to
 MAX_SLOPE = math.tan(math.radians(5))
 _EDGE_ROOM_M = 0.25  # kept from the ends of a long platform
+_USUAL_HEIGHT_M = 0.12  # the paper's; taken for a platform whose ground gives no depth
 _MIN_CELLS = 9
-_SAME_SURFACE_M = 0.026
+_SAME_SURFACE_M = 0.022
 _MAX_BEND_M = 0.0012  # from cell to cell, so that a surface follows a warped map but does not climb a ramp
 _BEARINGS = 24
+_BLURRED_CELLS = 2  # beside a side, whose points raise them
 _LOOK_ROUND_CELLS, _DARK_GROUND_CELLS = 28, 6
 
 
@@ -31,6 +33,7 @@ class Surface:
     axes: Array  # a row for each length
     area_m2: float
     level: bool
+    cut_off: bool  # much of its outline has not been in view
     base_m: float | None  # the height of the ground that it stands on; None unless it is raised
     dark_round: Array | None  # if that ground gives no depth, some of its cells
 
@@ -67,7 +70,7 @@ def _describe(window: Window, labels: Array, label: int, moments: Array) -> Surf
     short, long = (math.sqrt(12 * max(variance, 0) + 1) * CELL_M for variance in (mean - spread, mean + spread))
     area_m2 = count * CELL_M**2
     slope = math.hypot(jj * ih - ij * jh, ii * jh - ij * ih) / (ii * jj - ij * ij + 1e-9) / CELL_M
-    base_m, dark_round = _look_round(window.heights, window.dark, labels, label, i, j, height)
+    base_m, dark_round, unseen = _look_round(window, labels, label, i, j, height)
     return Surface(
         label=label,
         middle=np.array([window.corner[0] + i * CELL_M, window.corner[1] + j * CELL_M, height]),
@@ -75,6 +78,7 @@ def _describe(window: Window, labels: Array, label: int, moments: Array) -> Surf
         axes=np.array([(-math.sin(angle), math.cos(angle)), (math.cos(angle), math.sin(angle))]),
         area_m2=area_m2,
         level=slope < MAX_SLOPE,
+        cut_off=unseen > _BEARINGS // 4,
         base_m=None if math.isnan(base_m) else base_m,
         dark_round=dark_round if len(dark_round) else None,
     )
@@ -82,29 +86,36 @@ def _describe(window: Window, labels: Array, label: int, moments: Array) -> Surf
 
 @njit(cache=True, nogil=True)
 def _look_round(
-    heights: Array, dark: Array, labels: Array, label: int, i: float, j: float, height: float
-) -> tuple[float, Array]:
-    """Walk off the surface in every direction. Returns its base, or NaN, and the dark cells if most ways end so."""
-    size = len(labels)
+    window: Window, labels: Array, label: int, i: float, j: float, height: float
+) -> tuple[float, Array, int]:
+    """Walk off the surface in every direction.
+
+    Returns its base, or NaN; the dark cells, if most ways end in those; and how many ways end out of view.
+    """
+    size, heights, dark, bounds, unseen = len(labels), window.heights, window.dark, window.bounds, 0
     bases, lower, others = np.empty(_BEARINGS), 0, 0
     dark_cells, darks = np.empty((_BEARINGS, 2), np.int64), 0
     for bearing in range(_BEARINGS):
         di, dj = math.cos(bearing * math.tau / _BEARINGS), math.sin(bearing * math.tau / _BEARINGS)
-        step = edge = unranged = 0
-        found, found_dark = np.nan, False
+        step = edge = unranged = ranged = 0
+        found, found_dark, out_of_view = np.nan, False, False
         while step < edge + _LOOK_ROUND_CELLS:
             a, b = round(i + di * step), round(j + dj * step)
             if not (0 <= a < size and 0 <= b < size):
                 break
             if labels[a, b] == label:
-                edge, unranged, found, found_dark = step, 0, np.nan, False
+                edge, unranged, ranged, found = step, 0, 0, np.nan
+                found_dark = out_of_view = False
             elif np.isnan(found) and not found_dark:
                 unranged += dark[a, b]
+                out_of_view |= step - edge == 3 and bounds[a, b] == np.inf and not dark[a, b]
                 if unranged >= _DARK_GROUND_CELLS:
                     found_dark, dark_cells[darks, 0], dark_cells[darks, 1] = True, a, b
                 elif labels[a, b] >= 0:
-                    found = heights[a, b]
+                    ranged += 1
+                    found = heights[a, b] if ranged > _BLURRED_CELLS else np.nan
             step += 1
+        unseen += out_of_view
         if found_dark:
             darks += 1
         elif found < height - RAISED_M:
@@ -113,9 +124,9 @@ def _look_round(
         elif not np.isnan(found):
             others += 1
     if darks >= _BEARINGS // 2 and darks > 1.5 * (lower + others):
-        return height - 3 * RAISED_M, dark_cells[:darks]  # as if it were as high as the paper's platforms
+        return height - _USUAL_HEIGHT_M, dark_cells[:darks], unseen
     raised = lower >= _BEARINGS // 6 and lower + darks > others
-    return np.median(bases[:lower]) if raised else np.nan, dark_cells[:0]
+    return np.median(bases[:lower]) if raised else np.nan, dark_cells[:0], unseen
 
 
 @njit(cache=True, nogil=True)
@@ -141,7 +152,7 @@ def _label(heights: Array, sigmas: Array) -> tuple[Array, Array]:
                 if 0 < i < size - 1 and 0 < j < size - 1:
                     for offset in (-size, size, -1, 1):
                         near = np.uint64(here + offset)
-                        if labels[near] < 0 and abs(flat[near] - level) < _SAME_SURFACE_M + 0.5 * noise[near]:
+                        if labels[near] < 0 and abs(flat[near] - level) < _SAME_SURFACE_M + 0.4 * noise[near]:
                             labels[near], queue[queued], levels[queued] = count, near, level
                             queued += 1
             i, j, h = si / done, sj / done, sh / done

@@ -33,6 +33,7 @@ class Window(NamedTuple):
     bounds: Array  # without a surface, the most that anything there can reach; else -inf
     dark: Array  # looked at, and got no depth
     eclipsed: Array  # dark, to one camera or both, where a surface has been measured
+    glimpsed: Array  # measured, but only at the rim of the view
     changed: Array  # lately
     corner: Array  # the middle of cell [0, 0]
 
@@ -51,6 +52,7 @@ def cut_window(cells: Array, first_i: int, first_j: int, size: int, drift: float
     peaks, bounds = np.full(shape, -np.inf, np.float32), np.full(shape, np.inf, np.float32)
     rising, dark = np.zeros(shape, np.float32), np.zeros(shape, np.bool_)
     eclipsed, changed = np.zeros(shape, np.bool_), np.zeros(shape, np.bool_)
+    glimpsed = np.zeros(shape, np.bool_)
     lasting = []
     for i in range(size):
         for j in range(size):
@@ -61,6 +63,7 @@ def cut_window(cells: Array, first_i: int, first_j: int, size: int, drift: float
             sigmas[i, j] = cell.sigma
             if cell.votes >= TRUSTED_VOTES:
                 heights[i, j], bounds[i, j] = cell.height - drift, -np.inf
+                glimpsed[i, j] = not cell.inspected
                 eclipsed[i, j] = cell.shade >= _SHADED
                 changed[i, j] = time - cell.changed_at < _RECENT_S
             else:
@@ -72,7 +75,9 @@ def cut_window(cells: Array, first_i: int, first_j: int, size: int, drift: float
             if cell.peak_votes >= TRUSTED_PEAK_VOTES:
                 if not cell.peak - drift < heights[i, j] + PEAK_M / 2:
                     peaks[i, j] = cell.peak - drift
-                rising[i, j] = cell.peak - cell.foot if is_rising(cell) else 0.0
+                rising[i, j] = max(cell.peak - cell.foot, CELL_M) if is_rising(cell) else 0.0
+            if cell.pole_votes:
+                peaks[i, j] = rising[i, j] = np.inf
     heights = _clean_rows_and_turn(_clean_rows_and_turn(heights))
     wide_bounds = _erode(bounds)
     for i, j in lasting:  # no cleaning removes these
@@ -80,7 +85,8 @@ def cut_window(cells: Array, first_i: int, first_j: int, size: int, drift: float
         if dark[max(i - 1, 0) : i + 2, max(j - 1, 0) : j + 2].sum() >= _MIN_THING_CELLS:
             wide_bounds[i, j] = bounds[i, j]
     corner = np.array([first_i + 0.5, first_j + 0.5]) * CELL_M
-    return Window(heights, sigmas, peaks, rising, wide_bounds, dark, _erode(eclipsed), _erode(changed), corner)
+    eclipsed, glimpsed, changed = _erode(eclipsed), _erode(glimpsed), _erode(changed)
+    return Window(heights, sigmas, peaks, rising, wide_bounds, dark, eclipsed, glimpsed, changed, corner)
 
 
 @njit(cache=True, nogil=True)

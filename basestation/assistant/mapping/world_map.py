@@ -9,6 +9,7 @@ from alight.geometry import Array, as_vector, clamp, planar_norm
 from alight.rig import Rig
 from basestation.assistant.cloud import Cloud
 from basestation.assistant.mapping.alignment import Alignment
+from basestation.assistant.mapping.black_poles import BlackPoles, mark_poles
 from basestation.assistant.mapping.carving import carve
 from basestation.assistant.mapping.cells import CELL_M, REACH_CELLS, View, empty_cells
 from basestation.assistant.mapping.departures import DEPARTURE_S, MIN_DEPARTED_CELLS, forget_departed
@@ -46,6 +47,7 @@ class WorldMap:
     def __init__(self, rig: Rig) -> None:
         self._rig, self._cells = rig, empty_cells()
         self._alignments: dict[int, Alignment] = {}
+        self._black_poles = BlackPoles()
         self._registry = PlatformRegistry(2 * (rig.foot_offset_m + _FOOT_ROOM_M))
         self._drift_m = 0.0  # from the arena's heights to the map's
         self._frames, self._began = 0, math.nan
@@ -73,11 +75,14 @@ class WorldMap:
             down=as_vector(cloud.rotation[:, 1]),
             ahead=as_vector(cloud.rotation[:, 2]),
             lens=cloud.frame.depth_intrinsics.as_tuple(),
+            size=(cloud.frame.depth.shape[0], cloud.frame.depth.shape[1]),
             noise_at_1m=alignment.noise_at_1m,
             ground=alignment.ground_m + alignment.lift_m,
         )
         wild = fuse(self._cells, cloud.points, alignment.lift_m, view, _frames_to_believe(self._wild_share))
-        dark, departed = carve(self._cells, cloud.frame.depth, cloud.masked, view, _frames_to_believe(self._dark_share))
+        dark_frames = _frames_to_believe(self._dark_share)
+        dark, departed = carve(self._cells, cloud.frame.depth, cloud.masked, view, dark_frames)
+        self._black_poles.update(self._cells, cloud.frame.depth, cloud.masked, view)
         if departed >= MIN_DEPARTED_CELLS / 2:
             self._departed_at = view.time
         if view.time - self._departed_at < DEPARTURE_S:
@@ -89,9 +94,10 @@ class WorldMap:
         return cloud
 
     def rehearse(self) -> None:
-        """Run the one kernel that no still scene does, so that it is compiled before a flight."""
+        """Run the kernels that no plain scene does, so that they are compiled before a flight."""
+        mark_poles(self._cells, np.empty((0, 3)))
         still = 0.0, 0.0, 0.0
-        forget_departed(self._cells, View(0, 0.0, still, still, still, still, (1.0, 1.0, 0.0, 0.0), 0.0, 0.0))
+        forget_departed(self._cells, View(0, 0.0, still, still, still, still, (1.0, 1.0, 0.0, 0.0), (0, 0), 0.0, 0.0))
 
     def window(self, centre: Array, half_cells: int, time: float) -> Window:
         i, j = math.floor(centre[0] / CELL_M) - half_cells, math.floor(centre[1] / CELL_M) - half_cells
