@@ -12,6 +12,9 @@ import pytest
 
 from alight.rig import DEFAULT_RIG
 from alight_tools.live.flight_controller import GUIDED, LOITER
+from alight_tools.sim import furniture
+from alight_tools.sim.arena import furnish
+from alight_tools.sim.solids import Finish, solid
 from basestation.cockpit import cockpit, sounds, words
 from basestation.cockpit.canvas import Canvas
 from basestation.cockpit.scene import Scene
@@ -21,6 +24,7 @@ from basestation.course.plan import Course
 from basestation.cues import Cue, Cues
 from basestation.display import Display, Latest
 from basestation.messages import CameraVitals, Phase, Vitals
+from basestation.supervisor.fence_config import FenceConfig
 from bench import Bench
 from conftest import eventually
 
@@ -31,9 +35,9 @@ WELL = Vitals(round_trip_s=0.004, pose_rate_hz=100, pose_gap_s=0.012, front=CAME
 class Tour:
     """One pilot's bad day. Each stop keeps the words on the screen, and what was sounded and said since the last."""
 
-    def __init__(self, stack):
+    def __init__(self, stack, **room):
         pygame.font.init()
-        self.bench, self.stops, self.scene = Bench(stack), {}, None
+        self.bench, self.stops, self.scene = Bench(stack, **room), {}, None
         self.bench.vitals, self._cues, self._latest, self._heard = WELL, Cues(), Latest(), set()
         self._instructor = Instructor(DEFAULT_RIG, {})
         self.enrol(aids=True)
@@ -133,7 +137,7 @@ def stops():
         ("battery", ["LANDING BY ITSELF", "⚠ 9%"], {Cue.ALARM, "Battery empty", "Landing by itself"}),
         ("touchdown", ["TOUCHED DOWN"], {Cue.TOUCHDOWN}),
         ("debrief", ["Missed, 1", "It was landed for you", "LAND ON 1"], {Cue.READY}),
-        ("helped", ["The assistant corrected your stick by 7 cm and slowed the touchdown by 0."], {Cue.TOUCHDOWN}),
+        ("helped", ["The assistant corrected your stick by 5 cm and slowed the touchdown by 0."], {Cue.TOUCHDOWN}),
         ("silent", ["NO WORD"], set()),
     ],
 )
@@ -164,3 +168,48 @@ def test_tones_differ_and_a_takeover_is_spoken_once(stops, tmp_path, monkeypatch
         speaker.update(display, True)
         time.sleep(0.01)
     assert not pygame.mixer.Channel(1).get_busy() and np.fromfile(tmp_path / "speaker.raw", "i2").max() > 5000
+
+
+@pytest.fixture(scope="module")
+def room_stops():
+    """A person stands beside one platform, a black mat lies to the left, and a pillar is fenced off."""
+    home, blocked = solid(0, 0, (0.5, 0.5, 0.12)), solid(1.2, 0, (0.5, 0.5, 0.12))
+    others = [*furniture.person(np.array([1.58, 0]), 0), solid(0.4, 1.7, (1.9, 1.9, 0.005), finish=Finish.BLACK)]
+    fence = FenceConfig(
+        polygon_m=[(-2, -2), (3, -2), (3, 3), (-1, 3), (-1, 0.8), (-2, 0.8)],
+        keep_out=[{"centre_m": (2, -1.2), "diameter_m": 0.4}],
+    )
+    with ExitStack() as stack:
+        tour = Tour(stack, arena=furnish(np.random.default_rng(0), [home, blocked], others), fence=fence)
+        bench = tour.bench.take_off()
+        bench.run(5, stick=(0.5, 0, 0))
+        tour.stop("braking")
+        bench.run(0.5)
+        bench.run(2, stick=(0, 0, -0.5))
+        tour.stop("obstructed")
+        bench.until(lambda: bench.position[1] > 1.4, stick=(-0.2, 0.5, 0))
+        bench.run(1.5)
+        bench.run(2.5, stick=(0, 0, -0.5))
+        tour.stop("asking")
+        bench.run(2, land=True)
+        tour.stop("asking while it lands by itself")
+        bench.run(0.2)
+        bench.run(1.5, land=True)
+        tour.stop("creeping")
+        yield tour.stops
+
+
+@pytest.mark.parametrize(
+    "name, shown, heard",
+    [
+        ("braking", ["ASSISTANT IS BRAKING", "IN THE WAY"], {Cue.FENCE, "Something in the way"}),
+        ("obstructed", ["ASSISTANT IS HOLDING", "platform not clear"], {Cue.HOLDING, "Platform not clear"}),
+        ("asking", ["let go and push down again", "NO DEPTH", "UNSEEN GROUND"], {Cue.HOLDING}),
+        ("asking while it lands by itself", ["press land again"], {"Cannot see the ground. To land, press land again"}),
+        ("creeping", ["Descending slowly"], {"Landing slowly"}),
+    ],
+)
+def test_each_hazard_is_shown_and_said(room_stops, name, shown, heard):
+    texts, sounded, _ = room_stops[name]
+    assert all(text in texts for text in shown), texts
+    assert heard <= sounded

@@ -159,6 +159,21 @@ def test_8_never_steers_near_something_tall_beside_the_platform(policy, tall):
     assert not flight.contact and flight.least_clearance > BERTH_M and steps[-1][1].reason is Reason.OBSTRUCTED
 
 
+@pytest.mark.parametrize("finish", [Finish.MATT, Finish.BLACK])
+def test_8_stays_high_until_it_has_seen_a_pole_to_its_side(policy, finish):
+    """Sideways the view is narrow, so at first only the pole's foot shows."""
+    flight = Flight(policy, (0, -0.5, 1.4), [PLATFORM, solid(0, 0.24, (0.04, 0.04, 2), rounded=True, finish=finish)])
+    assert flight.fly(DOWN, 6)[-1][1].reason is Reason.OBSTRUCTED and flight.least_clearance > 0.08
+
+
+@pytest.mark.parametrize("solids, down", [([PLATFORM, wall(-0.35)], 0.3), ([PLATFORM], 1.2)], ids=["wall", "hurry"])
+def test_horizontal_mode_starts_no_approach_that_would_end_on_the_edge(policy, solids, down):
+    flight = Flight(policy, (0.6, 0, 1.4), solids, mode="horizontal")
+    flight.fly((0, 0, 0), 0.5)
+    flight.fly((0, 0, -down))
+    assert (flight.contact.surface, flight.contact.feet) == (FLOOR, 4)
+
+
 def test_8_waits_for_a_person_to_leave_and_then_lands(policy):
     person, episode = moving(furniture.person(np.array([-0.36, 0]), 0), shift(-1, 2), Cue(after_s=3), travel_s=2)
     flight = Flight(policy, (0.45, 0, 1.4), [PLATFORM, *person], episode=episode)
@@ -192,9 +207,9 @@ def test_8_a_box_that_is_put_on_the_platform_is_no_new_platform(policy):
 
 
 def test_8_waits_for_a_rolling_platform_to_stop_and_follows_it(policy):
-    platform, episode = moving([PLATFORM.copy()], shift(0.1, 0.45), Cue(after_s=1), travel_s=4.5)
+    platform, episode = moving([PLATFORM.copy()], shift(0.4, 0.05), Cue(after_s=1), travel_s=4)
     flight = Flight(policy, (0.2, 0, 1.4), platform, episode=episode)
-    assert Reason.DISTURBED in told(flight.fly(DOWN)) and flight.landed_on(0, (0.1, 0.45))
+    assert Reason.DISTURBED in told(flight.fly(DOWN)) and flight.landed_on(0, (0.4, 0.05))
 
 
 def test_8_does_not_steer_over_ground_that_it_has_not_seen(policy):

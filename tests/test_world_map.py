@@ -78,6 +78,11 @@ def test_black_walls_round_a_corner_of_floor_are_not_taken_for_the_ground():
     assert top(terrain, terrain.tops.feared, 0.6, 0) == np.inf
 
 
+def test_holes_at_random_never_add_up_to_a_dark_thing():
+    terrain = Watcher(noise=DepthNoise(missing=0.15)).look([solid(0, 0, (0.5, 0.5, 0.4))], (0.55, 0, 1.2), frames=100)
+    assert terrain.footing(STILL, 0.07)[0] is Footing.FIRM
+
+
 def test_things_come_and_go():
     watcher, box = Watcher(), solid(0.1, 0, (0.2, 0.2, 0.3))
     assert not watcher.look([PLATFORM], (0, 0, 1.2)).disturbed(STILL)
@@ -93,7 +98,7 @@ def test_a_table_stays_when_the_floor_under_it_is_seen_and_a_person_leaves_its_s
     watcher.look(table, (0, 0, 1.3))
     terrain = watcher.look(table, (0, 0, 0.5), frames=20)
     assert top(terrain, terrain.window.heights, 0.6, 0, 0.03) == pytest.approx(0, abs=0.02)
-    assert terrain.lowest_flight(np.array([0, 0]), np.array([0.6, 0])) == pytest.approx(0.75, abs=0.05)
+    assert all(top(terrain, terrain.tops.seen, 0.6, y) >= 0.72 for y in (-0.2, 0, 0.2))
 
 
 @settings(max_examples=15)

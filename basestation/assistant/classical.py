@@ -16,7 +16,7 @@ _SMOOTHING = 0.5
 _AIM_SIGMA_M = np.array([0.26, 0.24])  # along and across the pilot's line of sight
 _FLOOR_SIGMAS = 3.1  # the floor is as likely as a platform this far off
 _SETTLED_MPS = 0.15
-_SURE = 0.6
+_SURE, _LOST = 0.6, 0.2
 _MOST_BELIEF = 0.99
 _MOVED_ON_TICKS = 6
 
@@ -29,6 +29,7 @@ class ClassicalPolicy:
     def __init__(self, stopping: Stopping) -> None:
         self._stopping = stopping
         self._aim: Array | None = None
+        self._started_down_at: Array | None = None
         self._chosen = False
         self._elsewhere = 0
 
@@ -43,6 +44,12 @@ class ClassicalPolicy:
             self._aim = aim if self._aim is None else self._aim + (aim - self._aim) * _SMOOTHING
 
         goal, belief = self._likeliest(self._aim, now, terrain)
+        self._started_down_at = None if self._elsewhere >= _MOVED_ON_TICKS else self._started_down_at
+        if descending and self._started_down_at is None:
+            self._started_down_at = now.position[:2]
+        if belief < _LOST and self._started_down_at is not None:  # they may have coasted past it
+            goal, belief = self._likeliest(self._started_down_at, now, terrain)
+        self._chosen &= belief >= _LOST
         self._chosen |= descending and push < _SETTLED_MPS and belief > _SURE
         velocity = stick.copy()
         if descending:

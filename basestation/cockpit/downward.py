@@ -4,10 +4,11 @@ import math
 from collections.abc import Callable
 
 import numpy as np
+from scipy import ndimage
 
 from alight.geometry import Array, Vector, rotation_matrix
 from alight.link.messages import Pose
-from basestation.assistant.mapping.cells import CELL_M
+from basestation.assistant.mapping.cells import CELL_M, REACH_CELLS
 from basestation.assistant.mapping.footing import Footing
 from basestation.assistant.mapping.surfaces import RAISED_M
 from basestation.assistant.parameters import BERTH_M
@@ -21,7 +22,8 @@ from basestation.cockpit.scene import Scene
 _FINER = 2  # pixels along a cell of the world map
 _SPAN_M = 2.5
 _HALF_CELLS = 52  # of the map's window, to fill that span
-_NOTABLE_CELLS = 25
+_SHOWN = (slice(REACH_CELLS - _HALF_CELLS, REACH_CELLS + _HALF_CELLS + 1),) * 2
+_NOTABLE_CELLS = 4
 _BRIGHTNESS, _MOST_GAIN = 0.42, 6.0
 _FOOTINGS = {
     Footing.FIRM: ("✓ LANDS ON A PLATFORM", c.ASSISTANT),
@@ -45,10 +47,10 @@ def draw_downward(canvas: Canvas, scene: Scene) -> None:
 
     middle, side = terrain.window.middle, (2 * _HALF_CELLS + 1) * CELL_M * scale
     canvas.picture(_ground(scene, terrain), (*(pixel(middle) - side / 2), side, side))
-    if terrain.in_the_way.any():
+    if terrain.in_the_way[_SHOWN].any():
         canvas.circle(canvas.centre, (scene.config.rig.propeller_reach_m + BERTH_M) * scale, c.DANGER, 2)
         canvas.label("▨ IN THE WAY", 15, c.DANGER, topleft=(2, 2))
-    if terrain.window.dark.sum() > _NOTABLE_CELLS:
+    if ndimage.binary_erosion(terrain.window.dark[_SHOWN]).sum() > _NOTABLE_CELLS:
         canvas.label("⁙ NO DEPTH", 15, relief.NO_DEPTH, topright=(canvas.width - 2, 2))
     for angle in np.arange(24) * math.tau / 24:
         reach = scene.config.rig.propeller_reach_m * scale
@@ -65,10 +67,9 @@ def draw_downward(canvas: Canvas, scene: Scene) -> None:
 def _ground(scene: Scene, terrain: Terrain) -> Array:
     """Live colour where a camera has it, and the remembered height elsewhere. Away from the pilot is up."""
     window = terrain.window
-    shown = slice(len(window.heights) // 2 - _HALF_CELLS, len(window.heights) // 2 + _HALF_CELLS + 1)
     images: list[Array] = [window.heights - terrain.ground_m, terrain.safe_cells(), window.dark]
     images.append(relief.thicken(terrain.in_the_way))
-    heights, safe, dark, tall = (image[shown, shown].repeat(_FINER, 0).repeat(_FINER, 1) for image in images)
+    heights, safe, dark, tall = (image[_SHOWN].repeat(_FINER, 0).repeat(_FINER, 1) for image in images)
     view = np.full((5, *heights.shape), -1, np.float32)
     view[0] = np.nan_to_num(heights).T[::-1] / HEIGHT_UNIT_M
     for cloud in filter(None, scene.perception.senses.clouds):

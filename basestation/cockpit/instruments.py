@@ -5,6 +5,7 @@ import numpy as np
 from alight.geometry import Array, Vector
 from alight.rig import MAX_SPEED_MPS
 from basestation.assistant.mapping.cells import CELL_M
+from basestation.assistant.mapping.tops import PROBABLY_TALL_M
 from basestation.cockpit import canvas as c
 from basestation.cockpit import relief
 from basestation.cockpit.canvas import Canvas
@@ -25,7 +26,7 @@ def draw_map(canvas: Canvas, scene: Scene) -> None:
 
     around = np.array(pose.position[:2]) if pose and half > 3.6 else middle
     window = scene.perception.world_map.window(around, _MAP_CELLS, scene.display.output.time)
-    images = window.heights - scene.ground_m, window.dark, relief.thicken(window.rising > 0)
+    images = window.heights - scene.ground_m, window.dark, relief.thicken(window.rising > PROBABLY_TALL_M)
     side = len(window.heights) * CELL_M * scale
     canvas.picture(relief.paint(*(image[::-2, ::-2] for image in images)), (*(pixels(around) - side / 2), side, side))
     for outline in scene.config.fence.outlines:
@@ -77,7 +78,7 @@ def draw_side(canvas: Canvas, scene: Scene) -> None:
     canvas.line([feet - stance, top, feet + stance], c.TEXT, 3)
     if scene.chosen:
         canvas.pointer(pixel(scene.chosen), 16, c.ASSISTANT)
-    canvas.text(f"{max(pose.position[2] - profile[middle], 0):.2f} m", 26, bold=True, topright=(canvas.width, 0))
+    canvas.label(f"{max(pose.position[2] - profile[middle], 0):.2f} m", 26, c.TEXT, topright=(canvas.width - 6, 2))
     canvas.text("◀ nearer", 16, c.QUIET, bottomleft=(0, canvas.height))
     canvas.text("farther ▶", 16, c.QUIET, bottomright=(canvas.width, canvas.height))
 

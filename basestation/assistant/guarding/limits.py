@@ -101,7 +101,9 @@ def footing(velocity: Array, at: Context) -> Array:
     if (math.isnan(height) and at.spot is None) or terrain.way_out() is not None:
         return _no_faster(velocity, 0.0)
 
-    if at.spot is None:
+    if at.state is State.FOLLOWING:  # a stick that is all but centred sinks too slowly to meet anything ahead
+        end, keep_clear = position, p.HOLD_CLEARANCE_M / 2
+    elif at.spot is None:
         end, keep_clear = at.stopping.aim(position, at.now.velocity, at.now.stick), p.HOLD_CLEARANCE_M / 2
     else:
         distance = planar_norm(at.spot - position)

@@ -7,7 +7,7 @@ from alight.geometry import planar_norm
 from basestation.assistant.mapping.surfaces import LARGE_M, RAISED_M, Surface
 
 _SAME_PLATFORM_M = 0.3  # how far its middle may move between two looks, as more of it comes into view
-_MIN_FILL = 0.55  # of its rectangle; a ring or an L has no top at its middle
+_MIN_FILL = 0.72  # of its rectangle; a ring, an L or a heap has no top at its middle
 _REMEMBERED = 64
 
 

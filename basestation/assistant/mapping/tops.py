@@ -17,7 +17,7 @@ _SIDE_M, _SIDE_SIGMAS = 0.06, 2.5  # noise scatters a side this far from the top
 _SIDE_SLACK_M = 0.08
 _MIN_ECLIPSED_CELLS = 6
 _MIN_OVERFLOWN_CELLS = 100
-_PROBABLY_TALL_M, _SURELY_TALL_M = 0.25, 0.45  # of a side in view; a lower one is most often a platform's
+PROBABLY_TALL_M, _SURELY_TALL_M = 0.25, 0.45  # of a side in view; a lower one is most often a platform's
 _EIGHT_WAYS = np.ones((3, 3), bool)
 
 
@@ -36,7 +36,7 @@ def find_tops(window: Window, labels: Array, platforms: list[Surface], position:
     measured, rising, unseen, dark_cells = _tops(window, labels, centre, reach)
     certain = seen = feared = measured
     if rising.any():
-        sides = _SURELY_TALL_M, _PROBABLY_TALL_M, 0.0
+        sides = _SURELY_TALL_M, PROBABLY_TALL_M, 0.0
         certain, seen, feared = (np.where(rising > side, np.float32(np.inf), measured) for side in sides)
     if not dark_cells:
         return Tops(certain, seen, feared, unseen)
