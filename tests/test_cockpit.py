@@ -102,6 +102,7 @@ def stops():
         stop("untracked")
         bench.lost, bench.controller.radio.switch = set(), LOITER
         until(Phase.RADIO)
+        bench.run(0.12)  # for the cameras' next frames
         stop("radio")
         bench.controller.radio.switch, bench.autopilot.battery = GUIDED, 0.1
         until(Phase.LAND)

@@ -57,9 +57,10 @@ def fuse(cells: Array, points: Array, lift: float, view: View, rival_frames: int
         _update_surface(cell, tally, view.time, rival_frames)
         _update_peak(cell, tally, view.origin[2], rival_frames)
         cell.frame = view.number
-        if cell.dark_votes >= LASTING_DARK_VOTES:
-            cell.departed_at = view.time
-        cell.dark_votes = 0
+        if cell.dark_votes < LASTING_DARK_VOTES:
+            cell.dark_votes = 0
+        elif cell.votes > TRUSTED_VOTES:  # a stray point at its edge does not remove a black thing
+            cell.dark_votes, cell.departed_at = 0, view.time
     return 2 * wild / max(trusted, 1)  # only depths below the ground are surely false, and as many lie above it
 
 

@@ -7,7 +7,8 @@ from alight.geometry import planar_norm
 from basestation.assistant.mapping.surfaces import LARGE_M, RAISED_M, Surface
 
 _SAME_PLATFORM_M = 0.3  # how far its middle may move between two looks, as more of it comes into view
-_MIN_FILL = 0.72  # of its rectangle; a ring, an L or a heap has no top at its middle
+# Shares of its rectangle. A platform with a box on it fills little more than half; so does a small heap of things.
+_MIN_FILL, _MIN_SMALL_FILL, _SMALL_M2 = 0.55, 0.8, 0.13
 _REMEMBERED = 64
 
 
@@ -36,7 +37,8 @@ class PlatformRegistry:
 
     def _is_platform(self, surface: Surface) -> bool:
         short, long = surface.lengths
-        shaped = short > self._min_width_m and not surface.large and surface.area_m2 > _MIN_FILL * short * long
+        filled = surface.area_m2 / (short * long) > (_MIN_SMALL_FILL if surface.area_m2 < _SMALL_M2 else _MIN_FILL)
+        shaped = short > self._min_width_m and not surface.large and filled
         may_be_large = long > LARGE_M and surface.cut_off
         return shaped and not may_be_large and surface.level and surface.base_m is not None
 
