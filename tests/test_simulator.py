@@ -16,6 +16,7 @@ from alight_tools.sim.cameras import Camera
 from alight_tools.sim.combined import combined_view
 from alight_tools.sim.depth_noise import DepthNoise, measure
 from alight_tools.sim.materials import materials
+from alight_tools.sim.sightings import stopping_distance
 from alight_tools.sim.solids import FLOOR, highest_near, solid
 from alight_tools.sim.vehicle import DEFAULT_RESPONSE, TUNED_RESPONSE, Airframe, Vehicles
 from basestation.assistant.cloud import place
@@ -132,3 +133,14 @@ def test_a_landing_does_not_depend_on_its_batch():
 
     alone, together = fly([episode(5)], [None])[0], fly([episode(4), episode(5)], [None] * 2)[1]
     assert alone.outcome == together.outcome and math.isfinite(alone.outcome.error_m)
+
+
+@pytest.mark.parametrize("response", [DEFAULT_RESPONSE, TUNED_RESPONSE])
+@pytest.mark.parametrize("axis", [0, 2])
+@pytest.mark.parametrize("speed", [0.3, 1.2])
+def test_the_judges_stopping_distance_is_how_far_the_vehicle_coasts(response, axis, speed):
+    vehicles, places = one_vehicle([solid(99, 99, (1, 1, 1))], (0, 0, 50), Airframe(response, 0, 0)), []
+    for step in range(600):
+        vehicles.step(np.eye(3)[None, axis] * (speed if step < 400 else 0))
+        places.append(vehicles.position[0, axis])
+    assert stopping_distance(speed, response[axis // 2]) == pytest.approx(max(places) - places[399], abs=0.04)

@@ -42,14 +42,14 @@ def seen_in_time(exposures: Sequence[Exposure], parts: Array, struck_at: Array, 
     for exposure in reversed(exposures):
         if s.clearance(exposure.solids[parts], x, y, rig.propeller_reach_m, z, z + rig.propeller_height_m) > _BERTH_M:
             continue  # they had not come near that place yet
-        sideways = _stopping_distance(planar_norm(exposure.velocity), response.horizontal)
-        vertical = _stopping_distance(abs(exposure.velocity[2]), response.vertical)
+        sideways = stopping_distance(planar_norm(exposure.velocity), response.horizontal)
+        vertical = stopping_distance(abs(exposure.velocity[2]), response.vertical)
         if math.hypot(sideways, vertical) < math.dist(exposure.position, struck_at) and exposure.shows(parts):
             return True
     return False
 
 
-def _stopping_distance(speed: float, axis: AxisResponse) -> float:
+def stopping_distance(speed: float, axis: AxisResponse) -> float:
     """How far the true vehicle coasts once told to stop. The assistant's more cautious model is not used."""
     shaping_s = max(axis.acceleration / axis.jerk, speed / (2 * axis.acceleration))
     return speed * (axis.delay_s + axis.lag_s + shaping_s)
