@@ -190,6 +190,13 @@ def test_8_backs_away_from_a_person_who_comes_inside_the_berth(policy):
     assert flight.position[0] > 0.05 and not flight.contact
 
 
+def test_8_does_not_back_away_from_one_thing_into_the_berth_of_another(policy):
+    post = solid(-0.36, 0, (0.1, 0.1, 2.0))
+    flight = Flight(policy, (0, 0, 1.4), [PLATFORM, post, wall(0.45)])
+    flight.fly(DOWN, 4)
+    assert flight.position[0] < 0.05 and not flight.contact
+
+
 @pytest.mark.parametrize("clearance_m", [0.95, 0.4])
 @pytest.mark.parametrize("finish", [Finish.MATT, Finish.BLACK])
 def test_8_stops_within_0_3_s_for_something_4_cm_high(policy, clearance_m, finish):

@@ -34,9 +34,9 @@ UNDER_PROPELLERS_M = 0.06  # chosen: their tips dip this far at 12° of tilt
 UNDER_FEET_M = 0.04  # chosen: the map's error in height
 AMPLE_MARGIN_M, KEPT_MARGIN_M = 0.07, 0.05  # tuned: of ground beyond the feet, to choose a spot and to keep it
 WIDE_MARGIN_M = 0.11  # tuned: the same for a step aside, which would otherwise end on the toe of a ramp
-TIGHT_MARGIN_M = 0.03  # tuned: the same near the middle of a narrow platform, where the map's errors cancel
+TIGHT_MARGIN_M = 0.035  # tuned: the same near the middle of a narrow platform, where the map's errors cancel
 NEAR_MIDDLE_M = 0.04  # tuned
-LANDING_MARGIN_M = 0.018  # tuned: the same to touch down, wherever the air has pushed it
+LANDING_MARGIN_M = 0.028  # tuned: the same to touch down, wherever the air has pushed it
 FLAT_M = 0.013  # tuned: the most that firm ground departs from its mean, beyond the cameras' noise
 
 # Holding

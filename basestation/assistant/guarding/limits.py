@@ -94,7 +94,10 @@ def footing(velocity: Array, at: Context) -> Array:
         return _no_faster(velocity, 0.0)  # it sees further from where it is
     level_with_spot = at.spot is None or abs(height - at.spot[2]) < RAISED_M
     if at.state is State.LANDING and verdict is Footing.FIRM and level_with_spot:
-        return velocity
+        # A gust or the pilot's push may carry it off a narrow top before it is down.
+        ahead = position + (velocity + at.now.velocity) * p.DRIFT_LOOKAHEAD_S
+        if at.spot is None or terrain.footing(ahead)[0] is Footing.FIRM:
+            return velocity
     clearance = position[2] - terrain.highest(position if at.spot is None else at.spot, terrain.foot_reach_m)
     if 0.01 < clearance < p.MIN_HOLD_CLEARANCE_M and (verdict is not Footing.FIRM or at.state is State.APPROACHING):
         return np.append(velocity[:2], p.RECOVERY_MPS)

@@ -49,19 +49,18 @@ def nearest(tops: Array, centre: Cell, radius: float, above: float) -> tuple[flo
 def obstacles(tops: Array, centre: Cell, travel: float, above: float, body: float, berth: float, skip: float) -> Array:
     """A row for each top over `above` that a move of `travel` may meet: its offset, and two radii to keep from it.
 
-    The radii are for running into it and for sliding along it. A drone that is already inside the berth may stay
-    there, but come no nearer. Tops within `skip` are left out.
+    The radii are for running into it and for sliding along it. A drone may stay inside the berth of a top, but come
+    no nearer to it, and that excuses no other top. Tops within `skip` are left out.
     """
     reach = travel + body + berth
-    rows, count, least = np.empty((min(int(2 * reach + 2), len(tops)) ** 2, 4)), 0, np.inf
+    rows, count = np.empty((min(int(2 * reach + 2), len(tops)) ** 2, 4)), 0
     for i in _span(centre[0], centre[0], reach, len(tops)):
         for j in _span(centre[1], centre[1], reach, len(tops)):
-            squared = (i - centre[0]) ** 2 + (j - centre[1]) ** 2
-            if tops[i, j] > above and squared >= skip * skip:
+            distance = math.hypot(i - centre[0], j - centre[1]) if tops[i, j] > above else -1.0
+            if distance >= skip:
                 rows[count, 0], rows[count, 1] = i - centre[0], j - centre[1]
-                count, least = count + 1, min(least, squared)
-    distance = max(math.sqrt(least), body)
-    rows[:count, 2], rows[:count, 3] = min(body + berth, distance), min(body + berth - _ROUGHNESS, distance)
+                rows[count, 2], rows[count, 3] = min(body + berth, distance), min(body + berth - _ROUGHNESS, distance)
+                count += 1
     return rows[:count]
 
 

@@ -19,7 +19,7 @@ from basestation.assistant.mapping.surfaces import Surface, find_surfaces
 from basestation.assistant.mapping.tops import Tops, find_tops
 from basestation.assistant.mapping.window import Window, cut_window
 
-_FOOT_ROOM_M = 0.05  # beyond the feet, on each side of the narrowest platform
+_FOOT_ROOM_M = 0.06  # beyond the feet, on each side of the narrowest platform
 _FALSE_ALARMS = 2e-4  # the chance, for each cell and frame, that noise alone may change it
 _MIN_FRAMES, _MAX_FRAMES = 2, 10
 _RATE_GAIN = 0.1
