@@ -101,7 +101,7 @@ def _find_feet(depth: Array, masked: Array, view: View) -> Array:
 def _pixel(depth: Array, u: float, v: float) -> int:
     """Millimetres; 0 for a hole, and -1 outside the picture."""
     row, column = round(v), round(u)
-    return np.int64(depth[row, column]) if 0 <= row < depth.shape[0] and 0 <= column < depth.shape[1] else -1
+    return int(depth[row, column]) if 0 <= row < depth.shape[0] and 0 <= column < depth.shape[1] else -1
 
 
 @njit(cache=True, nogil=True)
