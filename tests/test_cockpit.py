@@ -113,7 +113,9 @@ def stops():
         bench.until(lambda: bench.output.ready)
         stop("debrief", practice=True)
         tour.enrol(aids=False)
-        bench.take_off().run(1, stick=(0, 0, -0.5))
+        bench.take_off().run(0.9, stick=(0.4, 0, 0))
+        bench.run(1.5)
+        bench.run(1, stick=(0, 0, -0.5))
         stop("by eye")
         stop("by eye, practice", practice=True)
         bench.until(lambda: not bench.output.armed, stick=(0, 0, -1.0))
@@ -138,7 +140,7 @@ def stops():
         ("battery", ["LANDING BY ITSELF", "⚠ 9%"], {Cue.ALARM, "Battery empty", "Landing by itself"}),
         ("touchdown", ["TOUCHED DOWN"], {Cue.TOUCHDOWN}),
         ("debrief", ["Missed, 1", "It was landed for you", "LAND ON 1"], {Cue.READY}),
-        ("helped", ["The assistant corrected your stick by 5 cm and slowed the touchdown by 0."], {Cue.TOUCHDOWN}),
+        ("helped", ["The assistant corrected your stick by 4", " cm and slowed the touchdown by 0."], {Cue.TOUCHDOWN}),
         ("silent", ["NO WORD"], set()),
     ],
 )

@@ -1,5 +1,7 @@
 """What the world map makes of frames, with no guard and no flight."""
 
+import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -132,3 +134,25 @@ def test_real_posed_frames_show_one_cabinet_and_no_phantom(data):
     assert len(found) == 57 and {platform.id for platform in found} == {0}  # the first frame alone is not believed
     errors = np.array([platform.top.middle - (-1.523, 0.456, 0.561) for platform in found])
     assert np.hypot(*errors[:, :2].T).max() < 0.03 and np.abs(errors[:, 2]).max() < 0.02
+
+
+def test_no_kernel_is_first_compiled_in_flight():
+    """That would stall the base station for seconds. In a process of its own, since other tests compile kernels."""
+    program = """
+import sys
+from numba.core.dispatcher import Dispatcher
+from alight_tools.evaluation.conditions import CONDITIONS
+from alight_tools.evaluation.landings import fly
+from basestation import Assistant
+
+def signatures():
+    modules = [module for name, module in sys.modules.items() if name.startswith("basestation.")]
+    kernels = {kernel for module in modules for kernel in vars(module).values() if isinstance(kernel, Dispatcher)}
+    return {(kernel.__name__, signature) for kernel in kernels for signature in kernel.signatures}
+
+assistants = [Assistant() for _ in range(5)]
+ready = signatures()
+fly([CONDITIONS["hazards"](7, index) for index in (1, 6, 9, 13, 21)], assistants)
+assert ready and signatures() == ready, signatures() - ready
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)
