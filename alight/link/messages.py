@@ -66,14 +66,18 @@ class AutopilotState(Message):
     checks_pass: bool = False  # its own, before arming
     estimator_healthy: bool | None = None
     position: Vector | None = None  # by its own estimate
+    velocity: Vector | None = None  # likewise
     battery_percent: int | None = None
     radio_live: bool | None = None
     throttle: float | None = None  # the safety pilot's stick, 0 to 1
+    throttle_centred: bool | None = None  # within the dead zone in which ALT_HOLD keeps its height
+    motors_stopped: bool = False  # by the radio's motor-stop switch
     firmware: str = Field("", max_length=20)  # such as 4.6.2
-    silent_streams: list[str] = Field(default_factory=list, max_length=20)  # messages asked for and not coming
+    silent_streams: list[str] = Field(default_factory=list, max_length=20)  # asked for, and absent or slow
     attitude: Vector | None = None  # roll, pitch and yaw; the first two are its own sensors'
     system_id: int  # the companion's own
     parameters: dict[str, float] = Field(default_factory=dict, max_length=200)  # as in alight.parameters
+    unsafe_settings: list[str] = Field(default_factory=list, max_length=200)  # what to change among those
     warning: str = Field("", max_length=500)  # its latest complaint, in its own words, for a few seconds
 
 

@@ -7,7 +7,6 @@ import numpy as np
 
 from alight import __version__
 from alight.link.messages import GUIDED, AutopilotState, Landed
-from alight.parameters import changes_needed
 from alight.rig import SIDES
 from basestation.messages import TICK_S, Vitals
 from basestation.mocap.filter import LONGEST_GAP_S
@@ -37,8 +36,7 @@ def check_installation(situation: Situation) -> Iterator[Finding]:
 def check_aircraft(situation: Situation, state: AutopilotState, fence: Fence) -> Iterator[Finding]:
     if state.firmware and tuple(map(int, re.findall(r"\d+", state.firmware))) < OLDEST_FIRMWARE:
         yield Fault.FIRMWARE, (state.firmware, *OLDEST_FIRMWARE)
-    for change in changes_needed(state.parameters, state.system_id):
-        yield Fault.UNSAFE_SETTING, (change.words("has not been read yet"),)
+    yield from ((Fault.UNSAFE_SETTING, (change,)) for change in state.unsafe_settings)
     reports = state.checks_pass, state.origin_set, state.position, state.estimator_healthy
     if state.silent_streams:
         yield Fault.STREAMS, (state.silent_streams[0],)

@@ -57,6 +57,10 @@ class Monitor:
             **self._fields,
             system_id=self._config.companion_id,
             parameters=self._parameters,
+            unsafe_settings=[
+                change.words("has not been read yet")
+                for change in parameters.changes_needed(self._parameters, self._config.companion_id)
+            ],
             warning=warning,
             silent_streams=silent,
         )
