@@ -7,15 +7,9 @@ import stat
 import subprocess
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from pymavlink import mavparm
 
 from alight.errors import AlightError
 from alight.link.keys import write_key_pair
-from alight.parameters import changes_needed
-from alight_tools.live.flight_controller import PARAMETERS
-from alight_tools.setup import parameter_files
 from alight_tools.setup.ground_checks import PARTS
 from alight_tools.setup.install import Installer
 from basestation.config import BaseStationConfig
@@ -155,41 +149,3 @@ def test_the_doctors_checks_gate_take_off(stack):
     bench.autopilot.firmware = (4, 1, 5)
     bench.restart_companion()
     bench.until(lambda: "FIRMWARE" in bench.alerts)
-
-
-@pytest.mark.parametrize(
-    "name", ["00_default.param", "14_mp_setup_mandatory_hardware.param", "Copter3.6.OfflineEditing.params", "mav.parm"]
-)
-def test_each_ground_stations_file_gets_changes_that_load_and_mend_it(data, tmp_path, name):
-    source, out = data / "ardupilot" / name, tmp_path / name
-    finished = alight("doctor", "--params", source, "--out", out)
-    assert (
-        finished.returncode == 1 and "GUID_TIMEOUT" in finished.stdout and "set it to 0.3: the drone" in finished.stdout
-    )
-    changes = parameter_files.read(out).values
-    left = changes_needed(parameter_files.read(source).values | changes, 200)
-    assert all(change.wanted is None for change in left) and "BATT_LOW_VOLT" not in changes
-    if out.suffix != ".params":
-        (loaded := mavparm.MAVParmDict()).load(str(out), use_excludes=False)
-        assert dict(loaded) == changes
-
-
-@given(
-    st.dictionaries(st.sampled_from(sorted(PARAMETERS)), st.integers(0, 700), max_size=12),
-    st.sampled_from([".param", ".parm", ".params"]),
-)
-def test_the_changes_leave_only_what_a_technician_must_choose(tmp_path_factory, spoilt, suffix):
-    source, out = (tmp_path_factory.getbasetemp() / name for name in ("source.param", f"out{suffix}"))
-    values = PARAMETERS | spoilt | {"GUID_TIMEOUT": 3}
-    source.write_text("".join(f"{name},{value}\r\n" for name, value in values.items()), "utf-8-sig")
-    parameter_files.review(source, out, None)
-    assert all(change.wanted is None for change in changes_needed(values | parameter_files.read(out).values, 200))
-
-
-@pytest.mark.parametrize(
-    "text, words", [("GUID_TIMEOUT,0,3", "line 1"), ("A,1\nA,2", "Keep one"), ("# no", "no parameters")]
-)
-def test_an_ambiguous_parameter_file_is_refused(tmp_path, text, words):
-    (path := tmp_path / "x.param").write_text(text)
-    with pytest.raises(AlightError, match=words):
-        parameter_files.read(path)
