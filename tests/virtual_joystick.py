@@ -13,19 +13,21 @@ class _Description(ctypes.Structure):
     _fields_ = (
         *((name, c_uint16) for name in ("version", "type", "axes", "buttons", "hats", "vendor", "product", "padding")),
         *((name, c_uint32) for name in ("button_mask", "axis_mask")),
-        *((name, c_void_p) for name in ("name", "user", "update", "player")),
+        ("name", ctypes.c_char_p),
+        *((name, c_void_p) for name in ("user", "update", "player")),
         ("rumble", _RUMBLE),
         *((name, c_void_p) for name in ("triggers", "light", "effect")),
     )
 
 
 class VirtualJoystick:
-    def __init__(self, gamepad=True):
+    def __init__(self, gamepad=True, name=None, axes=6):
         self.rumbles = []
         self._sdl = ctypes.CDLL(re.search(r"/\S*libSDL2-2\S*", Path("/proc/self/maps").read_text())[0])
         self._sdl.SDL_JoystickOpen.restype = c_void_p
         rumble = _RUMBLE(lambda _, heavy, light: self.rumbles.append((heavy, light)) or 0)
-        self._description = _Description(version=1, type=1 if gamepad else 4, axes=6, buttons=15, rumble=rumble)
+        self._description = _Description(version=1, type=1 if gamepad else 4, axes=axes, buttons=15, rumble=rumble)
+        self._description.name = name and name.encode()
         self._index = self._sdl.SDL_JoystickAttachVirtualEx(ctypes.byref(self._description))
         self._joystick = c_void_p(self._sdl.SDL_JoystickOpen(self._index))
         _KEPT.append(self)

@@ -21,6 +21,8 @@ _BUTTONS = (
     pygame.CONTROLLER_BUTTON_X,
     pygame.CONTROLLER_BUTTON_Y,
 )
+# Linux names each part of a keyboard or mouse with one of these, and lists many of them as joysticks.
+_NOT_STICKS = (" Keyboard", " Keypad", " Mouse", " System Control", " Consumer Control")
 
 
 def start_sdl() -> None:
@@ -35,12 +37,22 @@ def start_sdl() -> None:
 
 
 def plugged_in() -> list[JoystickType]:
-    """Also brings every reading up to date."""
+    """The devices that have sticks to fly with. Also brings every reading up to date."""
+    return list(_by_index().values())
+
+
+def _by_index() -> dict[int, JoystickType]:
     pygame.event.clear()
     try:
-        return [pygame.Joystick(index) for index in range(pygame.joystick.get_count())]
+        listed = {index: pygame.Joystick(index) for index in range(pygame.joystick.get_count())}
+        return {index: device for index, device in listed.items() if _has_sticks(index, device)}
     except pygame.error:  # unplugged in between
-        return []
+        return {}
+
+
+def _has_sticks(index: int, device: JoystickType) -> bool:
+    named_otherwise = (device.get_name() or "").endswith(_NOT_STICKS) and not controller.is_controller(index)
+    return device.get_numaxes() >= len(_AXES) and not named_otherwise
 
 
 class Gamepads:
@@ -60,11 +72,12 @@ class Gamepads:
         pygame.joystick.quit()
 
     def read(self) -> list[Pad]:
-        self._devices = {f"gamepad {device.get_instance_id()}": device for device in plugged_in()}
+        listed = _by_index()
+        self._devices = {f"gamepad {device.get_instance_id()}": device for device in listed.values()}
         # One that was unplugged would go on reading zeros.
         self._controllers = {source: each for source, each in self._controllers.items() if source in self._devices}
         pads = []
-        for index, (source, device) in enumerate(self._devices.items()):
+        for index, (source, device) in zip(listed, self._devices.items(), strict=True):
             with contextlib.suppress(pygame.error):  # unplugged in between, or it lacks a control that its map names
                 if controls := self._controls(index, source, device):
                     x, y, z = map(self._speed, controls[0])
