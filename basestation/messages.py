@@ -1,6 +1,7 @@
 """What goes into the core and what comes out. These are also the recording's format, so fields are only ever added."""
 
 from enum import StrEnum
+from typing import Literal
 
 from pydantic import Field
 
@@ -11,6 +12,7 @@ from basestation.assistant.terrain import Below
 
 TICK_S = 0.02
 BUTTONS = ("take_off", "hold", "land", "mode")
+Confirmation = Literal["heading", "fence"]
 
 
 class Sample(Message):
@@ -74,6 +76,7 @@ class Tick(Message):
     back: PackedFrame | None = None
     vitals: Vitals | None = None  # twice a second
     unmapped_device: str = ""  # a joystick that is plugged in, but is no gamepad that SDL knows
+    unconfirmed: list[Confirmation] = Field(default_factory=list)  # what no technician has vouched for
     model_late: bool = False
     recording_problem: str = ""
     cockpit_stalled: bool = False
@@ -84,6 +87,7 @@ class Phase(StrEnum):
     GROUND = "on the ground"
     COUNTDOWN = "counting down"
     TAKE_OFF = "taking off"
+    ABORT = "cancelling the take-off"
     FLYING = "you are flying"
     HOLD = "holding"
     RETURN = "returning inside the fence"
@@ -96,6 +100,7 @@ class Alert(Message):
     name: str
     text: str
     urgent: bool
+    past: bool = False  # it is over, but the pilot has not answered it yet
 
 
 class Assistance(Message):
@@ -125,6 +130,7 @@ class Output(Message):
     autopilot_mode: str  # the last heard
     mode: Mode
     stick: Vector
+    controls: str = ""  # the device that flies, or that last did
     battery_percent: int | None
     alerts: list[Alert]  # the gravest first
     assistance: Assistance | None

@@ -34,12 +34,20 @@ class Request(StrEnum):
     SETTLE = "settle"  # fly, and disarm once the autopilot says that it has landed
 
 
+class Refuge(Message):
+    """Firm ground to land on, when nobody can say where else."""
+
+    spot: Vector
+    way_m: float  # the least height of the feet on the straight way there
+
+
 class Command(Message):
     request: Request = Request.IDLE
     velocity: Velocity = STILL
     climb_m: float = Field(0.0, ge=0, le=5)
     may_turn: bool = False  # to face forward. Never on the way down: the feet were placed for this heading
     pose: Pose | None = None  # None while tracking is lost
+    refuge: Refuge | None = None  # for the companion, if this is the last command with a pose that it gets
 
 
 class Uplink(Message):
@@ -87,6 +95,8 @@ class Telemetry(Message):
     echo: tuple[float, float] | None = None  # the newest uplink's `base_time`, and when it arrived
     autopilot: AutopilotState | None = None  # None while it is silent
     stopped: bool = False  # whether the watchdog holds the drone until the base station stops asking for motion
+    unposed_s: float = 0.0  # since the companion last had a pose for the autopilot
+    closing: bool = False  # the companion was told to stop, and goes on only until the drone is down
     dropped: int = 0  # commands refused so far: stale, malformed or out of order
     camera_problems: dict[str, str] = Field(default_factory=dict, max_length=2)
     mavlink: list[tuple[float, bytes]] = Field(default_factory=list)  # packets both ways since the last message
