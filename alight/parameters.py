@@ -10,10 +10,13 @@ RENAMED = {
     "PSC_NE_JERK": ("PSC_JERK_XY", 1),
     "PSC_D_JERK": ("PSC_JERK_Z", 1),
     "LAND_SPD_MS": ("LAND_SPEED", 100),
+    "WP_SPD_UP": ("WPNAV_SPEED_UP", 100),
+    "PILOT_SPD_UP": ("PILOT_SPEED_UP", 100),
+    "PILOT_SPD_DN": ("PILOT_SPEED_DN", 100),
     "MAV_GCS_SYSID": ("SYSID_MYGCS", 1),
 }
-SWITCHES = [f"RC{channel}_OPTION" for channel in range(5, 17)]
-_MOTOR_STOPS = (31, 32, 165)  # emergency stop, interlock, arm or emergency stop
+SWITCHES = {channel: f"RC{channel}_OPTION" for channel in range(5, 17)}
+EMERGENCY_STOP, INTERLOCK, ARM_OR_STOP = 31, 32, 165
 _SLOWEST_RESPONSE = 2.0  # jerk over acceleration, per second: ArduPilot's default, which the fence brakes for
 
 
@@ -31,16 +34,21 @@ def _rules(values: Mapping[str, float], system_id: int) -> list[Rule]:
     braking = "the fence needs the drone to brake at least as ArduPilot's defaults do"
     radio_first = "GUIDED must not go on without the radio, nor the companion's failsafe overrule the safety pilot"
     tracking = "the autopilot must navigate by motion capture"
+    radio_options = int(values.get("RC_OPTIONS", 0))
     return [
+        Rule("RC_OPTIONS", radio_options & ~32, "it must arm with the throttle centred, ready for a takeover"),
+        Rule("PILOT_SPEED_DN", 50, "a takeover with the throttle down must not drop it", lambda v: 20 <= v <= 50.01),
+        Rule("PILOT_SPEED_UP", 100, "a takeover must not reach the ceiling", lambda v: 20 <= v <= 100.01),
+        Rule("WPNAV_SPEED_UP", 50, "a faster take-off climbs past its height", lambda v: 49.99 <= v <= 100.01),
         Rule("GUID_TIMEOUT", 0.3, "the drone must stop soon after setpoints do", lambda v: 0.2 <= v <= 0.5),
         Rule("SYSID_MYGCS", system_id, "the ground-station failsafe must watch the companion"),
         Rule("FS_GCS_ENABLE", 5, "the drone must land if the companion dies"),
         Rule("FS_GCS_TIMEOUT", 2, "the drone drifts until it lands", lambda v: 1 <= v <= 3),
         Rule("FS_THR_ENABLE", 3, "the drone must land, not return to launch, if the radio is lost"),
         Rule("FS_OPTIONS", 16, radio_first, lambda v: int(v) & (16 | 4) == 16),
-        Rule("FS_EKF_ACTION", 1, "the drone must react to losing its position", lambda v: v in (2, 3)),
+        Rule("FS_EKF_ACTION", 1, "the drone must react to losing its position", lambda v: v == 2),
         Rule("FS_DR_ENABLE", 1, climbs, lambda v: v == 0, optional=True),
-        Rule("BATT_FS_LOW_ACT", 1, "a battery monitor must land it, since the percentage trusts that packs go in full"),
+        Rule("BATT_FS_LOW_ACT", 0, "Alight lands a low battery on firm ground, and never overrules the safety pilot"),
         Rule("BATT_LOW_VOLT", None, "the battery failsafe needs a voltage; set about 3.5 V a cell", lambda v: v > 0),
         Rule("BATT_FS_CRT_ACT", 1, climbs, lambda v: v == 0, optional=True),
         Rule("FENCE_ENABLE", 0, "ArduPilot's fence cannot fit a room, and trims setpoints", optional=True),
@@ -58,7 +66,14 @@ def _rules(values: Mapping[str, float], system_id: int) -> list[Rule]:
     ]
 
 
-NAMES = [*(rule.name for rule in _rules({}, 0)), *SWITCHES, "RCMAP_THROTTLE", *RENAMED]
+_NAMES = [*(rule.name for rule in _rules({}, 0)), *SWITCHES.values(), "THR_DZ", *RENAMED]
+
+
+def names_to_read(values: Mapping[str, float]) -> list[str]:
+    """Some depend on the values of others."""
+    throttle = [f"RC{values.get('RCMAP_THROTTLE', 3):.0f}_{part}" for part in ("MIN", "MAX", "DZ", "REVERSED")]
+    switches = [f"RC{channel}_REVERSED" for channel, name in SWITCHES.items() if values.get(name)]
+    return ["RCMAP_THROTTLE", *throttle, *switches, *_NAMES]
 
 
 class Change(NamedTuple):
@@ -87,5 +102,5 @@ def changes_needed(reported: Mapping[str, float], system_id: int) -> Iterator[Ch
         value = values.get(rule.name)
         if not (rule.optional if value is None else value == rule.wanted or rule.also_safe(value)):
             yield Change(name, reported.get(name), None if rule.wanted is None else rule.wanted / factor, rule.reason)
-    if not any(values.get(name) in _MOTOR_STOPS for name in SWITCHES):
+    if not any(values.get(name) in (EMERGENCY_STOP, ARM_OR_STOP) for name in SWITCHES.values()):
         yield Change("RCn_OPTION", 0, None, "no switch on the radio stops the motors; set a spare channel's to 31")

@@ -1,19 +1,19 @@
 """Commands ArduPilot Copter. It has no way to ask for GUIDED: only the safety pilot's radio selects that."""
 
-import itertools
 import math
 
 import numpy as np
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
-from alight import parameters
 from alight.every import Every
 from alight.geometry import Vector, as_vector, clamp, euler_from_quaternion
 from alight.link.messages import AutopilotState, Pose
 from alight.rig import MAX_SPEED_MPS
 from companion.autopilot.connection import Connection
-from companion.autopilot.monitor import STREAMS_HZ, Monitor
+from companion.autopilot.monitor import Monitor
 from companion.autopilot.ned import flip
+from companion.autopilot.settings import ASK_PERIOD_S
+from companion.autopilot.streams import STREAMS_HZ
 from companion.config import AutopilotConfig
 
 _VELOCITY_AND_YAW_RATE = 1479  # without the yaw rate, the nose turns along the direction of travel
@@ -32,10 +32,9 @@ class ArduPilot:
         self._heartbeat, self._set_up, self._ask, self._poses = (
             Every(0.25),
             Every(0.5),
-            Every(0.02),
+            Every(ASK_PERIOD_S),
             Every(_POSE_PERIOD_S),
         )
-        self._names = itertools.cycle(parameters.NAMES)
         self._state_at = self._streams_at = self._pose_at = -math.inf
 
     def update(self, now: float) -> AutopilotState | None:
@@ -53,16 +52,16 @@ class ArduPilot:
             self._mav.heartbeat_send(kind, mavlink.MAV_AUTOPILOT_INVALID, 0, 0, mavlink.MAV_STATE_ACTIVE)
         if state and self._set_up.due(now):
             self._restore(state, now)
-        # Round and round while on the ground, so that preflight sees a technician's change within a second or two.
-        if state and not state.armed and self._ask.due(now):
-            self._mav.param_request_read_send(*self._target, next(self._names).encode(), -1)
+        if state and self._ask.due(now):
+            for name in self._monitor.settings.next_to_ask(state.armed, now):
+                self._mav.param_request_read_send(*self._target, name.encode(), -1)
         return state
 
     def _restore(self, state: AutopilotState, now: float) -> None:
         # A ground station on the same line resets the rates, so they are also renewed now and then.
         if state.silent_streams or now - self._streams_at > 5:
             self._streams_at = now
-            for name, rate in STREAMS_HZ.items():
+            for name, rate in (STREAMS_HZ | {"PARAM_VALUE": 1 / ASK_PERIOD_S}).items():  # replies wait for their turn
                 self._command(
                     mavlink.MAV_CMD_SET_MESSAGE_INTERVAL, getattr(mavlink, f"MAVLINK_MSG_ID_{name}"), 1e6 / rate
                 )

@@ -6,23 +6,15 @@ from typing import Any
 from pymavlink import mavutil
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
-from alight import parameters
-from alight.geometry import clamp
 from alight.link.messages import AutopilotState, Landed
 from companion.autopilot.ned import flip
+from companion.autopilot.settings import Settings
+from companion.autopilot.streams import POSITION, SILENT_S, Streams
 from companion.config import AutopilotConfig
 
-SILENT_S = 1.5
-STREAMS_HZ = {
-    "HEARTBEAT": 10,
-    "LOCAL_POSITION_NED": 20,
-    "ATTITUDE": 20,
-    "EXTENDED_SYS_STATE": 10,
-    "EKF_STATUS_REPORT": 5,
-    "SYS_STATUS": 5,
-    "RC_CHANNELS": 5,
-}
+_POSITION_LIFE_S = 0.5
 _WARNING_S = 6.0
+_CHANNELS = [f"chan{channel}_raw" for channel in range(1, 17)]
 _LANDED = dict(enumerate((Landed.UNKNOWN, Landed.ON_GROUND, Landed.IN_AIR, Landed.TAKING_OFF, Landed.LANDING)))
 _NAVIGATING = mavlink.EKF_ATTITUDE | mavlink.EKF_VELOCITY_HORIZ | mavlink.EKF_POS_HORIZ_REL | mavlink.EKF_POS_VERT_ABS
 _REFUSABLE = {
@@ -33,36 +25,32 @@ _REFUSABLE = {
 
 
 class Monitor:
+    """Keeps the newest of what the autopilot has said, and forgets it all when the autopilot reboots."""
+
     def __init__(self, config: AutopilotConfig) -> None:
         self._config = config
         self._forget()
 
     def _forget(self) -> None:
         self._fields: dict[str, Any] = {}
-        self._parameters: dict[str, float] = {}
+        self.settings, self._streams = Settings(self._config.companion_id), Streams()
         self._heard_at = self._warned_at = -math.inf
-        self._streamed_at = dict.fromkeys(STREAMS_HZ, -math.inf)
         self.estimator_started = False
         self._warning, self._text, self._boot_ms = "", "", 0
 
     def state(self, now: float) -> AutopilotState | None:
-        if now - self._streamed_at["HEARTBEAT"] > SILENT_S:
+        if now - self._streams.heard_at("HEARTBEAT") > SILENT_S:
             return None
         warning = self._warning[:500] if now - self._warned_at < _WARNING_S else ""
-        # The position is streamed only once there is one.
-        silent = [
-            name for name, at in self._streamed_at.items() if now - at > SILENT_S and name != "LOCAL_POSITION_NED"
-        ]
+        if now - self._streams.heard_at(POSITION) > _POSITION_LIFE_S:
+            self._fields["position"] = self._fields["velocity"] = None
         return AutopilotState(
             **self._fields,
             system_id=self._config.companion_id,
-            parameters=self._parameters,
-            unsafe_settings=[
-                change.words("has not been read yet")
-                for change in parameters.changes_needed(self._parameters, self._config.companion_id)
-            ],
+            parameters=self.settings.values,
+            unsafe_settings=self.settings.unsafe,
             warning=warning,
-            silent_streams=silent,
+            silent_streams=self._streams.lacking(now),
         )
 
     def take(self, m: Any, now: float) -> None:
@@ -72,8 +60,7 @@ class Monitor:
         if boot_ms < self._boot_ms - 2000 or now - self._heard_at > 2 * SILENT_S:
             self._forget()  # it has rebooted, or may have
         self._heard_at = now
-        if m.get_type() in STREAMS_HZ:
-            self._streamed_at[m.get_type()] = now
+        self._streams.hear(m.get_type(), now)
         self._boot_ms, fields = boot_ms, self._fields
         match m.get_type():
             case "HEARTBEAT":
@@ -85,6 +72,7 @@ class Monitor:
                 fields["origin_set"] = True
             case "LOCAL_POSITION_NED":
                 fields["position"] = flip((m.x, m.y, m.z)) if math.isfinite(m.x + m.y + m.z) else None
+                fields["velocity"] = flip((m.vx, m.vy, m.vz)) if math.isfinite(m.vx + m.vy + m.vz) else None
             case "ATTITUDE":
                 angles = m.roll, m.pitch, m.yaw
                 fields["attitude"] = flip(angles) if math.isfinite(sum(angles)) else None
@@ -97,12 +85,15 @@ class Monitor:
                 healthy = m.onboard_control_sensors_health & m.onboard_control_sensors_present
                 fields["radio_live"] = bool(healthy & mavlink.MAV_SYS_STATUS_SENSOR_RC_RECEIVER)
                 fields["checks_pass"] = bool(healthy & mavlink.MAV_SYS_STATUS_PREARM_CHECK)
-                fields["battery_percent"] = m.battery_remaining if m.battery_remaining >= 0 else None
+                # The percentage trusts that the pack went in full. Under BATT_LOW_VOLT it is empty all the same.
+                percent = m.battery_remaining if healthy & mavlink.MAV_SYS_STATUS_SENSOR_BATTERY else 0
+                fields["battery_percent"] = percent if m.battery_remaining >= 0 else None
             case "RC_CHANNELS":
-                pulse = getattr(m, f"chan{self._parameters.get('RCMAP_THROTTLE', 3):.0f}_raw", 0)
-                fields["throttle"] = clamp((pulse - 1000) / 1000, 0.0, 1.0) if 800 < pulse < 2200 else None
-            case "PARAM_VALUE" if m.param_id in parameters.NAMES and math.isfinite(m.param_value):
-                self._parameters = self._parameters | {m.param_id: m.param_value}
+                radio, pulses = self.settings.radio, [getattr(m, name) for name in _CHANNELS]
+                fields["throttle"], fields["throttle_centred"] = radio.throttle(pulses)
+                fields["motors_stopped"] = radio.motors_stopped(pulses, fields.get("motors_stopped", False))
+            case "PARAM_VALUE" if math.isfinite(m.param_value):
+                self.settings.take(m.param_id, m.param_value)
             case "STATUSTEXT":
                 self._text = (self._text if m.chunk_seq else "") + m.text
                 if m.severity <= mavlink.MAV_SEVERITY_WARNING:

@@ -17,6 +17,7 @@ from alight_tools.sim.vehicle import Vehicles
 _NED = np.array([1.0, -1.0, -1.0])  # not the companion's conversion, so that a mistake there shows
 _FORCE = 21196
 _IGNORE_VELOCITY, _IGNORE_YAW_RATE = 0b111000, 1 << 11
+_REQUESTS_KEPT, _REPLIES_AT_ONCE, _REPLY_PERIOD_S = 25, 5, 0.1
 _FLIGHT_TIME_S = 1800.0  # of a full battery
 
 
@@ -29,6 +30,7 @@ class Autopilot:
         self.controller = FlightController(vehicles, radio, parameters, self._say)
         self.heard: deque[tuple[float, Any]] = deque(maxlen=5000)  # what it was told, on its own clock
         self.battery, self._faults, self._powered = 1.0, faults, True
+        self.volts: float | None = None  # of a pack that is emptier than its percentage says
         self._vehicles, self._peers = vehicles, set[Any]()
         self._socket = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
         self._socket.setblocking(False)
@@ -37,6 +39,8 @@ class Autopilot:
         self._mav.robust_parsing = True
         self._neighbours = [mavlink.MAVLink(self, *ids) for ids in ((2, 1), (1, 154), (255, 190))]
         self._streams = {mavlink.MAVLINK_MSG_ID_HEARTBEAT: Every(1.0)}  # all else must be asked for
+        self._asked: list[str] = []  # parameters
+        self._replies = Every(_REPLY_PERIOD_S)
         self._reports: dict[int, Callable[[], None]] = {
             mavlink.MAVLINK_MSG_ID_HEARTBEAT: self._send_heartbeat,
             mavlink.MAVLINK_MSG_ID_SYS_STATUS: self._send_status,
@@ -66,6 +70,7 @@ class Autopilot:
         self.controller = FlightController(self._vehicles, before.radio, before.parameters, self._say, before.now)
         self.battery, self._powered = 1.0, on
         self._streams = {mavlink.MAVLINK_MSG_ID_HEARTBEAT: Every(1.0)}
+        self._asked, self._replies = [], Every(_REPLY_PERIOD_S)
         self._peers.clear()
 
     def write(self, packet: bytes) -> None:
@@ -86,11 +91,16 @@ class Autopilot:
                     self._take(message)
         self._suffer_faults()
         before = controller.now
+        controller.volts = 14.0 + 2.8 * self.battery if self.volts is None else self.volts
         controller.step()
         self.battery = max(0.0, self.battery - controller.armed * (controller.now - before) / _FLIGHT_TIME_S)
         for message_id, stream in self._streams.items():
             if stream.due(controller.now):
                 self._reports[message_id]()
+        if self._asked and self._replies.due(controller.now):
+            for name in self._asked[:_REPLIES_AT_ONCE]:
+                self._send_parameter(name)
+            del self._asked[:_REPLIES_AT_ONCE]
 
     def _suffer_faults(self) -> None:
         self.controller.estimator_failed = "ekf" in self._faults
@@ -118,11 +128,11 @@ class Autopilot:
                 )
                 yaw_rate = None if m.type_mask & _IGNORE_YAW_RATE else -m.yaw_rate
                 controller.take_setpoint(velocity if usable else None, yaw_rate)
-            case "PARAM_SET" | "PARAM_REQUEST_READ" if m.param_id in controller.parameters:
-                value = controller.parameters[m.param_id] = getattr(m, "param_value", controller.parameters[m.param_id])
-                self._mav.param_value_send(
-                    m.param_id.encode(), value, mavlink.MAV_PARAM_TYPE_REAL32, len(controller.parameters), 65535
-                )
+            case "PARAM_SET" if m.param_id in controller.parameters:
+                controller.parameters[m.param_id] = m.param_value
+                self._send_parameter(m.param_id)
+            case "PARAM_REQUEST_READ" if m.param_id in controller.parameters and len(self._asked) < _REQUESTS_KEPT:
+                self._asked.append(m.param_id)
             case "COMMAND_LONG":
                 self._mav.command_ack_send(m.command, self._obey(m))
 
@@ -140,6 +150,8 @@ class Autopilot:
             case mavlink.MAV_CMD_REQUEST_MESSAGE:
                 if done := int(m.param1) in self._reports:
                     self._reports[int(m.param1)]()
+            case mavlink.MAV_CMD_SET_MESSAGE_INTERVAL if m.param1 == mavlink.MAVLINK_MSG_ID_PARAM_VALUE:
+                self._replies, done = Every(m.param2 / 1e6 if m.param2 > 0 else _REPLY_PERIOD_S), True
             case mavlink.MAV_CMD_SET_MESSAGE_INTERVAL:
                 if int(m.param1) not in self._reports or 0 < m.param2 < 3000:
                     return mavlink.MAV_RESULT_DENIED
@@ -154,6 +166,10 @@ class Autopilot:
 
     def _say(self, text: str) -> None:
         self._mav.statustext_send(mavlink.MAV_SEVERITY_CRITICAL, text.encode())
+
+    def _send_parameter(self, name: str) -> None:
+        values = self.controller.parameters
+        self._mav.param_value_send(name.encode(), values[name], mavlink.MAV_PARAM_TYPE_REAL32, len(values), 65535)
 
     def _send_heartbeat(self) -> None:
         c = self.controller
@@ -172,10 +188,11 @@ class Autopilot:
         sensors = {
             mavlink.MAV_SYS_STATUS_SENSOR_RC_RECEIVER: c.radio.on,
             mavlink.MAV_SYS_STATUS_SENSOR_VISION_POSITION: c.vision_healthy,
+            mavlink.MAV_SYS_STATUS_SENSOR_BATTERY: not c.battery_failed,
             mavlink.MAV_SYS_STATUS_PREARM_CHECK: c.armed or not c.arming_obstacle(),
         }
         healthy = sum(bit for bit, well in sensors.items() if well)
-        millivolts = int(14000 + 2800 * self.battery)
+        millivolts = int(1000 * c.volts)
         self._mav.sys_status_send(
             sum(sensors), sum(sensors), healthy, 0, millivolts, -1, int(100 * self.battery), *[0] * 6
         )
@@ -183,7 +200,7 @@ class Autopilot:
     def _send_position(self) -> None:
         if self.controller.estimator_healthy:
             self._mav.local_position_ned_send(
-                self._boot_ms, *self.controller.position * _NED, *self._vehicles.velocity[0] * _NED
+                self._boot_ms, *self.controller.position * _NED, *self.controller.velocity * _NED
             )
 
     def _send_attitude(self) -> None:
@@ -191,7 +208,12 @@ class Autopilot:
 
     def _send_radio(self) -> None:
         radio = self.controller.radio
-        pulses = [1500, 1500, int(1000 + 1000 * radio.throttle), 1500, 1500, 1000, 1000, 1000] * radio.on
+        values = self.controller.parameters
+        throttle = 1 - radio.throttle if values["RC3_REVERSED"] else radio.throttle
+        stop = radio.motor_stop != (values["RC8_OPTION"] == 165)  # that option stops them at its low end
+        pulses = [round(1500 - 500 * stick) for stick in (radio.roll, radio.pitch, radio.yaw)]
+        pulses.insert(2, round(values["RC3_MIN"] + (values["RC3_MAX"] - values["RC3_MIN"]) * throttle))
+        pulses = [*pulses, 1500, 1000, 1000, 2000 if stop else 1000] * radio.on
         self._mav.rc_channels_send(self._boot_ms, len(pulses), *pulses, *[0] * (18 - len(pulses)), 255)
 
     def _send_estimator(self) -> None:

@@ -10,20 +10,26 @@ from alight.geometry import Array, clamp, wrap_angle
 from alight_tools.sim.vehicle import STEP_S, Vehicles
 
 ALT_HOLD, GUIDED, LOITER, RTL, LAND = 2, 4, 5, 6, 9
+_PILOTED = ALT_HOLD, LOITER
 ON_GROUND, IN_AIR, TAKING_OFF, LANDING = 1, 2, 3, 4
 
 # As a technician would set them up for Alight.
 PARAMETERS: dict[str, float] = {
     **{"GUID_TIMEOUT": 0.3, "GUID_OPTIONS": 0, "SYSID_MYGCS": 200, "ARMING_CHECK": 1, "DISARM_DELAY": 10},
     **{"FS_GCS_ENABLE": 5, "FS_GCS_TIMEOUT": 2, "FS_THR_ENABLE": 3, "FS_EKF_ACTION": 1, "FS_OPTIONS": 16},
-    **{"FS_DR_ENABLE": 1, "BATT_FS_LOW_ACT": 1, "BATT_FS_CRT_ACT": 1, "FENCE_ENABLE": 0, "LAND_SPEED": 35},
+    **{"FS_DR_ENABLE": 1, "BATT_FS_LOW_ACT": 0, "BATT_FS_CRT_ACT": 1, "FENCE_ENABLE": 0, "LAND_SPEED": 35},
     **{"WPNAV_ACCEL": 250, "WPNAV_ACCEL_Z": 250, "PSC_JERK_XY": 20, "PSC_JERK_Z": 20, "VISO_TYPE": 1},
     **{f"EK3_SRC1_{axis}": 6 for axis in ("POSXY", "POSZ", "VELXY", "VELZ", "YAW")},
     **{"BATT_LOW_VOLT": 14, "RCMAP_THROTTLE": 3, "RC7_OPTION": 0, "RC8_OPTION": 31},
+    **{"RC_OPTIONS": 0, "THR_DZ": 100, "RC3_MIN": 1000, "RC3_MAX": 2000, "RC3_DZ": 30, "RC3_REVERSED": 0},
+    **{"PILOT_SPEED_UP": 100, "PILOT_SPEED_DN": 50, "WPNAV_SPEED_UP": 50, "BATT_CRT_VOLT": 0},
 }
 
 # Measured on Copter 4.6.2 SITL.
-_SPOOL_UP_S, _ESTIMATOR_START_S = 2.8, 1.5
+_ESTIMATOR_START_S = 1.5
+_ARMING_DELAY_S, _HALF_HOVER_S, _LIFT_S = 2.0, 0.9, 1.4  # the last two count from when the motors may turn
+_OVERSHOOT = (50, 250), (0.07, 0.15)  # WPNAV_SPEED_UP, and metres past the height asked for
+_LAND_PAUSE_S, _LOW_VOLTAGE_S = 4.0, 10.0
 _LAND_DETECTION = (
     (0.0, 0.15, 0.3, 0.6, 1.2),
     (4.0, 2.9, 2.1, 1.5, 1.4),
@@ -33,15 +39,22 @@ _EKF_DOUBTS_S, _EKF_FAILSAFE_S, _RADIO_FAILSAFE_S = 7.1, 7.9, 1.0
 _DRIFT_MPS2 = np.array([0.015, -0.012, 0.0])  # 0.6 m by the time of the failsafe
 _SWING_MPS, _SWING_RAD_PER_S = 0.4, 1.5  # the size is measured; the rate is a guess
 _PILOT_YAW_RAD_PER_S = 3.5
-_TAKE_OFF_MPS, _PILOT_MPS = 1.0, 2.5
+_PILOT_MPS, _RTL_MPS, _GRAVITY = 2.0, 2.5, 9.81  # the first is a stand-in: the real sticks set a lean
+_THROTTLE_CHECK = 32  # in RC_OPTIONS
+_GUIDED_WITHOUT_RADIO, _GO_ON_LANDING, _PILOT_WITHOUT_GCS = 4, 8, 16  # in FS_OPTIONS
 
 
 @dataclass
 class Radio:
+    """The safety pilot's transmitter."""
+
     on: bool = True
     switch: int = LOITER
-    throttle: float = 0.0
+    throttle: float = 0.5
     yaw: float = 0.0  # -1 to 1, leftward; it stays live in GUIDED
+    pitch: float = 0.0  # -1 to 1, forward
+    roll: float = 0.0  # -1 to 1, leftward
+    motor_stop: bool = False
 
 
 class FlightController:
@@ -65,14 +78,22 @@ class FlightController:
         self._first_pose_at, self._pose_at, self._pose_stamp = math.inf, -math.inf, -math.inf
         self._target, self._target_at = np.zeros(3), -math.inf
         self._yaw_rate: float | None = 0.0
-        self._take_off: tuple[float, float] | None = None  # when it began, and the height to reach
+        self._take_off: float | None = None  # the height at which it ends
         self._home_height = self._wound_down = self._idle_s = self._radio_at = 0.0
         self._failsafes: set[str] = set()
+        self.internal_error = self.motors_stopped = self.battery_failed = False
+        self.volts = 16.8
+        self._armed_at = self._pause_until = -math.inf
+        self._spooled_s = self._fall_mps = self._low_s = self._critical_s = 0.0
 
     @property
     def position(self) -> Array:
         """Its own estimate, which the drift escapes."""
         return self._vehicles.position[0] + self._position_error + (0, 0, self._datum_error)
+
+    @property
+    def velocity(self) -> Array:
+        return self._vehicles.velocity[0] - self._vehicles.drift[0] * (1, 1, 0)
 
     @property
     def angles(self) -> Array:
@@ -101,7 +122,10 @@ class FlightController:
 
     def arming_obstacle(self) -> str | None:
         obstacles = {
+            "Internal errors 0x100000 l:65 flow_of_ctrl": self.internal_error,
             "RC not found": not self.radio.on,
+            "Motors Emergency Stopped": self.motors_stopped,
+            "Battery 1 low voltage failsafe": self.battery_failed or self.volts < self.parameters["BATT_LOW_VOLT"],
             "VisOdom: not healthy": not self.vision_healthy,
             "AHRS: waiting for home": self.origin_altitude is None or self._origin_wiped,
             "Need Position Estimate": not self.estimator_healthy,
@@ -129,6 +153,9 @@ class FlightController:
         if velocity is None:
             velocity = np.array([_SWING_MPS * math.sin(_SWING_RAD_PER_S * self.now), 0.0, 0.0])
         if self.mode == GUIDED:
+            if self.landed and self._spooled_s > _HALF_HOVER_S:  # high throttle with no take-off to explain it
+                self.internal_error, self.landed = True, False
+            self._spooled_s = 0.0
             self._target, self._yaw_rate, self._target_at, self._take_off = velocity, yaw_rate, self.now, None
 
     def set_mode(self, mode: int) -> bool:
@@ -137,17 +164,22 @@ class FlightController:
         ):
             return False
         if mode != self.mode:
-            self.mode, self._take_off, self._target_at = mode, None, -math.inf
+            self.mode, self._take_off = mode, None
+            self._target_at = self._pause_until = -math.inf
         return True
 
     def arm(self) -> bool:
         obstacle = self.arming_obstacle()
-        obstacle = obstacle or ("Throttle (RC3) is not neutral" if self.radio.throttle > 0.05 else None)
+        raised = int(self.parameters["RC_OPTIONS"]) & _THROTTLE_CHECK and self.radio.throttle > 0.03
+        obstacle = obstacle or ("Throttle (RC3) is not neutral" if raised else None)
+        leaning = self.radio.roll or self.radio.pitch or self.radio.yaw
+        obstacle = obstacle or ("Roll, pitch or yaw is not neutral" if leaning else None)
         obstacle = obstacle or ("Mode not armable" if self.mode in (LAND, RTL) else None)
         if obstacle and not self.armed:
             self._say(f"Arm: {obstacle}")
         elif not self.armed:
             self.armed, self._home_height, self._idle_s = True, float(self.position[2]), 0.0
+            self._armed_at = self.now
         return self.armed
 
     def disarm(self, forced: bool = False) -> bool:
@@ -158,25 +190,36 @@ class FlightController:
     def take_off(self, height_m: float) -> bool:
         accepted = self.armed and self.landed and self.mode == GUIDED and height_m > 0
         if accepted:
-            self._take_off = self._take_off[0] if self._take_off else self.now, self._home_height + height_m
+            overshoot_m = float(np.interp(self.parameters["WPNAV_SPEED_UP"], *_OVERSHOOT))
+            self._take_off = self._home_height + height_m + overshoot_m
         return accepted
 
     def step(self) -> None:
         self.now += STEP_S
         vehicles = self._vehicles
-        self._watch_radio_and_links()
+        self._watch_radio()
+        self._watch_failsafes()
+        powered = self.armed and not self.motors_stopped and self.now - self._armed_at > _ARMING_DELAY_S
         command = self._command()
-        if self._take_off and self.now - self._take_off[0] >= _SPOOL_UP_S:
-            self.landed = False
+        # A take-off outlives the motor stop: on release it spools up again, and lifts.
+        lifting = powered and self.landed and (self._take_off or (self.mode in _PILOTED and command[2] > 0))
+        self._spooled_s = self._spooled_s + STEP_S if lifting else 0.0
+        self.landed &= self._spooled_s < _LIFT_S
+        if not (powered or self.landed):
+            command = np.array([*vehicles.velocity[0, :2], -_RTL_MPS])
         if not self.landed and command[2] > 0:
             vehicles.resting[0] = False
 
+        self._fall_mps = max(0.0, self._fall_mps + _GRAVITY * STEP_S * (-1 if powered else 0.75))  # and the command
+        if vehicles.resting[0]:
+            self._fall_mps = 0.0
         vehicles.drift[0] = (
             0 if self.vision_healthy or vehicles.resting[0] else vehicles.drift[0] + _DRIFT_MPS2 * STEP_S
         )
-        self._position_error = self._position_error - vehicles.drift[0] * STEP_S
+        self._position_error = self._position_error - vehicles.drift[0] * (STEP_S, STEP_S, 0)
         if self.origin_altitude == 0 and not self.armed:
             self._datum_error += self.position[2] * 0.1 * STEP_S
+        vehicles.drift[0, 2] = -self._fall_mps
         cos, sin = math.cos(self._yaw_error), math.sin(self._yaw_error)  # a wrong heading turns every command
         vehicles.step(
             np.array([[cos * command[0] + sin * command[1], cos * command[1] - sin * command[0], command[2]]])
@@ -185,59 +228,97 @@ class FlightController:
 
     def _command(self) -> Array:
         if not self.armed:
-            return np.array([0.0, 0.0, 0.0 if self.landed else -5.0])
+            return np.zeros(3)
         if self.mode == LAND:
-            return np.array([0.0, 0.0, -self.parameters["LAND_SPEED"] / 100])
+            return self._by_radio(-self.parameters["LAND_SPEED"] / 100 * (self.now > self._pause_until))
         if self.mode == RTL:
-            return np.array([0.0, 0.0, min(15 - self.position[2], _PILOT_MPS)])
+            return np.array([0.0, 0.0, min(15 - self.position[2], _RTL_MPS)])
         if self.mode != GUIDED:
-            stick = 2 * self.radio.throttle - 1
-            return np.array([0.0, 0.0, stick * _PILOT_MPS * (abs(stick) > 0.2)])
+            return self._by_radio(self._pilot_climb())
         if self._take_off:
-            to_go = self._take_off[1] - self.position[2]
-            if to_go > 0.1 * (self._take_off[1] - self._home_height):
-                return np.array([0.0, 0.0, min(to_go * 1.2, _TAKE_OFF_MPS)])
+            to_go, climb = self._take_off - self.position[2], self._vehicles.velocity[0, 2]
+            if to_go > 0.1:
+                speed = self.parameters["WPNAV_SPEED_UP"] / 100
+                return np.array([0.0, 0.0, clamp(4 * (to_go - 0.3 * climb), 0.0, speed)])
             self._take_off = None
         if self.now - self._target_at > max(self.parameters["GUID_TIMEOUT"], 0.1):
             return np.zeros(3)
         self._turn()
         return self._target
 
+    def _pilot_climb(self) -> float:
+        values, stick = self.parameters, self.radio.throttle - 0.5 if self.radio.on else 0.0
+        dead_zone = min(values["THR_DZ"], 400) / 1000
+        fastest = values["PILOT_SPEED_UP"] if stick > 0 else -(values["PILOT_SPEED_DN"] or values["PILOT_SPEED_UP"])
+        return fastest / 100 * max(abs(stick) - dead_zone, 0.0) / (0.5 - dead_zone)
+
+    def _by_radio(self, climb: float) -> Array:
+        self._yaw_rate = 0.0
+        self._turn()
+        cos, sin, radio = math.cos(self.angles[2]), math.sin(self.angles[2]), self.radio
+        forward, left = (_PILOT_MPS * stick * radio.on for stick in (radio.pitch, radio.roll))
+        return np.array([cos * forward - sin * left, sin * forward + cos * left, climb])
+
     def _turn(self) -> None:
         rate, (x, y, _) = self._yaw_rate, self._target
-        if self.radio.yaw:
+        if self.radio.yaw and self.radio.on:
             rate = self.radio.yaw * _PILOT_YAW_RAD_PER_S
         elif rate is None:
             rate = clamp(2 * wrap_angle(math.atan2(y, x) - self.angles[2]), -1.0, 1.0) * (math.hypot(x, y) > 0.2)
         if not self._vehicles.resting[0]:
             self._vehicles.angles[0, 2] += rate * STEP_S
 
-    def _watch_radio_and_links(self) -> None:
-        values = self.parameters
+    def _watch_radio(self) -> None:
         if self.radio.on:
             self._radio_at = self.now
+            self.motors_stopped = self.radio.motor_stop and self.parameters["RC8_OPTION"] in (31, 165)
             if self.radio.switch != self._switch:  # the switch acts only when moved
                 self._switch = self.radio.switch
                 self.set_mode(self._switch)
-        failsafes = {
-            "Radio Failsafe": (
-                self.now - self._radio_at > _RADIO_FAILSAFE_S,
-                {0: None, 3: LAND}.get(int(values["FS_THR_ENABLE"]), RTL),
-            ),
-            "GCS Failsafe": (
-                self.now - self.gcs_heard_at > values["FS_GCS_TIMEOUT"],
-                {0: None, 5: LAND}.get(int(values["FS_GCS_ENABLE"]), RTL),
-            ),
-            "EKF Failsafe": (
-                self.now - self._pose_at > _EKF_FAILSAFE_S,
-                {0: None, 2: ALT_HOLD}.get(int(values["FS_EKF_ACTION"]), LAND),
-            ),
+
+    def _watch_failsafes(self) -> None:
+        values = self.parameters
+        self._low_s = self._low_s + STEP_S if self.volts < values["BATT_LOW_VOLT"] else 0.0
+        self._critical_s = self._critical_s + STEP_S if self.volts < values["BATT_CRT_VOLT"] else 0.0
+        tripped = {
+            "Radio": values["FS_THR_ENABLE"] and self.now - self._radio_at > _RADIO_FAILSAFE_S,
+            "GCS": values["FS_GCS_ENABLE"] and self.now - self.gcs_heard_at > values["FS_GCS_TIMEOUT"],
+            "EKF": self.now - self._pose_at > _EKF_FAILSAFE_S,
+            "Battery": self._low_s > _LOW_VOLTAGE_S,
+            "Critical Battery": self._critical_s > _LOW_VOLTAGE_S,
         }
-        active = {name: mode for name, (tripped, mode) in failsafes.items() if tripped and mode and self.armed}
-        for name in active.keys() - self._failsafes:
-            self._say(name)
-            self.set_mode(active[name])
+        active = [name for name, present in tripped.items() if present and self.armed]
+        for name in active:
+            if name not in self._failsafes:
+                self._fail_safe(name)
         self._failsafes, self.failsafe = set(active), bool(active)
+
+    def _fail_safe(self, name: str) -> None:
+        self._say(f"{name} Failsafe")
+        self.battery_failed |= "Battery" in name
+        if self.landed and name != "EKF":
+            self.disarm()
+        elif (mode := self._failsafe_mode(name)) and mode != self.mode:
+            if not self.set_mode(mode):
+                self.set_mode(LAND)
+            self._pause_until = self.now + _LAND_PAUSE_S
+
+    def _failsafe_mode(self, name: str) -> int | None:
+        values, options = self.parameters, int(self.parameters["FS_OPTIONS"])
+        if name == "EKF":
+            action = values["FS_EKF_ACTION"]
+            if self.mode == LAND or (self.mode == ALT_HOLD and action != 3):
+                return None
+            return ALT_HOLD if action == 2 and self.radio.on else LAND
+        if self.mode == LAND and options & _GO_ON_LANDING:
+            return None
+        if name == "Radio":
+            carry_on = self.mode == GUIDED and options & _GUIDED_WITHOUT_RADIO
+            return None if carry_on else LAND if values["FS_THR_ENABLE"] == 3 else RTL
+        if name == "GCS":
+            carry_on = self.mode in _PILOTED and options & _PILOT_WITHOUT_GCS
+            return None if carry_on else LAND if values["FS_GCS_ENABLE"] == 5 else RTL
+        return {0: None, 1: LAND}.get(int(values["BATT_FS_LOW_ACT" if name == "Battery" else "BATT_FS_CRT_ACT"]), RTL)
 
     def _detect_landing(self, climb: float) -> None:
         pressing = 1 / float(np.interp(-climb, *_LAND_DETECTION)) if climb <= 0 else 0.0
@@ -245,8 +326,7 @@ class FlightController:
             self._wound_down + pressing * STEP_S if self._vehicles.resting[0] and not self._take_off else 0.0
         )
         self.landed |= self._wound_down > 1
-        self._idle_s = (
-            self._idle_s + STEP_S if self.landed and self.radio.throttle < 0.05 and not self._take_off else 0.0
-        )
-        if self.landed and (self.mode == LAND or self._idle_s > self.parameters["DISARM_DELAY"]):
-            self.disarm()
+        idle = self.landed and self.radio.throttle < 0.05 and not self._take_off
+        self._idle_s = self._idle_s + STEP_S * (2 if self.motors_stopped else 1) if idle or self.motors_stopped else 0.0
+        if (self.landed and self.mode == LAND) or 0 < self.parameters["DISARM_DELAY"] < self._idle_s:
+            self.disarm(forced=True)

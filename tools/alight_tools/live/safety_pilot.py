@@ -3,7 +3,7 @@
 import math
 from typing import Protocol
 
-from alight_tools.live.flight_controller import GUIDED, LAND, LOITER, Radio
+from alight_tools.live.flight_controller import ALT_HOLD, GUIDED, LAND, Radio
 
 _REACTION_S, _HOVER_S = 0.5, 4.0
 
@@ -18,7 +18,7 @@ class Aircraft(Protocol):
 
 
 class SafetyPilot:
-    """Lowers the throttle and consents on the ground, and centres it once the motors run."""
+    """Consents on the ground, and never moves the throttle from its centre."""
 
     def __init__(self) -> None:
         self._armed, self._changed_at, self._land_at = False, 0.0, math.inf
@@ -31,14 +31,13 @@ class SafetyPilot:
             self.land(aircraft)
         if aircraft.now - self._changed_at < _REACTION_S:
             return
-        radio.throttle = 0.5 if aircraft.armed else 0.0
         if not aircraft.armed and aircraft.mode != GUIDED:
-            radio.switch = LOITER if radio.switch == GUIDED else GUIDED  # it acts only when moved
+            radio.switch = ALT_HOLD if radio.switch == GUIDED else GUIDED  # it acts only when moved
             self._changed_at = aircraft.now
 
     def take_over(self, aircraft: Aircraft) -> None:
         """Hover on the radio for a moment and then land, unless told to hand back first."""
-        aircraft.radio.switch, self._land_at = LOITER, aircraft.now + _HOVER_S
+        aircraft.radio.switch, self._land_at = ALT_HOLD, aircraft.now + _HOVER_S
 
     def hand_back(self, aircraft: Aircraft) -> None:
         aircraft.radio.switch, self._land_at = GUIDED, math.inf
