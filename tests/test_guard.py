@@ -14,6 +14,7 @@ from alight_tools.sim.solids import solid
 from alight_tools.sim.vehicle import DEFAULT_RESPONSE, TUNED_RESPONSE, Airframe, Vehicles
 from basestation import Assistant, Observation, Proposal, Reason, State
 from basestation.assistant import landing
+from basestation.assistant.descent import Descent
 from basestation.assistant.guarding import limits
 from basestation.assistant.guarding.consent import Consent
 from basestation.assistant.guarding.selector import TargetSelector
@@ -104,14 +105,14 @@ def proposing(x, confidence=1.0):
     ],
 )
 def test_the_selector_snaps_the_policys_choice_to_the_map(x, proposal, looked_s, chosen_x):
-    selector, position = TargetSelector(Stopping()), (x, 0, 1.5)
+    selector, position = TargetSelector(Stopping(), Descent()), (x, 0, 1.5)
     selector.update(hovering(position), 0.1, proposal, Watcher().look([PLATFORM, NEIGHBOUR], position), looked_s)
     assert selector.spot is None if chosen_x is None else selector.spot == pytest.approx((chosen_x, 0, 0.12), abs=0.02)
 
 
 def test_the_selector_lets_go_after_a_second_of_a_doubted_push_and_when_refused():
     position = (0.2, 0, 1.3)
-    terrain, selector = Watcher().look([PLATFORM], position), TargetSelector(Stopping())
+    terrain, selector = Watcher().look([PLATFORM], position), TargetSelector(Stopping(), Descent())
     selector.update(hovering(position), 0.1, proposing(0), terrain, 0)
     held = []
     for _ in range(12):
@@ -196,3 +197,16 @@ def test_the_stopping_model_closes_on_a_boundary_and_never_crosses_it(response):
 def test_a_coasting_time_that_cannot_be_meant_is_refused():
     with pytest.raises(ValueError, match="coasting_s is 950"):
         Assistant(coasting_s=950)
+
+
+def test_a_descent_keeps_its_start_through_a_pause_and_loses_it_when_the_pilot_moves_on_or_pushes_firmly():
+    def began_at(*legs):
+        descent = Descent()
+        for x, (stick, ticks) in enumerate(legs):
+            for _ in range(ticks):
+                descent.update(hovering((x, 0, 1), stick), 0.1)
+        return descent.began_at[0]
+
+    down = (0, 0, -0.6), 3
+    assert began_at(down, ((0, 0, 0), 20), ((0.3, 0, 0), 4), down) == 0
+    assert began_at(down, ((0.3, 0, 0), 8), down) == began_at(down, ((0.9, 0, -0.6), 1), down) == 2

@@ -21,7 +21,7 @@ from alight_tools.live.demo import DemoPlan, verdict
 from alight_tools.live.diversion import somewhere_else
 from alight_tools.sim import furniture
 from alight_tools.sim import solids as s
-from alight_tools.sim.arena import paper_arena
+from alight_tools.sim.arena import paper_arena, random_arena
 from alight_tools.sim.cameras import Camera
 from alight_tools.sim.datum import Datum
 from alight_tools.sim.depth_noise import NO_NOISE
@@ -33,7 +33,9 @@ from alight_tools.sim.room_judge import propeller_clearance
 from alight_tools.sim.solids import Finish, solid
 from alight_tools.sim.vehicle import STEP_S, Airframe
 from basestation import Reason
+from basestation.assistant import trained_range
 from basestation.assistant.models import Setup
+from basestation.assistant.parameters import UNDER_PROPELLERS_M
 from conftest import alight, demo
 
 ORIGIN, LEVEL = np.zeros(2), np.array([0, 0, 0, 1.0])
@@ -333,3 +335,13 @@ def test_the_demo_holds_clear_of_a_person_and_lands_elsewhere(tmp_path):
     result = demo(tmp_path, "--fault", "person@descent")
     (landing,) = result["landings"]
     assert not result["struck"] and result["least_clearance_m"] > 0.1 and landing["safe"] and landing["duration_s"] > 10
+
+
+def test_few_training_platforms_have_anything_tall_on_the_open_ground_round_them():
+    crowded = []
+    for seed in range(200):
+        arena = random_arena(np.random.default_rng(seed))
+        for x, y, top in arena.platforms:
+            tallest = s.highest_near(arena.solids, x, y, trained_range.OPEN_GROUND_M)[0]
+            crowded.append(tallest > top + DEFAULT_RIG.propeller_height_m - UNDER_PROPELLERS_M)
+    assert np.mean(crowded) < 1 / 20, np.mean(crowded)

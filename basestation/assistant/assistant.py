@@ -11,6 +11,7 @@ from alight.rig import DEFAULT_RIG, MAX_SPEED_MPS, Rig
 from basestation.assistant.classical import ClassicalPolicy
 from basestation.assistant.combined import CombinedPolicy
 from basestation.assistant.decision import Decision, Health, Mode, Proposal, Reason
+from basestation.assistant.descent import Descent
 from basestation.assistant.guarding.guard import Guard
 from basestation.assistant.learned import LearnedPolicy
 from basestation.assistant.models import Models
@@ -51,8 +52,17 @@ class Assistant:
         if not MIN_COASTING_S <= coasting_s <= MAX_COASTING_S:
             raise ValueError(f"coasting_s is {coasting_s!r}: give {MIN_COASTING_S} to {MAX_COASTING_S} seconds")
         self.mode, self._guarded, self._rig = mode, guard, rig
-        self._stopping = Stopping(coasting_s)
+        stopping = Stopping(coasting_s)
         self.models = None if policy == "classical" else models if isinstance(models, Models) else Models(models)
+        self._descent = Descent()
+        self._guard = Guard(stopping, self._descent)
+        self._policy: ClassicalPolicy | CombinedPolicy | LearnedPolicy
+        if not self.models:
+            self._policy = ClassicalPolicy(stopping, self._descent)
+        elif self._guarded:
+            self._policy = CombinedPolicy(self.models, stopping, self._descent)
+        else:
+            self._policy = LearnedPolicy(self.models)
         warm_up()
         self.reset()
 
@@ -77,14 +87,9 @@ class Assistant:
 
     def let_go(self) -> None:
         """Forget which platform the pilot wanted, but not the map. Call while anyone else moves the drone."""
-        self._guard = Guard(self._stopping)
-        self._policy: ClassicalPolicy | CombinedPolicy | LearnedPolicy
-        if not self.models:
-            self._policy = ClassicalPolicy(self._stopping)
-        elif self._guarded:
-            self._policy = CombinedPolicy(self.models, self._stopping)
-        else:
-            self._policy = LearnedPolicy(self.models)
+        self._descent.forget()
+        self._guard.forget()
+        self._policy.forget()
 
     def answer(self) -> None:
         """Answer its question, if it is asking one, as the pilot does by letting go and pushing down again."""
@@ -106,6 +111,7 @@ class Assistant:
         elapsed_s, self._time = min(now.time - self._time, self._policy.period_s), now.time
 
         self.terrain = terrain = self._perception.update(now)
+        self._descent.update(now, elapsed_s)
         period_s = self._policy.period_s
         if now.time >= self._next_tick - _EARLY_TICK * period_s:
             on_schedule = now.time < self._next_tick + period_s

@@ -5,8 +5,9 @@ import numpy as np
 from alight.geometry import Array, planar_norm
 from basestation.assistant import landing
 from basestation.assistant.decision import Proposal
+from basestation.assistant.descent import Descent
 from basestation.assistant.observation import Observation
-from basestation.assistant.parameters import DESCENDING_MPS, FIRM_MPS, LOOK_CLEARANCE_M
+from basestation.assistant.parameters import LOOK_CLEARANCE_M
 from basestation.assistant.policy_inputs import action_for
 from basestation.assistant.senses import Senses
 from basestation.assistant.terrain import Terrain
@@ -18,7 +19,6 @@ _FLOOR_SIGMAS = 3.1  # the floor is as likely as a platform this far off
 _SETTLED_MPS = 0.15
 _SURE, _LOST = 0.6, 0.2
 _MOST_BELIEF = 0.99
-_MOVED_ON_TICKS = 6
 
 
 class ClassicalPolicy:
@@ -26,29 +26,26 @@ class ClassicalPolicy:
 
     period_s = 0.1
 
-    def __init__(self, stopping: Stopping) -> None:
-        self._stopping = stopping
+    def __init__(self, stopping: Stopping, descent: Descent) -> None:
+        self._stopping, self._descent = stopping, descent
+        self.forget()
+
+    def forget(self) -> None:
         self._aim: Array | None = None
-        self._started_down_at: Array | None = None
         self._chosen = False
-        self._elsewhere = 0
 
     def tick(self, now: Observation, flown: Array, senses: Senses, terrain: Terrain) -> Proposal:
         stick, push = now.stick, planar_norm(now.stick)
-        descending = stick[2] < -DESCENDING_MPS
-        self._elsewhere = 0 if descending else self._elsewhere + (max(push, stick[2]) > _SETTLED_MPS)
-        self._chosen &= push < FIRM_MPS and self._elsewhere < _MOVED_ON_TICKS
+        descending, began_at = self._descent.descending, self._descent.began_at
+        self._chosen &= not self._descent.given_up
         if self._aim is None or not self._chosen:
             # A product of Gaussian likelihoods that forgets is one Gaussian about this running mean.
             aim = self._stopping.aim(now.position, now.velocity, stick)
             self._aim = aim if self._aim is None else self._aim + (aim - self._aim) * _SMOOTHING
 
         goal, belief = self._likeliest(self._aim, now, terrain)
-        self._started_down_at = None if self._elsewhere >= _MOVED_ON_TICKS else self._started_down_at
-        if descending and self._started_down_at is None:
-            self._started_down_at = now.position[:2]
-        if belief < _LOST and self._started_down_at is not None:  # they may have coasted past it
-            goal, belief = self._likeliest(self._started_down_at, now, terrain)
+        if belief < _LOST and began_at is not None:  # they may have coasted past it
+            goal, belief = self._likeliest(began_at[:2], now, terrain)
         self._chosen &= belief >= _LOST
         self._chosen |= descending and push < _SETTLED_MPS and belief > _SURE
         velocity = stick.copy()

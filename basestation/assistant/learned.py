@@ -21,8 +21,11 @@ class LearnedPolicy:
     def __init__(self, models: Models) -> None:
         self.period_s = models.manifest.period_s
         self._models = models
-        self._inputs = PolicyInputs(1, models.manifest.latent_size)
-        self._memory = np.zeros((1, models.manifest.memory_size), np.float32)
+        self.forget()
+
+    def forget(self) -> None:
+        self._inputs = PolicyInputs(1, self._models.manifest.latent_size)
+        self._memory = np.zeros((1, self._models.manifest.memory_size), np.float32)
 
     def tick(self, now: Observation, flown: Array, senses: Senses, terrain: Terrain) -> Proposal | None:
         """None if the networks gave something that is not a number."""

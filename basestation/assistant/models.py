@@ -31,7 +31,7 @@ class Setup(Settings):
     """What models are trained for."""
 
     rig: Rig = Rig()
-    platform_width_m: float = Field(0.5, ge=0.3, le=0.66)  # the usual one; training's are 0.9 to 1.5 times as wide
+    platform_width_m: float = Field(0.5, ge=0.3, le=0.66)  # the usual one; trained_range.py gives the spread
 
 
 class Manifest(Setup):

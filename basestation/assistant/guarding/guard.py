@@ -9,6 +9,7 @@ from alight.geometry import Array, planar_norm, ramp
 from basestation.assistant import landing
 from basestation.assistant import parameters as p
 from basestation.assistant.decision import Proposal, Reason, State
+from basestation.assistant.descent import Descent
 from basestation.assistant.guarding.consent import Consent
 from basestation.assistant.guarding.limits import LIMITS, Context
 from basestation.assistant.guarding.reasons import explain
@@ -36,14 +37,16 @@ class Guarded:
 class Guard:
     """Updates the target, moves to the next state, and limits the velocity that this state calls for."""
 
-    def __init__(self, stopping: Stopping) -> None:
-        self._stopping, self._steady_reason = stopping, SteadyReason()
-        self._state = State.FOLLOWING
-        self._looked_s = self._elsewhere_s = 0.0
+    def __init__(self, stopping: Stopping, descent: Descent) -> None:
+        self._stopping, self._descent = stopping, descent
+        self.forget()
+
+    def forget(self) -> None:
+        self._state, self._steady_reason, self._looked_s = State.FOLLOWING, SteadyReason(), 0.0
         self._start_afresh()
 
     def _start_afresh(self) -> None:
-        self._selector, self._consent = TargetSelector(self._stopping), Consent()
+        self._selector, self._consent = TargetSelector(self._stopping, self._descent), Consent()
         self._disturbed_at = -math.inf
         self._may_creep = False
         self._target: Array | None = None
@@ -62,10 +65,10 @@ class Guard:
 
         `may_hold` is False when the pilot keeps the throttle, so that no limit on the descent will be flown.
         """
-        descending = now.stick[2] < -p.DESCENDING_MPS
-        self._follow_pilot(now, elapsed_s, descending)
+        descending = self._descent.descending
+        self._follow_pilot(now, elapsed_s)
         self._selector.may_hold = may_hold
-        if descending and planar_norm(now.stick) < p.FIRM_MPS:
+        if descending and not self._descent.given_up:
             self._selector.update(now, elapsed_s, proposal, terrain, self._looked_s)
         facts = self._find_facts(now, proposal, terrain, descending)
         self._state = next_state(self._state, facts)
@@ -82,18 +85,13 @@ class Guard:
         self._target = np.append(now.position[:2], terrain.underfoot[1]) if context.spot is None else context.spot
         return Guarded(velocity, self._state, reason, self._target.copy(), float(self._target[2]))
 
-    def _follow_pilot(self, now: Observation, elapsed_s: float, descending: bool) -> None:
+    def _follow_pilot(self, now: Observation, elapsed_s: float) -> None:
         """Notice a pilot who moves on or answers."""
-        push = planar_norm(now.stick)
-        if descending:
-            self._elsewhere_s = 0.0
-            if self._selector.platform is None:
-                self._looked_s += elapsed_s
-        elif max(push, now.stick[2]) > p.QUIET_MPS:
-            self._elsewhere_s += elapsed_s
-        if self._elsewhere_s > p.MOVED_ON_S:
+        if self._descent.descending and self._selector.platform is None:
+            self._looked_s += elapsed_s
+        if self._descent.moved_on:
             self._looked_s = 0.0
-        if push >= p.FIRM_MPS or self._elsewhere_s > p.MOVED_ON_S:
+        if self._descent.given_up:
             self._start_afresh()
         if self._consent.answered(elapsed_s, now.stick[2]):
             self.answer()

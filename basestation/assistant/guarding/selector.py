@@ -8,6 +8,7 @@ import numpy as np
 from alight.geometry import Array, planar_norm, ramp
 from basestation.assistant import parameters as p
 from basestation.assistant.decision import Proposal
+from basestation.assistant.descent import Descent
 from basestation.assistant.mapping.footing import Footing
 from basestation.assistant.mapping.platforms import Platform
 from basestation.assistant.mapping.surfaces import LARGE_M, RAISED_M
@@ -19,16 +20,15 @@ from basestation.stopping import Stopping
 class TargetSelector:
     """One descent's target. The guard makes another when the pilot pushes firmly or moves on."""
 
-    def __init__(self, stopping: Stopping) -> None:
+    def __init__(self, stopping: Stopping, descent: Descent) -> None:
         self.platform: Platform | None = None
         self.spot: Array | None = None  # on the platform; without one, where it steps to
         self.doubt_s = 0.0  # for which the pilot has pushed against it, and the policy has doubted it
         self.refused = False  # the pilot has given up platforms, to land on whatever is firm
         self.stuck_s = 0.0  # for which it has stood still on the way to the platform
         self.may_hold = True  # False while the pilot keeps the throttle
-        self._stopping = stopping
-        self._began_at: Array | None = None
-        self._travelled_m = 0.0  # sideways, since then
+        self._stopping, self._descent = stopping, descent
+        self._travelled_m = 0.0  # sideways, in this descent
 
     def refuse_platforms(self) -> None:
         self.platform, self.spot, self.refused = None, None, True
@@ -37,7 +37,6 @@ class TargetSelector:
         self, now: Observation, elapsed_s: float, proposal: Proposal | None, terrain: Terrain, looked_s: float
     ) -> None:
         """Call while the pilot descends. They have done so for `looked_s` with no platform."""
-        self._began_at = now.position if self._began_at is None else self._began_at
         self._travelled_m += planar_norm(now.velocity) * elapsed_s * is_moving(now)
         if self.platform and self.spot is not None and np.abs(now.velocity).max() < p.QUIET_MPS:
             self.stuck_s += elapsed_s
@@ -65,9 +64,10 @@ class TargetSelector:
 
     def _is_dithering(self, now: Observation, looked_s: float) -> bool:
         """Whether the pilot has long been flying to and fro about one place, and will never come to rest."""
-        if self._began_at is None or looked_s < p.MAX_LOOK_S or planar_norm(now.stick) > p.INSISTING_MPS:
+        began_at = self._descent.began_at
+        if began_at is None or looked_s < p.MAX_LOOK_S or planar_norm(now.stick) > p.INSISTING_MPS:
             return False
-        return self._travelled_m > p.DITHER_M + 2 * planar_norm(now.position - self._began_at)
+        return self._travelled_m > p.DITHER_M + 2 * planar_norm(now.position - began_at)
 
     def _choose(
         self, now: Observation, proposal: Proposal | None, terrain: Terrain, looked_s: float
@@ -99,9 +99,9 @@ class TargetSelector:
         return None
 
     def _in_reach(self, platform: Platform, now: Observation) -> bool:
-        point = platform.top.landing_point(now.position)
+        point, began_at = platform.top.landing_point(now.position), self._descent.began_at
         settled = planar_norm(now.stick) < p.QUIET_MPS and planar_norm(now.velocity) < p.GENTLE_MPS
-        coasted = settled and self._began_at is not None and planar_norm(point - self._began_at) < p.REACH_M
+        coasted = settled and began_at is not None and planar_norm(point - began_at) < p.REACH_M
         aim = self._stopping.aim(now.position, now.velocity, now.stick)
         return planar_norm(point[:2] - aim) < (p.COASTED_REACH_M if coasted else p.REACH_M)
 

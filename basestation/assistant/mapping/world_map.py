@@ -7,6 +7,7 @@ import numpy as np
 
 from alight.geometry import Array, as_vector, clamp, planar_norm
 from alight.rig import Rig
+from basestation.assistant import trained_range
 from basestation.assistant.cloud import Cloud
 from basestation.assistant.mapping.alignment import Alignment
 from basestation.assistant.mapping.black_poles import BlackPoles, mark_poles
@@ -25,7 +26,6 @@ _MIN_FRAMES, _MAX_FRAMES = 2, 10
 _RATE_GAIN = 0.1
 _SURVEY_LIFE_S = 0.09  # without new frames
 _NEAR_PLATFORM_M = 1.3
-TALLEST_TRAINED_M = 0.4  # the networks know no taller platform, so they are shown the ground this far below one
 _MAX_FIRST_ALTITUDE_M = 2.5
 
 
@@ -117,7 +117,8 @@ class WorldMap:
     def _ground_level(self, position: Array, surfaces: list[Surface], platforms: list[Platform]) -> float:
         tops = sorted((platform.top for platform in platforms), key=lambda top: planar_norm(top.middle - position))
         if tops and tops[0].base_m is not None and planar_norm(tops[0].middle - position) < _NEAR_PLATFORM_M:
-            return max(tops[0].base_m, tops[0].middle[2] - TALLEST_TRAINED_M)
+            # The networks know no taller platform, so they are shown the ground no further below one.
+            return max(tops[0].base_m, tops[0].middle[2] - trained_range.TALLEST_M)
         if surfaces:
             widest = max(surfaces, key=lambda surface: surface.area_m2)
             return widest.base_m if widest in tops and widest.base_m is not None else float(widest.middle[2])

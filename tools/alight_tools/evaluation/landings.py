@@ -20,6 +20,7 @@ from alight_tools.sim.flights import Flights
 from alight_tools.sim.outcome import Outcome
 from basestation import Assistant, Reason
 from basestation.assistant.models import Models, Setup
+from basestation.assistant.parameters import DESCENDING_MPS
 
 # The Assistant's arguments for each; None flies the stick.
 SYSTEMS: dict[str, dict | None] = {
@@ -29,7 +30,6 @@ SYSTEMS: dict[str, dict | None] = {
     "shipped": {},
 }
 _CHUNK = 10
-_STICK_DOWN_MPS = 0.05
 _WARNING_WINDOW_S = 5.0  # a warning from longer before the contact was about something else
 
 
@@ -78,7 +78,7 @@ def fly(
             if decision and decision.reason is Reason.FLOOR:
                 warned_at[row].append(observation.time)
             paths[row].append(observation.position)
-            started_down[row] |= observation.stick[2] < -_STICK_DOWN_MPS
+            started_down[row] |= observation.stick[2] < -DESCENDING_MPS
             if not started_down[row]:
                 changes[row].append(float(np.linalg.norm(commands[row] - observation.stick)))
         flights.advance(commands)

@@ -10,10 +10,10 @@ from numpy.random import Generator
 from alight.geometry import Array
 from alight_tools.sim import solids as s
 from alight_tools.sim.materials import MATERIAL_COUNT
+from basestation.assistant import trained_range
 from basestation.course.plan import Course
 
 _USUAL_WIDTH_M = 0.5
-_SIDE_M, _HEIGHT_M = (0.45, 0.75), (0.08, 0.4)
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,7 +87,8 @@ def random_arena(rng: Generator) -> Arena:
 
 
 def _platform(rng: Generator, x: float, y: float) -> Array:
-    size = (rng.uniform(*_SIDE_M), rng.uniform(*_SIDE_M), rng.uniform(*_HEIGHT_M))
+    sides = [share * _USUAL_WIDTH_M for share in trained_range.WIDTH_SHARES]
+    size = (rng.uniform(*sides), rng.uniform(*sides), rng.uniform(trained_range.LOWEST_M, trained_range.TALLEST_M))
     return s.solid(x, y, size, rng.uniform(0, math.pi), rounded=rng.random() < 0.3)
 
 
