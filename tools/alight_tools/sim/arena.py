@@ -87,8 +87,9 @@ def random_arena(rng: Generator) -> Arena:
 
 
 def _platform(rng: Generator, x: float, y: float) -> Array:
-    sides = [share * _USUAL_WIDTH_M for share in trained_range.WIDTH_SHARES]
-    size = (rng.uniform(*sides), rng.uniform(*sides), rng.uniform(trained_range.LOWEST_M, trained_range.TALLEST_M))
+    least, most = (share * _USUAL_WIDTH_M for share in trained_range.WIDTH_SHARES)
+    sides = rng.uniform(least, most), rng.uniform(least, most)
+    size = (*sides, rng.uniform(trained_range.LOWEST_M, trained_range.TALLEST_M))
     return s.solid(x, y, size, rng.uniform(0, math.pi), rounded=rng.random() < 0.3)
 
 
