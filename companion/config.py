@@ -18,6 +18,11 @@ class AutopilotConfig(Settings):
     companion_id: int = Field(200, ge=1, le=254)  # never a ground station's 255, which would hide the companion's death
 
 
+def same_serial(one: str, other: str) -> bool:
+    """A serial that is typed as a number has lost its leading zeros."""
+    return one.lstrip("0") == other.lstrip("0")
+
+
 class CameraConfig(Settings):
     """One of a RealSense by its serial number, a RealSense recording, or `alight sim`'s camera."""
 
@@ -42,8 +47,12 @@ class CompanionConfig(Settings):
     front: CameraConfig
     back: CameraConfig
 
+    @property
+    def cameras(self) -> dict[str, CameraConfig]:
+        return {"front": self.front, "back": self.back}
+
     @model_validator(mode="after")
     def _has_two_cameras(self) -> Self:
-        if self.front.serial and self.front.serial == self.back.serial:
+        if self.front.serial and self.back.serial and same_serial(self.front.serial, self.back.serial):
             raise ValueError(f"front and back have the same serial, {self.front.serial}; give each its own")
         return self

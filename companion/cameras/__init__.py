@@ -1,1 +1,1 @@
-"""The two cameras."""
+"""The cameras, each in a process of its own."""

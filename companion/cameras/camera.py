@@ -6,7 +6,15 @@ from alight.camera import CameraFrame
 
 
 class CameraError(Exception):
-    """The camera is absent or has failed. The message says what to do."""
+    """The camera has failed. The message says what to do."""
+
+
+class CameraAbsent(CameraError):
+    """It is not there, so no reset can reach it."""
+
+    def __init__(self, serial: str, others: list[str]) -> None:
+        self.others, self.finding = others, f"no RealSense has serial {serial} (found: {', '.join(others) or 'none'})"
+        super().__init__(f"{self.finding}; check its cable, or run `alight doctor` on the drone")
 
 
 class Camera(Protocol):
@@ -21,3 +29,7 @@ class Camera(Protocol):
         ...
 
     def stop(self) -> None: ...
+
+    def reset(self) -> bool:
+        """Reboot the stopped camera. Returns whether it is of a kind that can be."""
+        ...

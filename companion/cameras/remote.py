@@ -23,3 +23,6 @@ class RemoteCamera:
 
     def stop(self) -> None:
         """The node closes the socket."""
+
+    def reset(self) -> bool:
+        return False
