@@ -7,17 +7,17 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 from alight.every import Every
-from alight.link.endpoint import TELEMETRY, UPLINK
-from alight.link.messages import GUIDED, STILL, Telemetry, Uplink
-from alight.link.sockets import Node, Receiver, Sender
+from alight.link.messages import GUIDED, STILL, Telemetry
+from alight.link.sockets import Node
 from alight.service import log_to_stderr, notify_systemd, stop_on_signal
 from companion.autopilot.ardupilot import ArduPilot
 from companion.cameras.process import CameraProcess
 from companion.config import CompanionConfig
+from companion.ground_link import GroundLink
 from companion.watchdog import Watchdog
 
 log = logging.getLogger(__name__)
-_POLL_MS = 8
+_POLL_S = 0.008
 _TELEMETRY_PERIOD_S = 0.04
 
 
@@ -31,27 +31,20 @@ def serve(config_path: Path) -> None:
         stack.enter_context(closing(autopilot.connection))
         node = stack.enter_context(Node(config.keys, "companion", trusted=["basestation"]))
         cameras = stack.enter_context(closing(CameraProcess(config)))
-        uplink = Receiver(node, Uplink, config.link.address(UPLINK))
-        telemetry = Sender(node, config.link.address(TELEMETRY), newest_only=False)
+        ground = GroundLink(node, config.link)
         log.info("listening on %s:%d", config.link.host, config.link.port)
         notify_systemd("READY=1")
-        _control(autopilot, uplink, telemetry, cameras, stop)
+        _control(autopilot, ground, cameras, stop)
 
 
-def _control(
-    autopilot: ArduPilot,
-    uplink: Receiver[Uplink],
-    telemetry: Sender,
-    cameras: CameraProcess,
-    stop: threading.Event,
-) -> None:
+def _control(autopilot: ArduPilot, ground: GroundLink, cameras: CameraProcess, stop: threading.Event) -> None:
     watchdog, report, alive = Watchdog(autopilot, time.monotonic()), Every(_TELEMETRY_PERIOD_S), Every(0.2)
     echo = state = None
     try:
         while not stop.is_set():
-            uplink.socket.poll(_POLL_MS)
+            message = ground.receive(_POLL_S)
             now = time.monotonic()
-            if message := uplink.newest():
+            if message:
                 echo = message.base_time, now
                 if message.companion_time is not None:
                     watchdog.accept(message.command, message.companion_time, now)
@@ -59,13 +52,13 @@ def _control(
             watchdog.step(state, now)
             if report.due(now):
                 traffic = autopilot.connection.traffic
-                telemetry.send(
+                ground.send(
                     Telemetry(
                         time=time.monotonic(),
                         echo=echo,
                         autopilot=state,
                         stopped=watchdog.stopped,
-                        dropped=uplink.dropped + watchdog.stale,
+                        dropped=ground.dropped + watchdog.stale,
                         camera_problems=cameras.problems(now),
                         mavlink=list(traffic),
                     )

@@ -10,10 +10,11 @@ from hypothesis.extra.numpy import array_shapes, arrays
 
 from alight.camera import CameraFrame, Intrinsics
 from alight.link.clock import ClockOffset
+from alight.link.codec import VERSION
 from alight.link.frames import pack, unpack
 from alight.link.keys import write_key_pair
 from alight.link.messages import Command
-from alight.link.sockets import VERSION, Node, Receiver, Sender
+from alight.link.sockets import Node, Receiver, Sender
 from alight_tools.live.relay import Relay
 from conftest import eventually
 
