@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from alight.errors import AlightError
-from alight.link.endpoint import Endpoint
+from alight.link.endpoint import BULK, Endpoint
 from alight.link.keys import read_key
 from alight_tools.setup.service_config import keys_of
 
@@ -41,8 +41,9 @@ def key_files(folder: Path, service: str) -> str:
 
 
 def listens(endpoint: Endpoint) -> bool:
+    """Both services have a stream on the port after their own, which on the drone is for datagrams."""
     try:
-        socket.create_connection((endpoint.host, endpoint.port), timeout=2).close()
+        socket.create_connection((endpoint.host, endpoint.port + BULK), timeout=2).close()
     except OSError:
         return False
     return True

@@ -7,9 +7,11 @@ from pathlib import Path
 
 from alight import __version__
 from alight.errors import AlightError
-from alight.link.endpoint import TELEMETRY
+from alight.link.datagrams import Dialler
+from alight.link.endpoint import BULK
 from alight.link.messages import Telemetry
 from alight.link.sockets import Node, Receiver
+from alight.link.telemetry import Bulk
 from alight.rig import SIDES
 from alight_tools.setup.checks import Check, attempt, key_files, running
 from basestation.assistant.models import Models
@@ -73,11 +75,14 @@ def check(path: Path) -> Iterator[Check]:
 def _handshake(config: BaseStationConfig) -> str:
     running("companion", config.link)
     with Node(config.keys, "basestation", trusted=["companion"]) as node:
-        telemetry = Receiver(node, Telemetry, config.link.address(TELEMETRY), "companion")
-        telemetry.socket.poll(int(1000 * _ANSWER_S))
-        if telemetry.receive():
-            return "the drone accepts ours, and we accept its"
-    if telemetry.dropped:
+        stream = Receiver(node, Bulk, config.link.address(BULK), "companion")
+        datagrams = Dialler(node, "companion", Telemetry, config.link)
+        stream.socket.poll(int(1000 * _ANSWER_S))
+        if stream.receive():
+            if datagrams.probe(_ANSWER_S):
+                return "the drone accepts ours, and we accept its"
+            raise AlightError(f"The drone answers on TCP, but not on UDP {config.link.port}. Open it in the firewalls.")
+    if stream.dropped:
         raise AlightError(f"The drone's messages are not those of Alight {__version__}. Install the same on both.")
     raise AlightError("The drone listens, but the keys do not match. Give both machines keys from one `alight init`.")
 
