@@ -37,7 +37,8 @@ class DroneLink:
 
     @property
     def dropped(self) -> int:
-        return self._stale + self.telemetry.dropped + sum(each.dropped for each in (self._bulk, *self._frames.values()))
+        frames = sum(each.dropped for each in self._frames.values())
+        return self._stale + self.telemetry.dropped + self._bulk.dropped + frames
 
     def listen(self) -> None:
         """Call as soon as telemetry arrives, since its arrival time sets the clock offset."""

@@ -14,6 +14,7 @@ import pytest
 from alight_tools.live.room import Room
 from basestation.recording.reader import Recording
 from conftest import eventually
+from link_ends import wait_after
 
 pytestmark = [
     pytest.mark.long,
@@ -126,13 +127,16 @@ def test_fails_safe_through_10_percent_loss_and_100_ms_of_jitter(tmp_path, stack
 
 
 def test_fails_safe_through_a_2_s_outage(tmp_path, stack):
-    wire = Wire(tmp_path, stack)
+    wire, ended = Wire(tmp_path, stack), []
 
     def outage():
         time.sleep(1)
         wire.spoil(100, 0)
         time.sleep(2)
         wire.spoil(0, 0)
+        ended.append(time.monotonic())
 
-    wire.fly(landings=2, once_flying=outage)
-    assert "commanding LAND" in (tmp_path / "companion.log").read_text()
+    result = wire.fly(landings=2, once_flying=outage)
+    ticks = [tick for path in result["recordings"] for tick, _ in Recording(Path(path)).steps()]
+    heard = [tick.time for tick in ticks if tick.telemetry and abs(tick.time - ended[0]) < 4]
+    assert wait_after(ended[0] - 1, heard) > 0.8 and wait_after(ended[0], heard) < 0.2
