@@ -2,7 +2,6 @@
 
 import importlib.util
 import math
-import socket
 import subprocess
 import sys
 import time
@@ -11,11 +10,14 @@ from collections import deque
 from alight.errors import AlightError
 from alight.every import Every
 from basestation.messages import Sample
+from basestation.mocap.bridge import USUAL_PORTS
 from basestation.mocap.config import MocapConfig, Placement
-from basestation.mocap.datagram import parse
+from basestation.mocap.datagram import names, parse
+from basestation.mocap.listener import Listener
 
 TRACKER_PORT = 51001
-_READS, _MOST_NAMES = 256, 8
+_MOST_NAMES = 8
+_SILENT_S = 0.5
 _CLOCK_FRAMES, _LEAST_CLOCK_FRAMES = 200, 20
 _MOST_DELAY_S = 0.1
 
@@ -50,23 +52,23 @@ class FrameClock:
 
 
 class MocapReceiver:
+    """Gives the configured object's poses in the arena's frame, and says why when there are none."""
+
     def __init__(self, config: MocapConfig) -> None:
         self._config, self._placement, self._clock = config, Placement(config), FrameClock()
+        self._port = config.port or USUAL_PORTS.get(config.system, TRACKER_PORT)
         self._bridge: subprocess.Popen[bytes] | None = None
-        self._restart, self._names = Every(1.0), set[str]()
+        self._restart = Every(1.0)
+        self._tracked_at: dict[str, float] = {}
+        self._frame_at = self._pose_at = -math.inf
+        self._object_exists = False
         if config.system != "udp" and not importlib.util.find_spec("motioncapture"):
-            raise AlightError(f'mocap.system is "{config.system}", which needs the `vicon` extra. Install it.')
-        host, port = (config.host, config.port or TRACKER_PORT) if config.system == "udp" else ("127.0.0.1", 0)
-        self.socket = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
-        self.socket.setblocking(False)
-        try:
-            self.socket.bind((host, port))
-        except OSError as error:
-            self.socket.close()
             raise AlightError(
-                f"Cannot listen for Vicon on {host}:{port}: {error.strerror}. "
-                "mocap.host must be an address of this machine, and the port must be free."
-            ) from error
+                f'mocap.system is "{config.system}", which needs the `vicon` extra. '
+                "Install it, on Python 3.13 or older."
+            )
+        self._listener = Listener(config.host, self._port) if config.system == "udp" else Listener("127.0.0.1", 0)
+        self.socket = self._listener.socket
 
     def close(self) -> None:
         if self._bridge:
@@ -78,30 +80,52 @@ class MocapReceiver:
         if self._config.system != "udp" and self._restart.due(time.monotonic()):
             self._keep_bridge_running()
         samples = []
-        for _ in range(_READS):
-            try:
-                datagram = self.socket.recv(2048)
-            except BlockingIOError:
-                break
+        for datagram in self._listener.receive():
+            now = self._frame_at = time.monotonic()
+            self._object_exists = self._object_exists or self._config.object in names(datagram)
             for number, name, position, attitude in parse(datagram):
-                if len(self._names) < _MOST_NAMES:
-                    self._names.add(name)
+                if name in self._tracked_at or len(self._tracked_at) < _MOST_NAMES:
+                    self._tracked_at[name] = now
                 if name == self._config.object:
-                    samples.append(
-                        self._placement.sample(self._clock.time_of(number, time.monotonic()), position, attitude)
-                    )
+                    self._pose_at = now
+                    samples.append(self._placement.sample(self._clock.time_of(number, now), position, attitude))
         return samples
 
     def take_names(self) -> list[str]:
-        """Of the objects reported since the last call."""
-        names, self._names = sorted(self._names), set()
-        return names
+        """Of the objects tracked in the last half second."""
+        since = time.monotonic() - _SILENT_S
+        self._tracked_at = {name: at for name, at in self._tracked_at.items() if at > since}
+        return sorted(self._tracked_at)
+
+    def problem(self) -> str:
+        """Why no poses come, and what to do. Empty while they do."""
+        since, name = time.monotonic() - _SILENT_S, self._config.object
+        if self._pose_at > since:
+            return ""
+        if self._frame_at <= since:
+            return self._why_no_frames()
+        if self._object_exists:
+            return f'"{name}" is occluded or switched off. Uncover its markers, and bring it into the cameras\' view.'
+        others = ", ".join(self.take_names())
+        found = f"reports only: {others}" if others else "tracks no object"
+        return f'The tracking system {found}. Check that "{name}" is enabled and in view, or correct mocap.object.'
+
+    def _why_no_frames(self) -> str:
+        system, host, port = self._config.system, self._config.host, self._port
+        if system != "udp":
+            return (
+                f"The {system} server at {host}:{port} sends no frames. Check that it is live, "
+                f"and check mocap.host and mocap.port (usually {USUAL_PORTS[system]})."
+            )
+        if other := self._listener.other_address:
+            return f"A stream comes to {other}, but mocap.host is {host}. Correct that, or Tracker's address."
+        if not self._listener.address_is_up():
+            return f"This machine has no address {host}. Plug in the tracking network, or correct mocap.host."
+        return f"Nothing comes to {host}:{port}. Enable Tracker's UDP object stream to there, and check the firewall."
 
     def _keep_bridge_running(self) -> None:
         if not self._bridge or self._bridge.poll() is not None:
-            config = self._config
-            server = f"{config.host}:{config.port}" if config.port else config.host
-            arguments = config.system, server, str(self.socket.getsockname()[1])
+            arguments = self._config.system, self._config.host, str(self._port), str(self.socket.getsockname()[1])
             self._bridge = subprocess.Popen(
                 [sys.executable, "-m", "basestation.mocap.bridge", *arguments], stdout=subprocess.DEVNULL
             )
