@@ -1,6 +1,7 @@
 """Installing, and the doctor."""
 
 import json
+import os
 import shutil
 import socket
 import stat
@@ -10,8 +11,10 @@ import pytest
 
 from alight.errors import AlightError
 from alight.link.keys import write_key_pair
+from alight_tools.setup import drone_checks, usb
 from alight_tools.setup.ground_checks import PARTS
-from alight_tools.setup.install import Installer
+from alight_tools.setup.install import Installer, check_systemd
+from alight_tools.setup.wifi import check_wifi
 from basestation.config import BaseStationConfig
 from basestation.messages import CameraVitals, Vitals
 from basestation.supervisor.faults import Fault
@@ -67,6 +70,73 @@ def test_paths_stay_text_in_a_unit(site, tmp_path):
     path.write_text(clean)
     Installer("basestation", tmp_path / "c", dry_run=False).install(path)
     assert str(BaseStationConfig.load(tmp_path / "c/etc/alight/basestation.toml").recordings) == "/var/lib/alight"
+
+
+def test_a_systemd_that_cannot_read_our_files_is_refused():
+    check_systemd("systemd 252 (252.39-1~deb12u1)\n+PAM +AUDIT")
+    with pytest.raises(AlightError, match="systemd 249, and the services need 252"):
+        check_systemd("systemd 249 (249.11-0ubuntu3.12)\n+PAM +AUDIT")
+
+
+@pytest.mark.parametrize(
+    "on_usb, listed, words",
+    [
+        ([], [], "USB shows no D435"),
+        ([("0b3a", "uvcvideo"), ("0adb", None)], ["7"], "port 2-1.1 is in recovery mode"),
+        ([("0b07", None)], [], "modprobe uvcvideo"),
+        (
+            [("0b3a", "uvcvideo"), ("0b07", "uvcvideo")],
+            ["7"],
+            "USB shows 2, but pyrealsense2's V4L2 backend opens only 1",
+        ),
+        (
+            [("0b3a", "uvcvideo"), ("0b07", "uvcvideo")],
+            ["7", "8"],
+            "(found: 7, 8). USB shows no other. Correct the serial",
+        ),
+    ],
+)
+def test_the_doctor_says_what_usb_shows_of_an_unlisted_camera(site, tmp_path, monkeypatch, on_usb, listed, words):
+    rs = pytest.importorskip("pyrealsense2", exc_type=ImportError)
+    from software_camera import SoftwareCamera, Usb
+
+    monkeypatch.setattr(rs.context, "query_devices", lambda _: Usb(*map(SoftwareCamera, listed)))
+    monkeypatch.setattr(usb, "DEVICES", tmp_path / "devices")
+    for port, (product, driver) in enumerate([*on_usb, ("0026", "btusb")]):  # and another of Intel's devices
+        (interface := usb.DEVICES / f"2-1.{port}/2-1.{port}:1.0").mkdir(parents=True)
+        (usb.DEVICES / interface.name).symlink_to(interface)
+        (interface.parent / "idVendor").write_text("8086\n")
+        (interface.parent / "idProduct").write_text(f"{product}\n")
+        if driver:
+            (tmp_path / driver).mkdir(exist_ok=True)
+            (interface / "driver").symlink_to(tmp_path / driver)
+    front = next(check for check in drone_checks.check(site / "companion.toml") if check.part == "front camera")
+    assert front.status == "fail" and words in front.detail
+
+
+@pytest.mark.parametrize(
+    "profile, status, words",
+    [
+        (
+            "infrastructure\n\ndefault",
+            "fail",
+            "modify 'lab: 5G' 802-11-wireless.bssid ACCESS-POINT-MAC 802-11-wireless.p",
+        ),
+        ("infrastructure\n\ndisable", "fail", "has no BSSID"),
+        ("infrastructure\n02:00:00:00:00:01\nenable", "fail", "modify 'lab: 5G' 802-11-wireless.powersave 2"),
+        ("infrastructure\n02:00:00:00:00:01\ndisable", "ok", "lab: 5G"),
+        ("ap\n\ndisable", "ok", "lab: 5G"),
+        (None, "note", "background scans"),
+    ],
+)
+def test_the_doctor_finds_wifi_that_scans_or_sleeps(tmp_path, monkeypatch, profile, status, words):
+    """The answers have the form of nmcli 1.42's."""
+    active = "loopback:4ac25230:lo\n802-11-wireless:8391da13:lab: 5G"
+    script = f'case "$*" in *--active) echo "{active}";; *8391da13) echo "{profile}";; esac' if profile else "exit 8"
+    (tmp_path / "nmcli").write_text(f"#!/bin/sh\n{script}\n")
+    (tmp_path / "nmcli").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
+    assert (check := check_wifi()).status == status and words in check.detail
 
 
 def examined(where):

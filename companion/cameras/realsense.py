@@ -65,7 +65,7 @@ class RealSense:
             facts = rs.camera_info.name, rs.camera_info.serial_number, rs.camera_info.usb_type_descriptor
             return "{}, serial {}, USB {}".format(*(device.get_info(f) if device.supports(f) else "?" for f in facts))
         except RuntimeError as error:
-            raise CameraError(f"the cameras cannot be listed ({error}); check the udev rule") from error
+            raise CameraError(f"the cameras cannot be listed ({error}); run the doctor with sudo") from error
 
     def _listed(self) -> Iterator[tuple[str, Any]]:
         devices = rs.context().query_devices() if self._devices is None else self._devices

@@ -14,35 +14,39 @@ import numpy as np
 from alight.camera import MIN_HEIGHT, MIN_WIDTH, CameraFrame, Intrinsics
 from alight.errors import AlightError
 from alight.link.frames import pack
-from alight.rig import SIDES
 from alight_tools.setup.checks import Check, attempt, key_files, running
 from alight_tools.setup.service_config import groups_of
-from companion.cameras.camera import CameraError
+from alight_tools.setup.usb import why_unlisted
+from alight_tools.setup.wifi import check_wifi
+from companion.cameras.camera import CameraAbsent, CameraError
 from companion.config import CameraConfig, CompanionConfig
 
 _SERVICE_USER, _SERVICE_GROUPS = "alight-companion", groups_of("companion")
 _FRAMES_PER_S, _MOST_LOAD = 60, 0.5
+_LINE, _USB_LINES, _UARTS = "autopilot's line", ("ttyACM*", "ttyUSB*"), ("ttyAML*", "ttyAMA*", "ttyS[0-3]")
 
 
 def check(path: Path) -> Iterator[Check]:
     config = CompanionConfig.load(path)
     yield attempt("keys", partial(key_files, config.keys, "companion"))
-    yield attempt("autopilot's line", partial(_line, config.autopilot.url))
-    for side, camera in zip(SIDES, (config.front, config.back), strict=True):
-        yield attempt(f"{side} camera", partial(_camera, camera))
+    yield attempt(_LINE, partial(_line, config.autopilot.url))
+    for name, camera in config.cameras.items():
+        yield attempt(f"{name} camera", partial(_camera, camera))
+    if not config.link.host.startswith(("127.", "localhost")):
+        yield check_wifi()
     yield attempt("speed", _speed)
     yield attempt("service", partial(running, "companion", config.link))
 
 
-def _line(url: str) -> str:
+def _line(url: str) -> str | Check:
     if not url.startswith("/"):
         return f"{url}, a network address"
     if not Path(url).exists():
-        present = ", ".join(str(path) for pattern in ("ttyACM*", "ttyUSB*") for path in Path("/dev").glob(pattern))
-        raise AlightError(
-            f"There is no {url} (found: {present or 'no USB line'}). Plug it in, or correct autopilot.url."
-        )
+        present = ", ".join(str(path) for pattern in _USB_LINES + _UARTS for path in sorted(Path("/dev").glob(pattern)))
+        raise AlightError(f"There is no {url} (found: {present or 'no line'}). Plug it in, or correct autopilot.url.")
     _check_access(Path(url))
+    if any(map(Path(url).resolve().match, _USB_LINES)):
+        return Check(_LINE, "note", f"{url} is on USB, where a camera's trouble can cut it. Prefer the header's UART.")
     return f"{url} may be opened"
 
 
@@ -68,8 +72,10 @@ def _camera(settings: CameraConfig) -> str:
         return f"plays {settings.recording}, of {settings.recording.stat().st_size // 10**6} MB"
     try:
         return RealSense(settings.serial).describe()
+    except CameraAbsent as error:
+        raise AlightError(f"{error.finding}. {why_unlisted(len(error.others))}") from error
     except CameraError as error:
-        raise AlightError(f"{error}. If it is plugged in, run the doctor with sudo.") from error
+        raise AlightError(f"{error}.") from error
 
 
 def _speed() -> str:

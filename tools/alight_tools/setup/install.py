@@ -17,6 +17,7 @@ from alight_tools.setup import service_config
 
 _RECORDINGS = "/var/lib/alight"
 _TEMPLATE_PYTHON, _RULES = "/opt/alight/bin/python", "70-alight.rules"
+_LEAST_SYSTEMD = 252  # for the ":" in tmpfiles lines
 
 
 class Installer:
@@ -49,6 +50,8 @@ class Installer:
         needed = Path(sys.executable), service_config.TEMPLATES, recordings, getattr(config, "models", None)
         for path in filter(None, needed if self._live and not self._dry_run else ()):
             _check_reachable(path)
+        if self._live and not self._dry_run:
+            check_systemd(subprocess.run(["systemctl", "--version"], capture_output=True, text=True).stdout)
         files = self._system_files(keys or service_config.INSTALLED, recordings)
 
         for path, (text, like) in additions.items():
@@ -149,6 +152,14 @@ class Installer:
             raise AlightError(
                 f"`{shlex.join(command)}` failed. `alight doctor` and `journalctl -u {self._name}` say why."
             )
+
+
+def check_systemd(version_text: str) -> None:
+    if (found := re.match(r"systemd (\d+)", version_text)) and int(found[1]) < _LEAST_SYSTEMD:
+        raise AlightError(
+            f"This machine has systemd {found[1]}, and the services need {_LEAST_SYSTEMD}. "
+            "Use Debian 12, Ubuntu 24.04 or later."
+        )
 
 
 def _quoted(path: Path) -> str:
