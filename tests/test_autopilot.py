@@ -53,7 +53,7 @@ def test_a_real_pixhawks_log_is_read_past_the_other_systems_in_it(data, stack):
     states = list(play(data / "ardupilot/mav.tlog", stack))
     assert {(state.mode, state.armed) for state in states} == {("LOITER", False)}
     assert states[-1].radio_live and not states[-1].checks_pass and any(state.position for state in states)
-    assert "PreArm: Disarm Switch on" in {state.warning for state in states}
+    assert any("Disarm Switch on" in state.warning for state in states)
 
 
 def test_a_sitl_flight_with_faults_is_followed(data, stack):
@@ -130,7 +130,7 @@ class TestTheSimulatedAutopilot:
         assert bench.position[2] == 0.12
 
     def test_poses_before_the_origin_count_height_twice(self, stack):
-        controller = Bench(stack).controller
+        controller = Bench(stack, {"EK3_OGN_HGT_MASK": 0, "VISO_POS_Z": 0}).controller
         controller.take_pose(0, np.array([0, 0, 0.5]), 0.0)
         controller.set_origin(100.0)
         assert controller.position[2] == pytest.approx(1.0)

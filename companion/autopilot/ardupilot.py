@@ -9,6 +9,7 @@ from alight.every import Every
 from alight.geometry import Vector, as_vector, clamp, euler_from_quaternion
 from alight.link.messages import AutopilotState, Pose
 from alight.rig import MAX_SPEED_MPS
+from companion.autopilot.complaints import ASK_WHY_PERIOD_S
 from companion.autopilot.connection import Connection
 from companion.autopilot.monitor import Monitor
 from companion.autopilot.ned import flip
@@ -25,6 +26,8 @@ _POSE_PERIOD_S, _LEAST_POSE_GAP_S = 0.03, 0.022  # EKF3 drops a pose stamped wit
 
 
 class ArduPilot:
+    """The watchdog's autopilot. Call `update` often."""
+
     def __init__(self, config: AutopilotConfig) -> None:
         self.connection, self._monitor = Connection(config), Monitor(config)
         self._mav, self._target = self.connection.mav, (config.system_id, mavlink.MAV_COMP_ID_AUTOPILOT1)
@@ -35,7 +38,7 @@ class ArduPilot:
             Every(ASK_PERIOD_S),
             Every(_POSE_PERIOD_S),
         )
-        self._state_at = self._streams_at = self._pose_at = -math.inf
+        self._state_at = self._streams_at = self._pose_at = self._explained_at = -math.inf
 
     def update(self, now: float) -> AutopilotState | None:
         """Read what has come, and keep the autopilot set up, through its reboots too."""
@@ -50,11 +53,18 @@ class ArduPilot:
         if (state or not self._state) and self._heartbeat.due(now):
             kind = mavlink.MAV_TYPE_ONBOARD_CONTROLLER
             self._mav.heartbeat_send(kind, mavlink.MAV_AUTOPILOT_INVALID, 0, 0, mavlink.MAV_STATE_ACTIVE)
+            if not state:  # its own comes only once a second
+                self._command(mavlink.MAV_CMD_REQUEST_MESSAGE, mavlink.MAVLINK_MSG_ID_HEARTBEAT)
         if state and self._set_up.due(now):
             self._restore(state, now)
         if state and self._ask.due(now):
             for name in self._monitor.settings.next_to_ask(state.armed, now):
                 self._mav.param_request_read_send(*self._target, name.encode(), -1)
+        if not state or state.armed or state.checks_pass:
+            self._explained_at = now
+        elif now - self._explained_at > ASK_WHY_PERIOD_S:  # by itself it tells why it will not arm only every 30 s
+            self._explained_at = now
+            self._command(mavlink.MAV_CMD_RUN_PREARM_CHECKS)
         return state
 
     def _restore(self, state: AutopilotState, now: float) -> None:

@@ -12,6 +12,7 @@ from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
 from alight.errors import AlightError
 from alight.every import Every
+from companion.autopilot.serial_line import SerialLine
 from companion.config import AutopilotConfig
 
 log = logging.getLogger(__name__)
@@ -20,7 +21,7 @@ _TRAFFIC_KEPT = 2000
 
 
 class Connection:
-    """Use it from one thread. pymavlink's transport carries the bytes, but the dialect is our own instance, so that
+    """Use it from one thread. The dialect is our own instance, so that
     neither the MAVLINK20 variable nor a stray version 1 packet can change it."""
 
     def __init__(self, config: AutopilotConfig) -> None:
@@ -44,7 +45,7 @@ class Connection:
                 return transport
             if url.startswith("udp"):
                 return mavutil.mavlink_connection(url)
-            return mavutil.mavserial(url, self._config.baud)
+            return SerialLine(url, self._config.baud)
 
     def close(self) -> None:
         if self._transport:

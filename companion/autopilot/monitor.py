@@ -6,14 +6,16 @@ from typing import Any
 from pymavlink import mavutil
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
+from alight.geometry import Vector, as_vector, quaternion_from_euler, rotation_matrix
 from alight.link.messages import AutopilotState, Landed
+from companion.autopilot.complaints import Complaints
 from companion.autopilot.ned import flip
 from companion.autopilot.settings import Settings
 from companion.autopilot.streams import POSITION, SILENT_S, Streams
 from companion.config import AutopilotConfig
 
 _POSITION_LIFE_S = 0.5
-_WARNING_S = 6.0
+_NO_VOLTAGE = 65535
 _CHANNELS = [f"chan{channel}_raw" for channel in range(1, 17)]
 _LANDED = dict(enumerate((Landed.UNKNOWN, Landed.ON_GROUND, Landed.IN_AIR, Landed.TAKING_OFF, Landed.LANDING)))
 _NAVIGATING = mavlink.EKF_ATTITUDE | mavlink.EKF_VELOCITY_HORIZ | mavlink.EKF_POS_HORIZ_REL | mavlink.EKF_POS_VERT_ABS
@@ -34,22 +36,20 @@ class Monitor:
     def _forget(self) -> None:
         self._fields: dict[str, Any] = {}
         self.settings, self._streams = Settings(self._config.companion_id), Streams()
-        self._heard_at = self._warned_at = -math.inf
+        self._heard_at, self._boot_ms, self._complaints = -math.inf, 0, Complaints()
         self.estimator_started = False
-        self._warning, self._text, self._boot_ms = "", "", 0
 
     def state(self, now: float) -> AutopilotState | None:
         if now - self._streams.heard_at("HEARTBEAT") > SILENT_S:
             return None
-        warning = self._warning[:500] if now - self._warned_at < _WARNING_S else ""
         if now - self._streams.heard_at(POSITION) > _POSITION_LIFE_S:
             self._fields["position"] = self._fields["velocity"] = None
         return AutopilotState(
             **self._fields,
             system_id=self._config.companion_id,
-            parameters=self.settings.values,
+            parameters=self.settings.shaper if self._fields["armed"] else self.settings.values,
             unsafe_settings=self.settings.unsafe,
-            warning=warning,
+            warning=self._complaints.words(now),
             silent_streams=self._streams.lacking(now),
         )
 
@@ -71,7 +71,9 @@ class Monitor:
             case "GPS_GLOBAL_ORIGIN":
                 fields["origin_set"] = True
             case "LOCAL_POSITION_NED":
-                fields["position"] = flip((m.x, m.y, m.z)) if math.isfinite(m.x + m.y + m.z) else None
+                fields["position"] = (
+                    self._of_the_feet(flip((m.x, m.y, m.z))) if math.isfinite(m.x + m.y + m.z) else None
+                )
                 fields["velocity"] = flip((m.vx, m.vy, m.vz)) if math.isfinite(m.vx + m.vy + m.vz) else None
             case "ATTITUDE":
                 angles = m.roll, m.pitch, m.yaw
@@ -85,6 +87,10 @@ class Monitor:
                 healthy = m.onboard_control_sensors_health & m.onboard_control_sensors_present
                 fields["radio_live"] = bool(healthy & mavlink.MAV_SYS_STATUS_SENSOR_RC_RECEIVER)
                 fields["checks_pass"] = bool(healthy & mavlink.MAV_SYS_STATUS_PREARM_CHECK)
+                if fields["checks_pass"]:
+                    self._complaints.checks_passed()
+                if m.voltage_battery != _NO_VOLTAGE and not fields.get("armed"):
+                    self.settings.take_volts(m.voltage_battery / 1000)
                 # The percentage trusts that the pack went in full. Under BATT_LOW_VOLT it is empty all the same.
                 percent = m.battery_remaining if healthy & mavlink.MAV_SYS_STATUS_SENSOR_BATTERY else 0
                 fields["battery_percent"] = percent if m.battery_remaining >= 0 else None
@@ -95,9 +101,13 @@ class Monitor:
             case "PARAM_VALUE" if math.isfinite(m.param_value):
                 self.settings.take(m.param_id, m.param_value)
             case "STATUSTEXT":
-                self._text = (self._text if m.chunk_seq else "") + m.text
-                if m.severity <= mavlink.MAV_SEVERITY_WARNING:
-                    self._warning, self._warned_at = self._text, now
+                self._complaints.take(m, now)
             case "COMMAND_ACK" if m.command in _REFUSABLE and m.result != mavlink.MAV_RESULT_ACCEPTED:
-                if now - self._warned_at > 1.0:  # otherwise it has just given its reason
-                    self._warning, self._warned_at = f"refused to {_REFUSABLE[m.command]}", now
+                self._complaints.refused(_REFUSABLE[m.command], now)
+
+    def _of_the_feet(self, position: Vector) -> Vector:
+        """It takes poses of the feet, but reports where it is itself, VISO_POS_Z above them."""
+        if not (height_m := self.settings.values.get("VISO_POS_Z")):
+            return position
+        up = rotation_matrix(quaternion_from_euler(*self._fields.get("attitude") or (0, 0, 0)))[:, 2]
+        return as_vector(position - height_m * up)

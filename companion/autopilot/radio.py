@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from alight.geometry import clamp
-from alight.parameters import ARM_OR_STOP, EMERGENCY_STOP, INTERLOCK, SWITCHES
+from alight.parameter_rules import ARM_OR_STOP, EMERGENCY_STOP, INTERLOCK, SWITCHES
 
 _VALID_US = range(801, 2200)
 _LOW_US, _HIGH_US = 1200, 1800

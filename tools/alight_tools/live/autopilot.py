@@ -22,6 +22,8 @@ _FLIGHT_TIME_S = 1800.0  # of a full battery
 
 
 class Autopilot:
+    """What the companion talks to in `alight sim`."""
+
     firmware = (4, 6, 2)
 
     def __init__(
@@ -147,6 +149,11 @@ class Autopilot:
                 done = controller.take_off(m.param7)
             case mavlink.MAV_CMD_DO_SET_MODE:
                 done = controller.set_mode(int(m.param2))
+            case mavlink.MAV_CMD_RUN_PREARM_CHECKS if controller.armed:
+                return mavlink.MAV_RESULT_TEMPORARILY_REJECTED
+            case mavlink.MAV_CMD_RUN_PREARM_CHECKS:
+                controller.tell_obstacles()
+                done = True
             case mavlink.MAV_CMD_REQUEST_MESSAGE:
                 if done := int(m.param1) in self._reports:
                     self._reports[int(m.param1)]()
@@ -165,7 +172,8 @@ class Autopilot:
         return int((self.controller.now - self.controller.booted_at) * 1000)
 
     def _say(self, text: str) -> None:
-        self._mav.statustext_send(mavlink.MAV_SEVERITY_CRITICAL, text.encode())
+        for piece, start in enumerate(range(0, len(text), 50)):
+            self._mav.statustext_send(mavlink.MAV_SEVERITY_CRITICAL, text[start : start + 50].encode(), 1, piece)
 
     def _send_parameter(self, name: str) -> None:
         values = self.controller.parameters

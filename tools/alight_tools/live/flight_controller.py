@@ -17,19 +17,25 @@ ON_GROUND, IN_AIR, TAKING_OFF, LANDING = 1, 2, 3, 4
 PARAMETERS: dict[str, float] = {
     **{"GUID_TIMEOUT": 0.3, "GUID_OPTIONS": 0, "SYSID_MYGCS": 200, "ARMING_CHECK": 1, "DISARM_DELAY": 10},
     **{"FS_GCS_ENABLE": 5, "FS_GCS_TIMEOUT": 2, "FS_THR_ENABLE": 3, "FS_EKF_ACTION": 1, "FS_OPTIONS": 16},
-    **{"FS_DR_ENABLE": 1, "BATT_FS_LOW_ACT": 0, "BATT_FS_CRT_ACT": 1, "FENCE_ENABLE": 0, "LAND_SPEED": 35},
+    **{"FS_DR_ENABLE": 0, "BATT_FS_LOW_ACT": 0, "BATT_FS_CRT_ACT": 0, "FENCE_ENABLE": 0, "LAND_SPEED": 35},
     **{"WPNAV_ACCEL": 250, "WPNAV_ACCEL_Z": 250, "PSC_JERK_XY": 20, "PSC_JERK_Z": 20, "VISO_TYPE": 1},
     **{f"EK3_SRC1_{axis}": 6 for axis in ("POSXY", "POSZ", "VELXY", "VELZ", "YAW")},
     **{"BATT_LOW_VOLT": 14, "RCMAP_THROTTLE": 3, "RC7_OPTION": 0, "RC8_OPTION": 31},
     **{"RC_OPTIONS": 0, "THR_DZ": 100, "RC3_MIN": 1000, "RC3_MAX": 2000, "RC3_DZ": 30, "RC3_REVERSED": 0},
     **{"PILOT_SPEED_UP": 100, "PILOT_SPEED_DN": 50, "WPNAV_SPEED_UP": 50, "BATT_CRT_VOLT": 0},
+    **{"AHRS_EKF_TYPE": 3, "EK3_ENABLE": 1, "EK3_OGN_HGT_MASK": 4, "VISO_SCALE": 1, "VISO_POS_Z": 0.15},
+    **{"GPS1_TYPE": 0, "COMPASS_USE": 0, "BRD_SAFETY_DEFLT": 0, "WPNAV_RFND_USE": 0, "BATT_MONITOR": 4},
+    **{"FS_EKF_THRESH": 0.8, "FS_CRASH_CHECK": 1, "FS_VIBE_ENABLE": 1, "LAND_ALT_LOW": 1000, "FRAME_CLASS": 1},
+    **{"ANGLE_MAX": 3000, "PSC_ANGLE_MAX": 0, "FLTMODE_CH": 5},
+    **{f"FLTMODE{n}": mode for n, mode in enumerate((ALT_HOLD, ALT_HOLD, GUIDED, LAND, ALT_HOLD, ALT_HOLD), 1)},
 }
 
 # Measured on Copter 4.6.2 SITL.
 _ESTIMATOR_START_S = 1.5
 _ARMING_DELAY_S, _HALF_HOVER_S, _LIFT_S = 2.0, 0.9, 1.4  # the last two count from when the motors may turn
 _OVERSHOOT = (50, 250), (0.07, 0.15)  # WPNAV_SPEED_UP, and metres past the height asked for
-_LAND_PAUSE_S, _LOW_VOLTAGE_S = 4.0, 10.0
+_LAND_PAUSE_S, _LOW_VOLTAGE_S, _OUT_OF_RANGE_S = 4.0, 10.0, 1.0
+_REMINDER_S, _FASTEST_TAKE_OFF_MPS = 30.0, 1.5  # in the height of a room
 _LAND_DETECTION = (
     (0.0, 0.15, 0.3, 0.6, 1.2),
     (4.0, 2.9, 2.1, 1.5, 1.4),
@@ -40,6 +46,7 @@ _DRIFT_MPS2 = np.array([0.015, -0.012, 0.0])  # 0.6 m by the time of the failsaf
 _SWING_MPS, _SWING_RAD_PER_S = 0.4, 1.5  # the size is measured; the rate is a guess
 _PILOT_YAW_RAD_PER_S = 3.5
 _PILOT_MPS, _RTL_MPS, _GRAVITY = 2.0, 2.5, 9.81  # the first is a stand-in: the real sticks set a lean
+_FIXED_ORIGIN_HEIGHT = 4  # in EK3_OGN_HGT_MASK
 _THROTTLE_CHECK = 32  # in RC_OPTIONS
 _GUIDED_WITHOUT_RADIO, _GO_ON_LANDING, _PILOT_WITHOUT_GCS = 4, 8, 16  # in FS_OPTIONS
 
@@ -82,7 +89,9 @@ class FlightController:
         self._home_height = self._wound_down = self._idle_s = self._radio_at = 0.0
         self._failsafes: set[str] = set()
         self.internal_error = self.motors_stopped = self.battery_failed = False
-        self.volts = 16.8
+        self.volts, self.barometer_drift_mps = 16.8, 0.01
+        self.rangefinder_in_range = self._by_rangefinder = False  # as when there is none
+        self._ranged_at = self._reminded_at = now
         self._armed_at = self._pause_until = -math.inf
         self._spooled_s = self._fall_mps = self._low_s = self._critical_s = 0.0
 
@@ -120,29 +129,46 @@ class FlightController:
     def landed_state(self) -> int:
         return ON_GROUND if self.landed else TAKING_OFF if self._take_off else LANDING if self.mode == LAND else IN_AIR
 
-    def arming_obstacle(self) -> str | None:
+    def arming_obstacles(self) -> list[str]:
+        """Those of its checks before arming that fail, in a building."""
+        values = self.parameters
         obstacles = {
             "Internal errors 0x100000 l:65 flow_of_ctrl": self.internal_error,
             "RC not found": not self.radio.on,
-            "Motors Emergency Stopped": self.motors_stopped,
-            "Battery 1 low voltage failsafe": self.battery_failed or self.volts < self.parameters["BATT_LOW_VOLT"],
+            "Motors Emergency Stopped": self.motors_stopped and values["RC8_OPTION"] == 31,
+            "Battery 1 low voltage failsafe": self.battery_failed or self.volts < values["BATT_LOW_VOLT"],
+            "Hardware safety switch": values["BRD_SAFETY_DEFLT"],
+            "GPS 1: Bad fix": values["GPS1_TYPE"] and self.mode in (GUIDED, LOITER, RTL),
+            "Check mag field:  950, max 875, min 185": values["COMPASS_USE"],
             "VisOdom: not healthy": not self.vision_healthy,
             "AHRS: waiting for home": self.origin_altitude is None or self._origin_wiped,
             "Need Position Estimate": not self.estimator_healthy,
         }
-        return next((text for text, present in obstacles.items() if present), None)
+        return [text for text, present in obstacles.items() if present]
+
+    def arming_obstacle(self) -> str | None:
+        return next(iter(self.arming_obstacles()), None)
+
+    def tell_obstacles(self) -> None:
+        for obstacle in self.arming_obstacles():
+            self._say(f"PreArm: {obstacle}")
 
     def set_origin(self, altitude_m: float) -> None:
         if self.origin_altitude is None:
             self.origin_altitude, self._origin_wiped = altitude_m, not self.estimator_started
-            if self._pose_at > -math.inf:
-                self._datum_error = float(self.position[2])  # the resting height is now counted twice
+            if not int(self.parameters["EK3_OGN_HGT_MASK"]) & _FIXED_ORIGIN_HEIGHT:
+                # Whatever height it believes now is added to every later one.
+                drifted_m = self.barometer_drift_mps * (self.now - self.booted_at)
+                self._datum_error = float(self.position[2]) if self._pose_at > -math.inf else drifted_m
 
     def take_pose(self, stamp_us: int, position: Array, yaw: float) -> None:
         if 0 <= stamp_us - self._pose_stamp < _VISION_LEAST_GAP_US:
             return
         self._pose_stamp, self._pose_at, self._first_pose_at = stamp_us, self.now, min(self._first_pose_at, self.now)
-        self._position_error = position - self._vehicles.position[0]
+        values, (roll, pitch, _) = self.parameters, self._vehicles.angles[0]
+        cos, sin = math.cos(yaw), math.sin(yaw)
+        up = np.array([cos * pitch + sin * roll, sin * pitch - cos * roll, math.cos(roll) * math.cos(pitch)])
+        self._position_error = position * values["VISO_SCALE"] + values["VISO_POS_Z"] * up - self._vehicles.position[0]
         self._yaw_error = wrap_angle(yaw - self._vehicles.angles[0, 2])
 
     def take_setpoint(self, velocity: Array | None, yaw_rate: float | None) -> None:
@@ -192,6 +218,7 @@ class FlightController:
         if accepted:
             overshoot_m = float(np.interp(self.parameters["WPNAV_SPEED_UP"], *_OVERSHOOT))
             self._take_off = self._home_height + height_m + overshoot_m
+            self._by_rangefinder = self.rangefinder_in_range and bool(self.parameters["WPNAV_RFND_USE"])
         return accepted
 
     def step(self) -> None:
@@ -199,6 +226,9 @@ class FlightController:
         vehicles = self._vehicles
         self._watch_radio()
         self._watch_failsafes()
+        if self.now - self._reminded_at > _REMINDER_S and not self.armed:
+            self._reminded_at = self.now
+            self.tell_obstacles()
         powered = self.armed and not self.motors_stopped and self.now - self._armed_at > _ARMING_DELAY_S
         command = self._command()
         # A take-off outlives the motor stop: on release it spools up again, and lifts.
@@ -237,9 +267,9 @@ class FlightController:
             return self._by_radio(self._pilot_climb())
         if self._take_off:
             to_go, climb = self._take_off - self.position[2], self._vehicles.velocity[0, 2]
-            if to_go > 0.1:
-                speed = self.parameters["WPNAV_SPEED_UP"] / 100
-                return np.array([0.0, 0.0, clamp(4 * (to_go - 0.3 * climb), 0.0, speed)])
+            if to_go > 0.01:
+                speed = min(self.parameters["WPNAV_SPEED_UP"] / 100, _FASTEST_TAKE_OFF_MPS)
+                return np.array([0.0, 0.0, clamp(4 * (to_go - 0.3 * climb), 0.15, speed)])
             self._take_off = None
         if self.now - self._target_at > max(self.parameters["GUID_TIMEOUT"], 0.1):
             return np.zeros(3)
@@ -280,10 +310,12 @@ class FlightController:
         values = self.parameters
         self._low_s = self._low_s + STEP_S if self.volts < values["BATT_LOW_VOLT"] else 0.0
         self._critical_s = self._critical_s + STEP_S if self.volts < values["BATT_CRT_VOLT"] else 0.0
+        self._ranged_at = self.now if self.rangefinder_in_range else self._ranged_at
         tripped = {
+            "Terrain": self._take_off and self._by_rangefinder and self.now - self._ranged_at > _OUT_OF_RANGE_S,
             "Radio": values["FS_THR_ENABLE"] and self.now - self._radio_at > _RADIO_FAILSAFE_S,
             "GCS": values["FS_GCS_ENABLE"] and self.now - self.gcs_heard_at > values["FS_GCS_TIMEOUT"],
-            "EKF": self.now - self._pose_at > _EKF_FAILSAFE_S,
+            "EKF": values["FS_EKF_THRESH"] and self.now - self._pose_at > _EKF_FAILSAFE_S,
             "Battery": self._low_s > _LOW_VOLTAGE_S,
             "Critical Battery": self._critical_s > _LOW_VOLTAGE_S,
         }
@@ -305,6 +337,8 @@ class FlightController:
 
     def _failsafe_mode(self, name: str) -> int | None:
         values, options = self.parameters, int(self.parameters["FS_OPTIONS"])
+        if name == "Terrain":
+            return RTL
         if name == "EKF":
             action = values["FS_EKF_ACTION"]
             if self.mode == LAND or (self.mode == ALT_HOLD and action != 3):

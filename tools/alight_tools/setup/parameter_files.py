@@ -15,6 +15,15 @@ from companion.config import AutopilotConfig, CompanionConfig
 
 _AUTOPILOT, _FLOAT = "1", "9"  # QGroundControl's component and type
 _SAVE = "Save the parameters again from Mission Planner, MAVProxy or QGroundControl."
+_NOT_COPTER = {  # by names that only it has
+    "PX4": ("SYS_AUTOSTART", "MPC_XY_VEL_MAX", "COM_RC_LOSS_T", "EKF2_HGT_REF"),
+    "ArduPilot Plane": ("TECS_CLMB_MAX", "PTCH2SRV_TCONST", "Q_ENABLE"),
+    "ArduPilot Rover": ("CRUISE_SPEED", "ATC_STR_RAT_P"),
+    "ArduPilot Sub": ("SURFACE_DEPTH", "JS_GAIN_DEFAULT"),
+    "an ArduPilot helicopter": ("H_RSC_MODE",),
+}
+_STOCK_LOW_VOLTS = 10.5
+_WHOLE_FILE, _SINCE_4_5 = 500, "FLTMODE_GCSBLOCK"  # parameters, and one that older versions lack
 
 
 class ParameterFile(NamedTuple):
@@ -68,13 +77,18 @@ def review(path: Path, out: Path | None, config: Path | None) -> tuple[dict[str,
             config / "companion.toml" if config.is_dir() else config
         ).autopilot.companion_id
     source = read(path)
+    _refuse_other_firmware(path, source.values)
     changes = {change.name: change for change in changes_needed(source.values, companion_id)}
     # A raised acceleration can call for more jerk.
     for later in changes_needed(source.values | _automatic(list(changes.values())), companion_id):
         changes[later.name] = later._replace(value=source.values.get(later.name))
     lines = [change.words("is not in the file") for change in changes.values()] or ["Every setting is safe indoors."]
     if any(change.value is None and change.wanted is not None for change in changes.values()):
-        lines.append("Where names are missing, the file is partial, their feature is off, or Copter is older than 4.3.")
+        lines.append("Where names are missing, the file is partial, or their feature is off.")
+    if source.values.get("BATT_LOW_VOLT") == _STOCK_LOW_VOLTS:
+        lines.append(f"BATT_LOW_VOLT is {_STOCK_LOW_VOLTS}, which suits only three cells. Set about 3.5 V a cell.")
+    if source.values.get("VISO_POS_Z") == 0:
+        lines.append("For steadier flight, set VISO_POS_Z to the autopilot's height above the feet, in metres.")
     if out:
         if out.exists() and out.samefile(path):
             raise AlightError(f"--out would overwrite {path}. Name a new file.")
@@ -82,6 +96,17 @@ def review(path: Path, out: Path | None, config: Path | None) -> tuple[dict[str,
             file.write(_formatted(list(changes.values()), source, out.suffix))
         lines.append(f"Wrote {out}. Load it, reboot the autopilot, save its parameters and check them again.")
     return {"changes": [change._asdict() for change in changes.values()]}, "\n".join(lines)
+
+
+def _refuse_other_firmware(path: Path, values: dict[str, float]) -> None:
+    for firmware, names in _NOT_COPTER.items():
+        if found := next((name for name in names if name in values), None):
+            raise AlightError(
+                f"{path} is from {firmware}, since it has {found}. Alight flies only multirotors with ArduPilot "
+                "Copter. Install that, and save its parameters."
+            )
+    if len(values) > _WHOLE_FILE and _SINCE_4_5 not in values:
+        raise AlightError(f"{path} is from a Copter older than 4.5. Update it, and save its parameters again.")
 
 
 def _automatic(changes: list[Change]) -> dict[str, float]:
