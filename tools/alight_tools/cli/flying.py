@@ -35,6 +35,9 @@ def demo(
     fault: Faults = None,
     swap_every: Annotated[int | None, typer.Option(min=1, help="Swap the battery after this many landings.")] = None,
     autopilot: Annotated[str | None, typer.Option(metavar="URL", help="Fly your own ArduCopter SITL.")] = None,
+    physics: Annotated[
+        Literal["mujoco"] | None, typer.Option(help="Be the physics of that SITL, started with --model JSON:127.0.0.1.")
+    ] = None,
     models: ModelFolder = None,
     as_json: Json = False,
 ) -> None:
@@ -44,15 +47,19 @@ def demo(
     from basestation.cockpit.window import has_display
     from basestation.course.messages import Enrolment
 
-    if swap_every and autopilot:
-        raise AlightError("Your SITL's battery cannot be swapped from here. Leave out --swap-every.")
+    if physics and not autopilot:
+        raise AlightError("--physics needs a SITL to fly it. Add --autopilot tcp:127.0.0.1:5760.")
+    if swap_every and autopilot and not physics:
+        raise AlightError("The battery of a SITL's own model cannot be swapped. Leave out --swap-every.")
     window = not headless and has_display()
     human = pilot == "human" or (pilot is None and window)
     faults = [PlannedFault.parse(text, possible_faults(human, window, bool(autopilot))) for text in fault or ()]
     enrolment = Enrolment.typed(name or ("you" if human else "simulated"), course, first)
     landings = landings or (None if human or course else 3)
     log_to_stderr("demo")
-    plan = DemoPlan(record, enrolment, human, window, landings, seed, faults, models, autopilot, swap_every)
+    plan = DemoPlan(
+        record, enrolment, human, window, landings, seed, faults, models, autopilot, swap_every, bool(physics)
+    )
     result = run_demo(plan, stop_on_signal())
     words, passed = verdict(plan, result)
     finish(result, words, as_json, passed)

@@ -15,13 +15,13 @@ from typing import Any
 import numpy as np
 
 from alight.geometry import as_vector
-from alight_tools.live.autopilot import Autopilot
 from alight_tools.live.demo_pilot import DemoPilot
 from alight_tools.live.faults import PlannedFault
 from alight_tools.live.referee import Referee
 from alight_tools.live.relay import Relay
 from alight_tools.live.room import Room
 from alight_tools.live.services import Services
+from alight_tools.live.sitl import SitlOnOwnModel, SitlOnPhysics
 from alight_tools.live.world import World
 from basestation.assistant.models import Models
 from basestation.course.messages import Enrolment
@@ -33,6 +33,8 @@ log = logging.getLogger(__name__)
 _FLIGHT_LIMIT_S = 40.0  # then the safety pilot lands it
 _DIVERSION_S = 20.0  # more, with a person in the way
 _GROUND_LIMIT_S = 90.0  # room for the first start, which compiles
+_GIVE_UP_S = 100.0
+_MOTOR_STOP_S, _BATTERY_OUT_S = 1.0, 3.0  # after a tip-over
 _LINGER_S = 1.3  # so that the recording holds the disarming
 _SWAP_S = 4.0
 SIMULATED = Enrolment(id="demo", pilot="simulated")
@@ -52,6 +54,7 @@ class DemoPlan:
     models: Path | None = None
     sitl: str | None = None
     swap_every: int | None = None  # landings on each battery
+    physics: bool = False  # the SITL flies the MuJoCo quadrotor
     duration_s: float = math.inf
     faults_for_each_flight: Callable[[], Sequence[PlannedFault]] | None = None
 
@@ -75,9 +78,11 @@ def verdict(plan: DemoPlan, result: dict[str, Any]) -> tuple[str, bool]:
         words += "\nThe drone left the fence."
     if result["struck"]:
         words += "\nThe drone struck something."
+    if tipped := any(landing.get("tipped") for landing in result["landings"]):
+        words += "\nThe drone tipped over."
     if result["problem"]:
         words += f"\nBut {result['problem']}"
-    gentle = result["hardest_contact_mps"] < SAFE_DOWN_MPS and not result["struck"]
+    gentle = result["hardest_contact_mps"] < SAFE_DOWN_MPS and not (result["struck"] or tipped)
     landed = gentle and bool(safe == flown or result["faults"])
     return words, plan.human or (
         not (result["left_fence"] or result["problem"]) and (landed or bool(plan.enrolment.course))
@@ -101,7 +106,7 @@ class Demo:
         for name in ("basestation", "companion", *["cockpit"] * plan.window):
             self._services.start(name)
         log.info("starting; the first time, compiling takes about half a minute")
-        self._world = World(room, plan.seed, stack, course, plan.sitl, self._switch)
+        self._world = World(room, plan.seed, stack, course, plan.sitl, self._switch, plan.physics)
         self._world.injector.plan(plan.faults)
         self._referee = Referee(self._world, room.basestation)
         near, far = room.basestation.link.port, room.companion.link.port
@@ -113,6 +118,7 @@ class Demo:
         rng = np.random.default_rng([plan.seed, 1])
         self._pilot = None if plan.human else DemoPilot(self._seat, self._world, rng)
         self._grounded_at, self._power_on_at, self._swaps = 0.0, math.inf, 0
+        self._tipped_at = math.inf
         self._memory_mb: list[dict[str, float]] = []
 
     def run(self, stop: threading.Event) -> dict[str, Any]:
@@ -157,6 +163,9 @@ class Demo:
             if now > self._power_on_at:
                 self._power(now, on=True)
             if referee.lifted_at is not None:
+                self._stop_a_wreck(now)
+                if pilot and now - referee.lifted_at > _GIVE_UP_S:
+                    return "the flight did not end, even when the safety pilot selected LAND."
                 if pilot:
                     self._limit_flight(now - referee.lifted_at)
             elif done and not world.aircraft.armed and now - self._grounded_at > _LINGER_S:
@@ -174,6 +183,15 @@ class Demo:
         if flown_s > _FLIGHT_LIMIT_S and not len(world.bystander.solids):
             world.safety_pilot.land(world.aircraft)
 
+    def _stop_a_wreck(self, now: float) -> None:
+        """When it tips over, the safety pilot stops the motors. Then somebody pulls its battery."""
+        autopilot = self._world.autopilot
+        if isinstance(autopilot, SitlOnPhysics) and autopilot.physics.tipped:
+            self._tipped_at = min(self._tipped_at, now)
+            autopilot.radio.motor_stop = now - self._tipped_at > _MOTOR_STOP_S
+            if now - self._tipped_at > _BATTERY_OUT_S:
+                autopilot.power(on=False)
+
     def _watch(self, display: Display) -> None:
         """For a benchmark to override."""
 
@@ -190,16 +208,17 @@ class Demo:
         plan, world, landings = self._plan, self._world, self._referee.landings
         figures = landings[-1]["result"], 100 * landings[-1]["error_m"], landings[-1]["down_mps"]
         log.info("landing %d: %s, %.1f cm from the middle, at %.2f m/s", len(landings), *figures)
-        self._grounded_at = now
+        self._grounded_at, self._tipped_at, world.aircraft.radio.motor_stop = now, math.inf, False
         self._memory_mb.append(self._services.memory_mb())
         if self._pilot:
             self._pilot.flying = None
         if plan.faults_for_each_flight:
             world.injector.plan(plan.faults_for_each_flight())
-        if isinstance(world.autopilot, Autopilot) and not self._done(now):
-            if (contact := world.vehicles.contacts[0]) and contact.feet < 4:
+        if not isinstance(world.autopilot, SitlOnOwnModel) and not self._done(now):
+            if fallen := not self._referee.stands:
                 world.carry_home()
-            if world.autopilot.battery < 0.3 or (plan.swap_every and len(landings) % plan.swap_every == 0):
+            due = plan.swap_every and len(landings) % plan.swap_every == 0
+            if due or world.autopilot.battery < 0.3 or (fallen and plan.physics):  # its estimator saw no carrying
                 self._power(now, on=False)
 
     def _power(self, now: float, on: bool) -> None:
@@ -207,7 +226,7 @@ class Demo:
         log.info("battery %s", "in" if on else "out")
         self._power_on_at, self._swaps = math.inf if on else now + _SWAP_S, self._swaps + on
         self._switch("companion", present=not on)
-        if isinstance(autopilot := self._world.autopilot, Autopilot):
+        if not isinstance(autopilot := self._world.autopilot, SitlOnOwnModel):
             autopilot.power(on)
 
     def _switch(self, name: str, present: bool) -> None:

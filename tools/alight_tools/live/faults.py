@@ -31,10 +31,8 @@ _SECONDS = r"\d{1,6}(?:\.\d+)?"
 
 
 def possible_faults(human: bool, window: bool, sitl: bool) -> tuple[str, ...]:
-    """A person unplugs their own gamepad, and a SITL's insides are its own."""
-    impossible = (
-        ["gamepad"] * human + ["cockpit"] * (not window) + ["radio", "battery", "ekf", "chatter", "refusal"] * sitl
-    )
+    """A person unplugs their own gamepad, and a SITL says only what it means to."""
+    impossible = ["gamepad"] * human + ["cockpit"] * (not window) + ["chatter", "refusal"] * sitl
     impossible += ["disk"] * (sys.platform != "linux")
     return tuple(name for name in WORLD_FAULTS + DEMO_FAULTS if name not in impossible)
 

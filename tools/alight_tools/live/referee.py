@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import asdict
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
@@ -12,11 +12,18 @@ from alight_tools.live.flight_controller import GUIDED, LAND
 from alight_tools.live.world import World
 from alight_tools.sim.outcome import judge
 from alight_tools.sim.room_judge import propeller_clearance
+from alight_tools.sim.solids import support
 from alight_tools.sim.vehicle import STEP_S, Contact
 from basestation.config import CoreConfig
 from basestation.display import Display
-from basestation.messages import Output
+from basestation.messages import Output, Phase
 from basestation.supervisor.fence import Fence
+
+if TYPE_CHECKING:  # it needs MuJoCo
+    from alight_tools.live.physics import Physics
+
+_PILOTED = Phase.FLYING, Phase.RETURN, Phase.SETTLE
+_SILENT_S = 0.5  # then the base station is gone
 
 
 class Referee:
@@ -29,11 +36,14 @@ class Referee:
         self.struck, self.least_clearance_m = False, math.inf  # the clearance is the propellers'
         self.most_drag_m = 0.0  # how far setpoints pulled sideways at a drone that stood, which would slide or tip it
         self.lifted_at: float | None = None  # None on the ground
+        self.stands = True  # on four feet, after the last landing
         self.goal: Vector | None = None  # where the pilot means to land
         self._world, self._fence = world, Fence(config.fence, config.rig)
         self._contact: Contact | None = None
         self._contact_at, self._setpoint, self._drag = 0.0, np.zeros(2), np.zeros(2)
         self._rig = config.rig
+        self._shown: Output | None = None
+        self._shown_at = 0.0
         self._open: list[tuple[dict[str, Any], float]] = []
 
     def step(self, now: float, display: Display | None) -> bool:
@@ -48,7 +58,7 @@ class Referee:
         self.least_clearance_m = min(
             self.least_clearance_m, propeller_clearance(world.arena.solids, position, self._rig)
         )
-        self.struck |= self.least_clearance_m <= 0  # a SITL flies through things, and makes no contact
+        self.struck |= self.least_clearance_m <= 0  # a SITL on its own model flies through things
         if self.lifted_at is None and not world.vehicles.resting[0]:
             self.lifted_at = now
         if (contact := world.vehicles.contacts[0]) is not self._contact and contact:
@@ -61,8 +71,22 @@ class Referee:
         goal = np.array(self.goal) if self.goal else nearest
         outcome = judge(world.arena, goal, self._contact, position, self._contact_at - self.lifted_at)
         self.landings.append(asdict(outcome))
+        self.stands = not self._contact or self._contact.feet == 4
+        if world.physics and self._contact:
+            self._judge_rest(self.landings[-1], world.physics, self._contact)
         self.lifted_at, self._open, self.goal = None, [], None
         return True
+
+    def _judge_rest(self, landing: dict[str, Any], physics: "Physics", contact: Contact) -> None:
+        """A rigid body may still slide or tip after a good touchdown."""
+        vehicles = self._world.vehicles
+        (x, y, _), yaw = vehicles.position[0], vehicles.angles[0, 2]
+        _, surface, feet = support(self._world.arena.solids, x, y, yaw, self._rig.foot_offset_m)
+        slid_m = math.dist((x, y), contact.position[:2])
+        landing |= {"tipped": physics.tipped, "tilt_deg": physics.take_tilt_deg(), "slid_m": slid_m}
+        self.stands = feet == 4 and not landing["tipped"]
+        if landing["tipped"] or (landing["safe"] and (surface, feet) != (contact.surface, 4)):
+            landing |= {"safe": False, "on_a_platform": False, "result": "tipped" if landing["tipped"] else "slid off"}
 
     def _take_setpoints(self) -> list[Any]:
         heard = self._world.autopilot.heard
@@ -79,15 +103,20 @@ class Referee:
         self.most_drag_m = max(self.most_drag_m, math.hypot(*self._drag))
 
     def _time_reactions(self, now: float, setpoints: list[Any], shown: Output | None) -> None:
-        world = self._world
+        """A landing begins with mode LAND, or with a descent that the pilot did not ask for."""
+        world, descending = self._world, any(m.vz > 0 for m in setpoints)
+        if shown is not self._shown:
+            self._shown, self._shown_at = shown, now
+        phase = shown.phase if shown and now - self._shown_at < _SILENT_S else None
         for fault, began in world.injector.began[len(self.faults) :]:
             self.faults.append({"name": fault.name, "stop_after_s": None, "land_after_s": None, "shown": {}})
             self._open.append((self.faults[-1], began))
         for report, began in self._open:
             after = round(now - began, 2)
+            unbidden = phase is Phase.LAND or (report["stop_after_s"] is not None and phase not in _PILOTED)
+            if report["land_after_s"] is None and (world.aircraft.mode == LAND or (descending and unbidden)):
+                report["land_after_s"] = after
             if report["stop_after_s"] is None and any(not any((m.vx, m.vy, m.vz)) for m in setpoints):
                 report["stop_after_s"] = after
-            if report["land_after_s"] is None and world.aircraft.mode == LAND:
-                report["land_after_s"] = after
             for name in (shown.phase.name, *(alert.name for alert in shown.alerts)) if shown else ():
                 report["shown"].setdefault(name, after)

@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -22,7 +23,7 @@ from alight_tools.live.flight_controller import PARAMETERS, Radio
 from alight_tools.live.hand import Hand
 from alight_tools.live.room import Room
 from alight_tools.live.safety_pilot import Aircraft, SafetyPilot
-from alight_tools.live.sitl import Sitl
+from alight_tools.live.sitl import Sitl, SitlOnOwnModel, SitlOnPhysics
 from alight_tools.live.tracker import Tracker
 from alight_tools.sim.arena import Arena, course_arena
 from alight_tools.sim.cameras import Camera
@@ -30,8 +31,12 @@ from alight_tools.sim.solids import clearance, distance_to, highest_near
 from alight_tools.sim.vehicle import STEP_S, TUNED_RESPONSE, Airframe, Vehicles
 from basestation.course.plan import Course
 
+if TYPE_CHECKING:  # it needs MuJoCo
+    from alight_tools.live.physics import Physics
+
 log = logging.getLogger(__name__)
 _FRAME_PERIOD_S = 1 / 30
+_LONGEST_CATCH_UP_S = 0.5  # after a longer stall, the drone would race through it with no services to fly it
 _SKEW = 0.003  # a slow clock, or its steps would keep one lucky or unlucky phase with the base station's ticks
 
 
@@ -46,6 +51,7 @@ class World:
         course: Course,
         sitl: str | None = None,
         on_fault: Callable[[str, bool], None] = lambda name, present: None,
+        physics: bool = False,
     ) -> None:
         self._rng, air, tracking = np.random.default_rng(seed).spawn(3)
         rig = room.basestation.rig
@@ -55,11 +61,16 @@ class World:
         self.injector, self._faults, self._on_fault = Injector(self._switch), set[str](), on_fault
         self._cameras = [Camera(mount) for mount in rig.mounts]
         self._rehearse()
+        self.physics: Physics | None = None
         self.carry_home()
 
-        self.autopilot: Autopilot | Sitl
-        if sitl:
-            self.autopilot = Sitl(sitl, self.vehicles, self.arena, rig, room.autopilot_port)
+        self.autopilot: Autopilot | SitlOnOwnModel | SitlOnPhysics
+        scene = room.autopilot_port, self._faults, self.vehicles, self.arena.solids, rig
+        if sitl and physics:
+            self.autopilot = SitlOnPhysics(sitl, *scene, air)
+            self.physics = self.autopilot.physics
+        elif sitl:
+            self.autopilot = SitlOnOwnModel(sitl, *scene)
         else:
             self.autopilot = Autopilot(self.vehicles, Radio(), dict(PARAMETERS), room.autopilot_port, self._faults)
         stack.callback(self.autopilot.close)
@@ -81,13 +92,17 @@ class World:
         vehicles = self.vehicles
         home = np.linalg.norm(self.arena.platforms[:, :2], axis=1).argmin()
         vehicles.position[0], vehicles.resting[0] = self.arena.platforms[home], True
-        vehicles.angles[0, 2], vehicles.contacts[0] = self._rng.normal(0, 0.05), None
+        vehicles.angles[0], vehicles.contacts[0] = (0, 0, self._rng.normal(0, 0.05)), None
+        if self.physics:
+            self.physics.set_down()
 
     def steps(self) -> Iterator[float]:
         """Run on in step with the clock, yielding the simulated time after each step."""
         began, shutter, vehicles = time.monotonic() - self.aircraft.now, Every(_FRAME_PERIOD_S), self.vehicles
         while True:
             began += _SKEW * STEP_S
+            if (late_s := time.monotonic() - (began + self.aircraft.now)) > _LONGEST_CATCH_UP_S:
+                began += late_s
             time.sleep(max(0.0, began + self.aircraft.now + STEP_S - time.monotonic()))
             if self.hand:
                 vehicles.position[0], vehicles.angles[0] = self.hand(self.aircraft.now)
