@@ -267,9 +267,9 @@ class FlightController:
             return self._by_radio(self._pilot_climb())
         if self._take_off:
             to_go, climb = self._take_off - self.position[2], self._vehicles.velocity[0, 2]
-            if to_go > 0.01:
+            if abs(to_go) > 0.02 or abs(climb) > 0.15:
                 speed = min(self.parameters["WPNAV_SPEED_UP"] / 100, _FASTEST_TAKE_OFF_MPS)
-                return np.array([0.0, 0.0, clamp(4 * (to_go - 0.3 * climb), 0.15, speed)])
+                return np.array([0.0, 0.0, clamp(3 * (to_go - 0.3 * climb), -speed, speed)])
             self._take_off = None
         if self.now - self._target_at > max(self.parameters["GUID_TIMEOUT"], 0.1):
             return np.zeros(3)
