@@ -119,7 +119,9 @@ def test_position_and_velocity_are_the_feets_and_go_when_they_are_old(stack):
         assert drone.state.position == pytest.approx(drone.position, abs=0.04)
     assert drone.state.velocity == pytest.approx(drone.velocity, abs=0.03) and drone.velocity[1] > 0.2
     drone.poses = False
-    drone.until(lambda: drone.state.position is None and drone.state.velocity is None, 7.7)
+    assert drone.run(8).state.position and not drone.state.estimator_healthy
+    drone.autopilot._reports[mavlink.MAVLINK_MSG_ID_LOCAL_POSITION_NED] = lambda: None
+    assert drone.run(0.6).state.position is None and drone.state.velocity is None
 
 
 @pytest.mark.parametrize("after_s, spoilt", [(2.7, False), (3.1, True)])
@@ -276,8 +278,9 @@ def test_a_serial_line_that_is_not_drained(stack, flow_control):
 
     if flow_control:
         termios.tcflow(near, termios.TCOOFF)
-    fly_for(0.5, 1.0, burst=100)  # far more than any buffer holds
-    fly_for(0.6, 0.5)
+    fly_for(0.01, 1.0, burst=2000)  # more than any buffer holds
+    fly_for(0.3, 0.75)
+    fly_for(0.05, 0.5)
     termios.tcflow(near, termios.TCOON)
     fly_for(0.3, 0.25, drained=True)
     parser = mavlink.MAVLink(None)
@@ -286,5 +289,6 @@ def test_a_serial_line_that_is_not_drained(stack, flow_control):
     speeds = [m.vx for m in setpoints]
     # What the far end had already taken in, 4 kB, is beyond recall.
     assert speeds.count(1.0) <= (0 if flow_control else 4096 / 60) and speeds == sorted(speeds, reverse=True)
-    fresh = [m.get_seq() for m in setpoints if m.vx <= 0.5]
-    assert speeds[-1] == 0.25 and set(np.diff(fresh) % 256) == {1}
+    after_the_cut = [m.get_seq() for m in setpoints if m.vx < 1]
+    assert speeds[-1] == 0.25 and set(np.diff(after_the_cut) % 256) == {1}
+    assert bytes(received).rpartition(bytes(280))[2][4] == after_the_cut[0]  # not swallowed by a half packet

@@ -206,7 +206,7 @@ class Autopilot:
         )
 
     def _send_position(self) -> None:
-        if self.controller.estimator_healthy:
+        if self.controller.has_position:
             self._mav.local_position_ned_send(
                 self._boot_ms, *self.controller.position * _NED, *self.controller.velocity * _NED
             )

@@ -118,12 +118,13 @@ class FlightController:
         return self.now - self.booted_at > _ESTIMATOR_START_S
 
     @property
+    def has_position(self) -> bool:
+        """It goes on reporting one after it has ceased to trust it."""
+        return not self.estimator_failed and self.now - self._first_pose_at > _ALIGNMENT_S
+
+    @property
     def estimator_healthy(self) -> bool:
-        return (
-            not self.estimator_failed
-            and self.now - self._first_pose_at > _ALIGNMENT_S
-            and self.now - self._pose_at < _EKF_DOUBTS_S
-        )
+        return self.has_position and self.now - self._pose_at < _EKF_DOUBTS_S
 
     @property
     def landed_state(self) -> int:
