@@ -43,6 +43,11 @@ def euler_from_quaternion(quaternion: Array | Quaternion) -> Vector:
     return math.atan2(m[2, 1], m[2, 2]), math.asin(clamp(-m[2, 0], -1.0, 1.0)), math.atan2(m[1, 0], m[0, 0])
 
 
+def tilt(quaternion: Array | Quaternion) -> float:
+    """The angle between the body's up and the arena's."""
+    return math.acos(clamp(rotation_matrix(quaternion)[2, 2], -1.0, 1.0))
+
+
 def wrap_angle(angle: float) -> float:
     return math.remainder(angle, math.tau)
 

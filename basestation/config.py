@@ -12,6 +12,8 @@ from alight.link.endpoint import CompanionEndpoint, Endpoint
 from alight.rig import Rig
 from basestation.assistant.assistant import PolicyName
 from basestation.assistant.decision import Mode
+from basestation.confirmations import Confirmed
+from basestation.messages import Confirmation
 from basestation.mocap.config import MocapConfig
 from basestation.sticks.config import SticksConfig
 from basestation.supervisor.fence_config import FenceConfig
@@ -45,6 +47,11 @@ class BaseStationConfig(CoreConfig):
     link: CompanionEndpoint = CompanionEndpoint()
     mocap: MocapConfig = MocapConfig()
     cockpit: CockpitEndpoint = CockpitEndpoint()
+    confirmed: Confirmed = Confirmed()
+
+    @property
+    def unconfirmed(self) -> list[Confirmation]:
+        return self.confirmed.missing(self.mocap, self.fence)
 
     @cached_property
     def digest(self) -> str:

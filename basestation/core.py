@@ -4,8 +4,6 @@ While the drone is disarmed, the core's state depends on the last few seconds of
 that starts shortly before arming replays exactly.
 """
 
-import numpy as np
-
 from alight.geometry import Array, Vector, as_vector
 from alight.link.frames import unpack
 from basestation.assistant.assistant import Assistant
@@ -16,7 +14,7 @@ from basestation.assistant.terrain import Terrain
 from basestation.config import CoreConfig
 from basestation.messages import Assistance, Output, Phase, Tick
 from basestation.supervisor.situation import Situation
-from basestation.supervisor.supervisor import LANDING_STICK, Supervisor
+from basestation.supervisor.supervisor import Supervisor
 
 
 class Core:
@@ -33,20 +31,21 @@ class Core:
         situation.update(tick)
         if situation.armed and not was_armed:
             self.assistant.reset()
-        supervisor.assess(situation)
+        supervisor.assess(situation, self.assistant.terrain if situation.armed else None)
         decision = self._assist(tick)
         return Output(
             time=tick.time,
             command=supervisor.command(situation, decision, self.assistant.terrain),
             phase=supervisor.phase,
             prompt=supervisor.prompt(tick.time),
-            ready=supervisor.ready and supervisor.phase is Phase.GROUND,
+            ready=supervisor.ready,
             armed=situation.armed,
             autopilot_mode=situation.autopilot.mode if situation.autopilot else "",
             mode=tick.mode,
             stick=as_vector(situation.stick),
+            controls=supervisor.authority.buttons.source,
             battery_percent=situation.autopilot.battery_percent if situation.autopilot else None,
-            alerts=supervisor.alerts(situation.armed),
+            alerts=supervisor.alerts(situation),
             assistance=_describe(decision, self.assistant.terrain) if decision else None,
             vitals=situation.vitals,
         )
@@ -61,9 +60,11 @@ class Core:
         if self._supervisor.insists:
             self.assistant.answer()
         self.assistant.mode = Mode.ASSIST if phase is Phase.LAND else tick.mode
-        stick = {Phase.FLYING: self._situation.stick, Phase.LAND: LANDING_STICK}.get(phase, np.zeros(3))
+        stick = self._supervisor.stick(self._situation)
         front, back = (unpack(frame) if frame else None for frame in (tick.front, tick.back))
-        return self.assistant.step(Observation.at_pose(tick.time, pose, stick, front, back), tick.model_late)
+        decision = self.assistant.step(Observation.at_pose(tick.time, pose, stick, front, back), tick.model_late)
+        terrain = self.assistant.terrain
+        return self._supervisor.revise(self._situation, pose, decision, terrain) if terrain else decision
 
 
 def _describe(decision: Decision, terrain: Terrain | None) -> Assistance:

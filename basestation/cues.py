@@ -6,6 +6,7 @@ from enum import Enum
 from basestation.assistant.decision import HOLDING, STEERING, Mode, Reason
 from basestation.messages import Output, Phase
 from basestation.supervisor.faults import Fault, faults_in
+from basestation.supervisor.notices import Notice
 
 _REPEAT_S = 1.5  # the least time between two of the same cue, so that hovering over an edge does not chatter
 
@@ -14,6 +15,7 @@ class Cue(Enum):
     """Gravest first: pitches in Hz, rumble pulses (heavy motor, light motor, seconds), and whether it aids depth."""
 
     ALARM = (988, 622, 988, 622), ((1, 1, 0.25), (0, 0, 0.1)) * 3, False
+    CONTROL = (784, 0, 523, 784), ((0, 1, 0.12), (0, 0, 0.08), (1, 0, 0.25)), False  # who flies, or the mode, changed
     FENCE = (196, 196, 196), ((1, 0, 0.1), (0, 0, 0.1)) * 3, False
     FLOOR = (523, 415, 330, 262), ((0.8, 0, 0.7),), True
     HOLDING = (440, 0, 440), ((0.6, 0.6, 0.15), (0, 0, 0.15)) * 2, True
@@ -39,7 +41,14 @@ def _present(output: Output) -> set[tuple[Cue, str]]:
         Cue.READY: output.ready,
     }
     alarms = {(Cue.ALARM, alert.name) for alert in output.alerts if alert.urgent}
-    return alarms | {(cue, "") for cue, present in causes.items() if present}
+    return alarms | _control(output) | {(cue, "") for cue, present in causes.items() if present}
+
+
+def _control(output: Output) -> set[tuple[Cue, str]]:
+    notices = {(Cue.CONTROL, alert.text) for alert in output.alerts if alert.name in Notice.__members__}
+    if output.phase in (Phase.GROUND, Phase.SETTLE):
+        return notices
+    return notices | {(Cue.CONTROL, f"{output.phase} {output.mode} {output.controls}")}
 
 
 class Cues:
@@ -53,5 +62,5 @@ class Cues:
         begun = [
             each for each in self._present - before if abs(output.time - self._given_at.get(each, math.inf)) > _REPEAT_S
         ]
-        self._given_at |= dict.fromkeys(begun, output.time)
+        self._given_at |= {each: output.time for each in begun if each[0] is not Cue.CONTROL}  # that is never left out
         return [cue for cue in Cue if cue in dict(begun) and (aids or not cue.aid)]

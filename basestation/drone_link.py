@@ -9,7 +9,7 @@ from alight.link.endpoint import BULK, FRAMES, Endpoint
 from alight.link.messages import Command, PackedFrame, Telemetry, Uplink
 from alight.link.sockets import Node, Receiver
 from alight.link.telemetry import Bulk, completed
-from basestation.supervisor.detectors import LINK_LIMIT_S
+from basestation.supervisor.situation import LINK_LIMIT_S
 
 _OUTAGE_S = 0.2  # after a longer silence TCP has begun to back off, and a new connection is quicker
 _FRAME_WAIT_S = 0.05  # for frames to return by themselves

@@ -54,6 +54,7 @@ def serve(config_path: Path, models_folder: Path | None = None) -> None:
 class Station:
     def __init__(self, config: BaseStationConfig, models: Models | None, stack: ExitStack) -> None:
         self._core, self._digest = Core(config.core, models), config.digest
+        self._unconfirmed = config.unconfirmed
         node = stack.enter_context(Node(config.keys, "basestation", trusted=["companion", "cockpit"]))
         self._drone = DroneLink(node, config.link)
         self._remote_pads = Receiver(node, Pad, config.cockpit.address(STICKS), newest_only=False)
@@ -104,6 +105,7 @@ class Station:
             telemetry=telemetry,
             vitals=self._vitals,
             unmapped_device=self._gamepads.unmapped if self._gamepads else "",
+            unconfirmed=self._unconfirmed,
             model_late=self._late,
             cockpit_stalled=self._selector.fell_silent("keyboard", now),
             dropped=self._drone.dropped,
@@ -119,8 +121,8 @@ class Station:
         self._recorder.add(Step(tick, output, Traffic(packets=packets), briefing))
         for entry in self._instructor.step(output, self._orders.receive()):
             self._recorder.add(entry)
-        if self._gamepads and pad:
-            self._gamepads.rumble(pad.source, self._cues.update(output, briefing.aids), now)
+        if self._gamepads:
+            self._gamepads.rumble(self._cues.update(output, briefing.aids), now)
         self._measure(tick, output, step_s)
         self._log_changes(output)
         self._samples, self._output = [], output
@@ -136,13 +138,13 @@ class Station:
     def _read_pad(self, now: float, mode_locked: bool) -> Pad | None:
         self._selector.offer_gamepads(self._gamepads.read() if self._gamepads else [], now)
         self._selector.offer(self._remote_pads.receive(), now)
-        committed = bool(self._output and self._output.phase is not Phase.GROUND)
-        return self._selector.select(now, committed, mode_locked)
+        return self._selector.select(now, self._output.phase if self._output else Phase.GROUND, mode_locked)
 
     def _log_changes(self, output: Output) -> None:
         before = self._output
         if not before or before.phase is not output.phase:
             log.info("%s", output.phase)
-        known = {alert.name for alert in before.alerts} if before else set()
-        for alert in {alert.name: alert for alert in reversed(output.alerts) if alert.name not in known}.values():
+        known = {alert.name for alert in before.alerts if not alert.past} if before else set()
+        fresh = [alert for alert in reversed(output.alerts) if not (alert.past or alert.name in known)]
+        for alert in {alert.name: alert for alert in fresh}.values():
             log.warning("%s", alert.text)

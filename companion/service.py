@@ -1,13 +1,14 @@
 """The companion's shell: opens the devices and runs the control loop."""
 
 import logging
+import math
 import threading
 import time
 from contextlib import ExitStack, closing
 from pathlib import Path
 
 from alight.every import Every
-from alight.link.messages import GUIDED, STILL, Telemetry
+from alight.link.messages import Telemetry
 from alight.link.sockets import Node
 from alight.service import log_to_stderr, notify_systemd, stop_on_signal
 from companion.autopilot.ardupilot import ArduPilot
@@ -19,6 +20,7 @@ from companion.watchdog import Watchdog
 log = logging.getLogger(__name__)
 _POLL_S = 0.008
 _TELEMETRY_PERIOD_S = 0.04
+_CLOSING_S = 30
 
 
 def serve(config_path: Path) -> None:
@@ -39,35 +41,37 @@ def serve(config_path: Path) -> None:
 
 def _control(autopilot: ArduPilot, ground: GroundLink, cameras: CameraProcess, stop: threading.Event) -> None:
     watchdog, report, alive = Watchdog(autopilot, time.monotonic()), Every(_TELEMETRY_PERIOD_S), Every(0.2)
-    echo = state = None
-    try:
-        while not stop.is_set():
-            message = ground.receive(_POLL_S)
-            now = time.monotonic()
-            if message:
-                echo = message.base_time, now
-                if message.companion_time is not None:
-                    watchdog.accept(message.command, message.companion_time, now)
-            state = autopilot.update(now)
-            watchdog.step(state, now)
-            if report.due(now):
-                traffic = autopilot.connection.traffic
-                ground.send(
-                    Telemetry(
-                        time=time.monotonic(),
-                        echo=echo,
-                        autopilot=state,
-                        stopped=watchdog.stopped,
-                        dropped=ground.dropped + watchdog.stale,
-                        camera_problems=cameras.problems(now),
-                        mavlink=list(traffic),
-                    )
+    echo, leave_by = None, math.inf
+    while True:
+        message = ground.receive(_POLL_S)
+        now = time.monotonic()
+        if message:
+            echo = message.base_time, now
+            if message.companion_time is not None:
+                watchdog.accept(message.command, message.companion_time, now)
+        state = autopilot.update(now)
+        watchdog.step(state, now)
+        if stop.is_set():
+            if not (state and state.armed) or now > leave_by:
+                return
+            if leave_by == math.inf:  # poses and heartbeats would stop with it
+                log.warning("told to stop in flight: going on for up to %d s, until the drone is down", _CLOSING_S)
+                leave_by = now + _CLOSING_S
+        if report.due(now):
+            traffic = autopilot.connection.traffic
+            ground.send(
+                Telemetry(
+                    time=time.monotonic(),
+                    echo=echo,
+                    autopilot=state,
+                    stopped=watchdog.stopped,
+                    unposed_s=watchdog.unposed_s(now),
+                    closing=stop.is_set(),
+                    dropped=ground.dropped + watchdog.stale,
+                    camera_problems=cameras.problems(now),
+                    mavlink=list(traffic),
                 )
-                traffic.clear()
-            if alive.due(now):
-                notify_systemd("WATCHDOG=1")
-    finally:
-        if state and state.armed and state.mode == GUIDED:
-            log.warning("stopping in flight, and poses stop too: commanding LAND")
-            autopilot.fly(STILL)
-            autopilot.land()
+            )
+            traffic.clear()
+        if alive.due(now):
+            notify_systemd("WATCHDOG=1")

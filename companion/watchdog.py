@@ -1,4 +1,7 @@
-"""Carries out the base station's commands while they are fresh, and stops and lands the drone when they are not."""
+"""Carries out the base station's commands while they are fresh, and stops and lands the drone when they are not.
+
+It never changes the autopilot's mode, so it cannot overrule the safety pilot.
+"""
 
 import logging
 import math
@@ -6,15 +9,16 @@ from typing import Protocol
 
 from alight.every import Every
 from alight.geometry import Vector
-from alight.link.messages import GUIDED, STILL, AutopilotState, Command, Landed, Pose, Request
+from alight.link.messages import GUIDED, STILL, AutopilotState, Command, Landed, Pose, Refuge, Request
+from alight.refuge import RIDE_THROUGH_S
+from companion.lone_landing import LoneLanding
 
 log = logging.getLogger(__name__)
 
 STOP_AFTER_S = 0.24  # so that the stop is on the wire within 0.3 s
-LAND_AFTER_S = 1.0  # without poses the autopilot drifts, and takes 8 s to notice
 _POSE_LIFE_S = 0.15  # the longest that a pose is carried forward by its velocity
 _SETPOINT_PERIOD_S = 0.03  # the slowest; each new command goes out at once
-_RETRY_S = 0.3
+_RETRY_S, _DISARM_RETRY_S = 0.3, 0.1
 
 
 class Autopilot(Protocol):
@@ -23,20 +27,27 @@ class Autopilot(Protocol):
     def arm(self) -> None: ...
     def disarm(self) -> None: ...
     def take_off(self, climb_m: float) -> None: ...
-    def land(self) -> None: ...
 
 
 class Watchdog:
+    """The only part of Alight that commands the autopilot."""
+
     def __init__(self, autopilot: Autopilot, now: float) -> None:
         self.stopped = True  # after a start or a stop, nothing moves until the base station has asked for stillness
         self.stale = 0  # commands dropped
         self._autopilot = autopilot
         self._command = Command()
         self._pose: Pose | None = None
-        self._started = now
-        self._command_time = self._pose_time = self._setpoint_time = -math.inf
+        self._pose_time = now
+        self._command_time = self._setpoint_time = -math.inf
+        self._earlier_gaps_s = 0.0  # these shorten the next wait, so that a link that only flickers ends in a landing
+        self._refuge: Refuge | None = None
+        self._landing: LoneLanding | None = None
         self._may_arm = self._launching = False
-        self._retry = Every(_RETRY_S)
+        self._retry, self._disarm_retry = Every(_RETRY_S), Every(_DISARM_RETRY_S)
+
+    def unposed_s(self, now: float) -> float:
+        return now - self._pose_time
 
     def accept(self, command: Command, made_at: float, now: float) -> None:
         """`made_at` is on this machine's clock. A command that waited in a queue is dropped."""
@@ -45,52 +56,63 @@ class Watchdog:
             return
         self._command, self._command_time, self._setpoint_time = command, min(made_at, now), -math.inf
         if command.pose:
-            self._pose, self._pose_time = command.pose, self._command_time
+            gap_s = self._command_time - self._pose_time
+            self._earlier_gaps_s = max(0.0, self._earlier_gaps_s + (gap_s if gap_s > STOP_AFTER_S else -gap_s))
+            self._earlier_gaps_s = min(self._earlier_gaps_s, RIDE_THROUGH_S)
+            self._pose, self._pose_time, self._refuge = command.pose, self._command_time, command.refuge
+            self._landing = None
             self.stopped &= not (command.velocity == STILL and command.request is not Request.TAKE_OFF)
 
     def step(self, state: AutopilotState | None, now: float) -> None:
-        if self._pose and now - self._pose_time < _POSE_LIFE_S:
+        unposed_s = self.unposed_s(now)
+        if self._pose and unposed_s < _POSE_LIFE_S:
             self._autopilot.offer_pose(self._pose, self._pose_time, now)
         # Poses ride in commands, so one timer covers a lost link, a dead base station and lost tracking.
-        if not self.stopped and now - self._pose_time > STOP_AFTER_S:
+        if not self.stopped and unposed_s > STOP_AFTER_S:
             self.stopped, self._setpoint_time = True, -math.inf
             if state and state.armed:
-                log.warning("no command with a pose for %.2f s: stopping", now - self._pose_time)
+                log.warning("no command with a pose for %.2f s: stopping", unposed_s)
         if not state:
-            self._may_arm = False
+            self._may_arm = self._launching = False
         elif not state.armed:
             self._on_the_ground(state, now)
         elif state.mode == GUIDED:
             self._in_control(state, now)
         else:
             self._may_arm = self._launching = False
+            self._refuge = self._landing = None  # the way there was clear from where the drone was
 
     def _on_the_ground(self, state: AutopilotState, now: float) -> None:
         """Arm only for a request that began while this process watched the drone stand disarmed."""
         wanted = self._command.request is Request.TAKE_OFF
+        self._earlier_gaps_s = 0.0
         self._may_arm = not self.stopped and (self._may_arm or not wanted)
         self._launching = wanted and self._may_arm and state.mode == GUIDED
         if self._launching and self._retry.due(now):
             self._autopilot.arm()
 
     def _in_control(self, state: AutopilotState, now: float) -> None:
-        request, grounded = self._command.request, state.landed is Landed.ON_GROUND
         self._may_arm = False
-        self._launching &= request is Request.TAKE_OFF and not self.stopped
-        if self._launching:
-            # Any setpoint, even zero, would cancel the take-off.
-            if grounded and self._retry.due(now):
+        self._launching &= self._command.request is Request.TAKE_OFF and not self.stopped
+        # No setpoint goes to a drone that stands or is lifting off: even zero cancels a take-off, and late in the
+        # spool-up it leaves the autopilot "in the air" on the floor.
+        if state.landed is Landed.ON_GROUND:
+            if self._launching and self._retry.due(now):
                 self._autopilot.take_off(self._command.climb_m)
-            return
-
-        moving = not self.stopped and request in (Request.FLY, Request.SETTLE)
-        if now - self._setpoint_time > _SETPOINT_PERIOD_S:
+            elif not self._launching and self._disarm_retry.due(now):
+                self._autopilot.disarm()
+        elif not self._launching and now - self._setpoint_time > _SETPOINT_PERIOD_S:
             self._setpoint_time = now
-            velocity = self._command.velocity if moving else STILL
-            self._autopilot.fly(velocity, face_forward=velocity != STILL and self._command.may_turn)
-        if now - max(self._pose_time, self._started) > LAND_AFTER_S:
-            if self._retry.due(now):
-                log.warning("no command with a pose for over %.0f s: commanding LAND", LAND_AFTER_S)
-                self._autopilot.land()
-        elif moving and request is Request.SETTLE and grounded and self._retry.due(now):
-            self._autopilot.disarm()
+            self._send_setpoint(state, now)
+
+    def _send_setpoint(self, state: AutopilotState, now: float) -> None:
+        command, unposed_s = self._command, self.unposed_s(now)
+        if not self._landing and unposed_s > max(STOP_AFTER_S, RIDE_THROUGH_S - self._earlier_gaps_s):
+            log.warning("no command with a pose for %.1f s: landing", unposed_s)
+            self._landing = LoneLanding(self._refuge)
+        if self._landing:
+            self._autopilot.fly(self._landing.velocity(state))
+        elif self.stopped or command.request not in (Request.FLY, Request.SETTLE):
+            self._autopilot.fly(STILL)
+        else:
+            self._autopilot.fly(command.velocity, face_forward=command.velocity != STILL and command.may_turn)

@@ -10,6 +10,7 @@ from alight.link.messages import Command, Pose
 from alight.rig import DEFAULT_RIG
 from alight_tools.sim.arena import course_arena, paper_arena
 from alight_tools.sim.solids import highest_near
+from basestation.assistant.decision import Mode
 from basestation.config import CoreConfig
 from basestation.core import Core
 from basestation.course import logbook
@@ -122,7 +123,7 @@ def test_a_safe_landing_is_no_success_once_the_fence_has_taken_control():
 @pytest.mark.parametrize("mode", ["assist", "manual"])
 def test_the_score_agrees_with_the_simulators_truth(stack, mode):
     bench, track = Bench(stack), Track()
-    bench.mode, bench.watchers = mode, [lambda tick, output: track.add(output)]
+    bench.selector.mode, bench.watchers = Mode(mode), [lambda tick, output: track.add(output)]
     bench.take_off().until(lambda: bench.position[0] > 0.75, stick=(0.5, 0, 0))
     bench.run(1)
     short_m = 1.4 - bench.position[0]
@@ -163,7 +164,7 @@ def test_a_hover_that_loses_tracking_is_no_landing():
 
 def test_the_land_button_is_not_credited_to_an_unassisted_pilot(stack):
     bench, track = Bench(stack), Track()
-    bench.mode, bench.watchers = "manual", [lambda tick, output: track.add(output)]
+    bench.selector.mode, bench.watchers = Mode.MANUAL, [lambda tick, output: track.add(output)]
     bench.take_off().until(lambda: not bench.output.armed, land=True)
     assert track.score(FAR, DEFAULT_RIG).mode == "takeover"
 

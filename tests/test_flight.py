@@ -12,7 +12,7 @@ from alight_tools.sim.vehicle import DEFAULT_RESPONSE
 from basestation.assistant.decision import Health
 from basestation.cues import Cue, Cues
 from basestation.messages import Pad, Phase, Sample, Tick
-from bench import Bench
+from bench import PILOT, Bench
 
 
 @pytest.fixture
@@ -27,8 +27,16 @@ def landed_softly(bench):
     return bench.vehicles.resting[0] and bench.vehicles.contacts[0].down_mps < 0.6
 
 
+def drift_out(bench):
+    """In a draught that the autopilot does not notice."""
+    bench.until(lambda: bench.position[0] > 2.8, stick=(1.2, 0, 0))
+    while bench.output.phase is not Phase.RETURN:
+        bench.vehicles.position[0, 0] += 0.0018
+        bench.run(0.02)
+
+
 def test_takes_off_lands_disarms_and_goes_again(flying):
-    assert flying.position[2] == pytest.approx(1.4, abs=0.2)
+    assert flying.position[2] == pytest.approx(1.4, abs=0.06)
     flying.until(lambda: flying.output.phase is Phase.SETTLE, stick=(0, 0, -1.2))
     assert flying.vehicles.resting[0]
     assert flying.until(lambda: not flying.controller.armed) < 2.5
@@ -98,19 +106,10 @@ def test_take_off_needs_consent_a_held_button_and_centred_sticks(stack):
 def test_a_refusal_to_arm_is_shown_in_the_autopilots_words(stack):
     bench = Bench(stack)
     bench.until(lambda: bench.output.ready)
-    bench.safety_pilot, bench.controller.radio.throttle = None, 0.5
+    bench.autopilot._faults = {"refusal"}
     bench.until(lambda: "AUTOPILOT_SAYS" in bench.alerts, take_off=True)
-    assert "Throttle" in bench.alerts["AUTOPILOT_SAYS"]
+    assert "refused to arm" in bench.alerts["AUTOPILOT_SAYS"]
     bench.until(lambda: bench.output.phase is Phase.GROUND)
-
-
-def test_hold_during_spool_up_disarms(stack):
-    bench = Bench(stack)
-    bench.until(lambda: bench.output.ready)
-    bench.until(lambda: bench.controller.armed, take_off=True)
-    bench.run(1)
-    bench.until(lambda: not bench.controller.armed, limit_s=2, hold=True)
-    assert bench.position[2] == 0.12
 
 
 @pytest.mark.parametrize("stick", [(1.2, 0, 0), (-1.2, 1.2, 1.2)])
@@ -121,22 +120,11 @@ def test_full_stick_stays_inside_the_fence(stack, stick):
 
 
 def test_a_drone_outside_the_fence_returns_and_waits(flying):
-    while flying.position[0] < 3.3:  # a wind that the autopilot cannot hold against
-        flying.vehicles.position[0, 0] += 0.015
-        flying.step()
+    drift_out(flying)
     flying.until(lambda: flying.output.phase is Phase.RETURN, stick=(1.2, 0, 0))
     flying.until(lambda: flying.output.phase is Phase.HOLD, stick=(1.2, 0, 0))
     flying.run(1, stick=(1.2, 0, 0), hold=True)
     assert flying.output.phase is Phase.HOLD and flying.position[0] < 3.05
-
-
-@pytest.mark.parametrize("part", ["link", "pose"])
-def test_the_companion_stops_and_then_lands_by_itself(flying, part):
-    flying.run(1, stick=(0.6, 0, 0))
-    flying.lost, began = {part}, flying.controller.now
-    assert flying.until(lambda: flying.controller.mode == LAND, stick=(0.6, 0, 0)) < 1.25
-    moving = [when for when, m in flying.heard("SET_POSITION_TARGET_LOCAL_NED") if m.vx]
-    assert moving[-1] - began < 0.3 and landed_softly(flying)
 
 
 def test_the_autopilot_lands_if_the_companion_dies(flying):
@@ -184,7 +172,7 @@ def test_false_poses_never_reach_the_autopilot(flying, change):
         return sample.model_copy(update={"position": (x + 1, y, z)} if change == "jump" else change)
 
     flying.distort = distort
-    flying.until(lambda: flying.controller.mode == LAND, limit_s=1.4)
+    flying.until(lambda: flying.position[2] < 1.2, limit_s=4)
     assert math.dist(flying.controller.position, flying.position) < 0.2 and abs(flying.controller.angles[2]) < 0.1
 
 
@@ -270,7 +258,7 @@ def test_warns_of_an_uncentred_throttle_and_a_lost_camera(flying):
 
 
 def test_an_empty_battery_lands_and_refuses_take_off(flying):
-    flying.autopilot.battery, flying.pad = 0.1, Pad(source="test", stick=(0, 0, 1.2))
+    flying.autopilot.battery, flying.pad = 0.1, Pad(source=PILOT, stick=(0, 0, 1.2))
     assert landed_softly(flying)
     flying.run(5)
     assert not flying.output.ready and "BATTERY_EMPTY" in flying.alerts
@@ -300,9 +288,7 @@ def test_an_autopilot_that_hears_but_cannot_speak_lands_with_poses(flying):
 def test_a_low_drone_outside_the_fence_rises_before_it_returns(flying):
     flying.until(lambda: flying.position[2] < 0.5, stick=(0, 0, -0.3))
     flying.run(1)
-    while flying.output.phase is not Phase.RETURN:
-        flying.vehicles.position[0, 0] += 0.015
-        flying.step()
+    drift_out(flying)
     assert flying.output.command.velocity == (0, 0, 0.3)
     flying.run(0.1, hold=True)
     assert flying.output.command.velocity == STILL

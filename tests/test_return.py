@@ -6,7 +6,6 @@ import shapely
 
 from alight.link.messages import STILL
 from alight.rig import DEFAULT_RIG
-from alight_tools.live.flight_controller import GUIDED, LOITER
 from alight_tools.sim.arena import furnish
 from alight_tools.sim.solids import solid
 from alight_tools.sim.vehicle import DEFAULT_RESPONSE, STEP_S, Airframe, Vehicles
@@ -153,15 +152,10 @@ def handed_back(stack, thing, looks, place):
     """The safety pilot shows the cameras a thing from each of `looks`, and hands back at `place`, outside the fence."""
     arena = furnish(np.random.default_rng(0), [solid(0, 0, (0.5, 0.5, 0.12))], [thing], least_room_m=6)
     bench = Bench(stack, policy="classical", arena=arena, fence=FenceConfig(diameter_m=3.4)).take_off()
-    bench.controller.radio.switch = LOITER
-    bench.run(0.3)
-    for waypoint in (*looks, place):
-        while (distance := math.dist(waypoint, bench.position)) > 0.02:  # the simulated radio has no roll or pitch
-            bench.vehicles.position[0] += 0.012 * (waypoint - bench.position) / distance
-            bench.step()
-    bench.run(0.5)
-    bench.vehicles.contacts[0], bench.controller.radio.switch = None, GUIDED
-    bench.until(lambda: bench.output.phase is Phase.RETURN)
+    bench.carry_by_radio(*looks, place)
+    bench.hand_back()
+    bench.press("hold")
+    assert bench.output.phase is Phase.RETURN
     return bench
 
 
@@ -196,19 +190,3 @@ def test_with_no_way_back_the_drone_holds_and_calls_the_safety_pilot(stack):
         bench.step()
         alert = bench.output.alerts[0]
         assert alert.urgent and "Safety pilot: take over" in alert.text and bench.output.command.velocity == STILL
-
-
-def test_the_supervisor_insists_on_a_second_press_or_a_forced_landing(stack):
-    bench = Bench(stack, policy="classical").take_off()
-    insisted = []
-    bench.watchers.append(lambda tick, output: insisted.append(bench.core._supervisor.insists))
-    bench.run(0.1, land=True)
-    bench.run(0.1)
-    assert bench.output.phase is Phase.LAND and not any(insisted)
-    bench.run(0.1, land=True)
-    assert sum(insisted) == 1
-    bench.run(0.1, hold=True)
-    bench.pad = None
-    bench.until(lambda: bench.output.phase is Phase.LAND)
-    bench.run(0.1)
-    assert all(insisted[-5:])

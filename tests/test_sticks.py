@@ -12,7 +12,7 @@ from basestation.assistant.decision import Mode
 from basestation.cockpit.keyboard import Keyboard
 from basestation.config import BaseStationConfig
 from basestation.cues import Cue
-from basestation.messages import BUTTONS, Pad
+from basestation.messages import BUTTONS, Pad, Phase
 from basestation.sticks.config import SticksConfig
 from basestation.sticks.gamepad import Gamepads
 from basestation.sticks.selector import Selector
@@ -38,7 +38,7 @@ def test_a_spare_gamepad_does_not_take_over_until_it_is_pressed(gamepad):
 
     def flying(armed):
         selector.offer_gamepads(gamepad.read(), now := next(clock))
-        return selector.select(now, armed)
+        return selector.select(now, Phase.FLYING if armed else Phase.GROUND)
 
     flying(armed=False)
     pilots.set(buttons={0: 1})
@@ -131,13 +131,15 @@ def test_control_passes_in_flight_only_by_a_deliberate_press():
 
     def source(now, *pads, armed=True):
         selector.offer(pads, now)
-        return getattr(selector.select(now, armed), "source", None)
+        return getattr(selector.select(now, Phase.FLYING if armed else Phase.GROUND), "source", None)
 
-    gamepad, keys, pressed = Pad(source="gamepad"), Pad(source="keyboard"), Pad(source="keyboard", hold=True)
+    gamepad, keys, pressed = Pad(source="gamepad"), Pad(source="keyboard"), Pad(source="keyboard", take_off=True)
     assert source(0, gamepad, keys, armed=False) == "gamepad"
     assert source(1, gamepad, pressed) == "gamepad"
     assert source(2, keys) is None
     assert source(3, pressed) == "keyboard"
+    assert source(4, gamepad, keys) == "keyboard"
+    assert source(5, Pad(source="gamepad", land=True), keys) == "gamepad"
 
 
 @pytest.mark.parametrize("button", BUTTONS)
@@ -146,7 +148,7 @@ def test_a_switch_that_is_on_as_its_device_is_plugged_in_counts_only_once_releas
 
     def pressed(now, *switch):
         selector.offer_gamepads([Pad(source="gamepad", **{button: on}) for on in switch], now)
-        return getattr(selector.select(now, committed=False), button, False)
+        return getattr(selector.select(now, Phase.GROUND), button, False)
 
     for start in (0, 5):  # and plugged in again
         assert not any(pressed(start + tick / 50, tick > 2) for tick in range(150))
@@ -157,12 +159,12 @@ def test_a_press_and_its_release_in_one_tick_count():
     selector = Selector(Mode.ASSIST)
     for now, presses in enumerate([[False], [True, False], [False]]):
         selector.offer([Pad(source="keyboard", hold=down) for down in presses], now)
-        assert selector.select(now, committed=False).hold == (now == 1)
+        assert selector.select(now, Phase.GROUND).hold == (now == 1)
 
 
 def test_the_mode_button_steps_once_a_press():
     selector = Selector(Mode.ASSIST)
     for now, down in enumerate([False, True, True, False]):
         selector.offer([Pad(source="gamepad", mode=down)], now)
-        selector.select(now, committed=False)
+        selector.select(now, Phase.GROUND)
     assert selector.mode is Mode.HORIZONTAL

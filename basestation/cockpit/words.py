@@ -5,9 +5,11 @@ from basestation.assistant.decision import ANSWER, HOLDING, STEERING, Mode, Reas
 from basestation.course.messages import Entry, Standing
 from basestation.course.scoring import TAKEOVER
 from basestation.messages import Output, Phase
-from basestation.supervisor.faults import Fault, faults_in
+from basestation.supervisor.faults import Fault
+from basestation.supervisor.notices import Notice
 
 TAKEOVERS = {
+    Phase.ABORT: "Take-off cancelled",
     Phase.HOLD: "Holding",
     Phase.RETURN: "Returning inside the fence",
     Phase.LAND: "Landing by itself",
@@ -43,6 +45,13 @@ _SPOKEN_ALERTS = {
     Fault.WATCHDOG: "Link late",
     Fault.AUTOPILOT_SILENT: "Autopilot silent. Safety pilot, be ready",
     Fault.POSE_LOST: "Tracking lost. Safety pilot, be ready",
+    Fault.AGAINST_COMMAND: "Not obeying. Safety pilot, take over",
+    Fault.MOTORS_STOPPED: "Motor stop. Leave the switch on",
+    Fault.STILL_ARMED: "Still armed. Safety pilot, stop the motors",
+    Fault.NO_REFUGE: "No firm ground. Safety pilot, be ready",
+    Fault.COMPANION_CLOSING: "The drone is shutting down",
+    Fault.THROTTLE: "Safety pilot, centre your throttle",
+    Fault.POSITIONS_DIFFER: "Positions differ. Safety pilot, be ready",
     Fault.ESTIMATOR: "Position fault. Safety pilot, be ready",
     Fault.NO_WAY_BACK: "No way back. Safety pilot, take over",
     Fault.BATTERY_EMPTY: "Battery empty",
@@ -76,7 +85,7 @@ def why(output: Output, aids: bool) -> str:
 
 
 def _for_the_controls(phrase: str, output: Output) -> str:
-    """While it lands by itself the stick has no say, so the land button answers."""
+    """While it lands by itself the stick cannot let go, so the land button answers."""
     return phrase.replace(ANSWER, "press land again") if output.phase is Phase.LAND else phrase
 
 
@@ -106,14 +115,17 @@ def assistance(entry: Entry) -> str:
 
 def spoken(output: Output, standing: Standing) -> list[str]:
     """All that is worth saying now, the most urgent first. Each is said when it begins."""
+    names = [alert.name for alert in output.alerts]
+    news = [f"{output.mode.capitalize()} mode"] * (Notice.MODE.name in names)
     if not output.armed:
         counting = output.phase is Phase.COUNTDOWN
-        return ["Stand clear"] if counting else [task(standing)] if output.ready and task(standing) else []
-    phrases = [_SPOKEN_ALERTS.get(fault) for fault in faults_in(output)]
-    phrases.append(who(output) if output.phase in TAKEOVERS else None)
+        return ["Stand clear"] if counting else news + [task(standing)] * bool(output.ready and task(standing))
+    phrases = [phrase for name in names for fault, phrase in _SPOKEN_ALERTS.items() if fault.name == name]
+    phrases += [who(output)] * (output.phase in TAKEOVERS) + news
+    phrases += [f"{output.controls.split(' ')[0].capitalize()} has control"] * (Notice.HANDED_OVER.name in names)
     if standing.briefing.aids:
         phrases += [phrase for reason, phrase in _SPOKEN_REASONS.items() if reason == output.reason]
     elif output.reason in _SAID_WITHOUT_AIDS:
         phrases.append(_SPOKEN_REASONS[Reason(output.reason)])
-    said = [_for_the_controls(phrase, output) for phrase in phrases if phrase]
+    said = [_for_the_controls(phrase, output) for phrase in phrases]
     return said + ["Your control"] * (output.phase is Phase.FLYING)

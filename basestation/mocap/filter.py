@@ -10,6 +10,7 @@ from alight.link.messages import AutopilotState, Pose
 from basestation.messages import Sample
 
 LONGEST_GAP_S = 0.15  # a gap this short is ridden through
+REFUSALS_KEPT_S = 3
 _WINDOW_S = 0.16
 _LEAST_SAMPLES = 3
 _GATE_M, _GATE_MPS, _TIMING_SLACK_S = 0.025, 0.8, 0.04  # around where the last fit expects the drone
@@ -27,10 +28,15 @@ class PoseFilter:
         self._window: deque[Sample] = deque(maxlen=64)
         self._last: Sample | None = None
         self._velocity = np.zeros(3)
-        self._plausible_at, self._occluded_s = math.inf, 0.0
+        self._plausible_at = self._believed_at = math.inf
+        self._drifted_s = 0.0  # for which the autopilot had been without poses when the latest track began
+        self._refused_at: deque[float] = deque(maxlen=999)
 
-    def add(self, sample: Sample, autopilot: AutopilotState | None = None) -> bool:
-        """Whether the sample was believed. In flight, tracking that was lost must come back where the autopilot is."""
+    def add(self, sample: Sample, autopilot: AutopilotState | None = None, unposed_s: float = 0.0) -> bool:
+        """Whether the sample was believed. In flight, tracking that was lost must come back where the autopilot is.
+
+        `unposed_s` is for how long the autopilot has had no poses, which a lost link makes longer than any gap here.
+        """
         last, self._last = self._last, sample
         # A live system's noise never repeats a pose exactly.
         frozen = last is not None and (last.position, last.attitude) == (sample.position, sample.attitude)
@@ -38,17 +44,26 @@ class PoseFilter:
             return False
         if rotation_matrix(sample.attitude)[2, 2] < 0:  # upside down
             return False
-        self._occluded_s = max(self._occluded_s, sample.time - self._plausible_at)
         step_s, self._plausible_at = sample.time - self._plausible_at, sample.time
+        # A false track earns no trust by lasting, so the room for drift is fixed as each track begins.
+        if last is None or step_s > LONGEST_GAP_S or not _continues(last, sample):
+            self._drifted_s = max(sample.time - self._believed_at, unposed_s)
         if self._window and sample.time - self._window[-1].time > LONGEST_GAP_S:
             self._window.clear()
-        if not (self._follows(sample, step_s) if self._window else _agrees(sample, autopilot, self._occluded_s)):
+        if not (self._follows(sample, step_s) if self._window else _agrees(sample, autopilot, self._drifted_s)):
+            self._refused_at.append(sample.time)
             return False
-        self._occluded_s = 0.0
+        self._believed_at, self._drifted_s = sample.time, 0.0
         self._window.append(sample)
         while sample.time - self._window[0].time > _WINDOW_S and len(self._window) > _LEAST_SAMPLES:
             self._window.popleft()
         return True
+
+    def refusals(self, now: float) -> int:
+        """How many samples have lately jumped or flipped."""
+        while self._refused_at and now - self._refused_at[0] > REFUSALS_KEPT_S:
+            self._refused_at.popleft()
+        return len(self._refused_at)
 
     def pose(self, now: float) -> Pose | None:
         if len(self._window) < _LEAST_SAMPLES or now - (newest := self._window[-1]).time > LONGEST_GAP_S:
@@ -63,20 +78,24 @@ class PoseFilter:
         """The gate widens with a gap in the samples, but never with time spent refusing them."""
         newest = self._window[-1]
         gap = sample.time - newest.time
-        alike = (
-            abs(np.dot(sample.attitude, newest.attitude)) / math.hypot(*sample.attitude) / math.hypot(*newest.attitude)
-        )
-        turned, strayed = (
-            2 * math.acos(min(alike, 1.0)),
-            math.dist(sample.position, newest.position + self._velocity * gap),
-        )
+        strayed = math.dist(sample.position, newest.position + self._velocity * gap)
         gate = _GATE_M + _GATE_MPS * step_s + _TIMING_SLACK_S * math.hypot(*self._velocity)
-        return gap >= 0 and strayed < gate and turned < _GATE_RAD + _GATE_RAD_PER_S * step_s
+        return gap >= 0 and strayed < gate and _turned(newest, sample) < _GATE_RAD + _GATE_RAD_PER_S * step_s
 
 
-def _agrees(sample: Sample, autopilot: AutopilotState | None, occluded_s: float) -> bool:
+def _turned(first: Sample, second: Sample) -> float:
+    lengths = math.hypot(*first.attitude) * math.hypot(*second.attitude)
+    product = sum(a * b for a, b in zip(first.attitude, second.attitude, strict=True))
+    return 2 * math.acos(min(abs(product) / lengths, 1.0)) if lengths else math.pi
+
+
+def _continues(first: Sample, second: Sample) -> bool:
+    return math.dist(first.position, second.position) < _AGREEMENT_M and _turned(first, second) < _AGREEMENT_RAD
+
+
+def _agrees(sample: Sample, autopilot: AutopilotState | None, drifted_s: float) -> bool:
     if not (autopilot and autopilot.armed and autopilot.position and autopilot.attitude):
         return True
     turned = abs(wrap_angle(euler_from_quaternion(sample.attitude)[2] - autopilot.attitude[2]))
-    drift = _DRIFT_MPS2 * occluded_s**2  # the autopilot's, while it had no poses
+    drift = _DRIFT_MPS2 * drifted_s**2  # the autopilot's, while it had no poses
     return math.dist(sample.position, autopilot.position) < _AGREEMENT_M + drift and turned < _AGREEMENT_RAD

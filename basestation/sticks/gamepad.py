@@ -85,14 +85,14 @@ class Gamepads:
         self.unmapped = "" if pads else next((device.get_name() for device in self._devices.values()), "")
         return pads
 
-    def rumble(self, source: str, cues: list[Cue], now: float) -> None:
-        """Call every tick. The gravest new cue takes the place of whatever is playing."""
+    def rumble(self, cues: list[Cue], now: float) -> None:
+        """Call every tick. Every device feels it, since any can stop the drone. A new cue replaces the last."""
         if cues:
             self._pulses, self._pulse_ends = deque(cues[0].pulses), now
         if self._pulses and now >= self._pulse_ends:
             heavy, light, seconds = self._pulses.popleft()
             self._pulse_ends = now + seconds
-            if device := self._devices.get(source):
+            for device in self._devices.values():
                 device.rumble(heavy, light, round(seconds * 1000))
 
     def _controls(self, index: int, source: str, device: JoystickType) -> tuple[list[float], list[bool]] | None:

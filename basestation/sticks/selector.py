@@ -1,23 +1,31 @@
 """Picks whose controls fly: the gamepad's, or those offered over the socket by the cockpit or a simulated pilot."""
 
+import math
 from collections.abc import Iterable, Sequence
 
+from alight.geometry import Vector
 from basestation.assistant.decision import Mode
-from basestation.messages import BUTTONS, Pad
+from basestation.messages import BUTTONS, Pad, Phase
+from basestation.supervisor.situation import CENTRED_MPS
 
 SILENT_S = 0.25
 _STALLED_S = (1.0, 10.0)
+MODE_BUTTON_S = 1.0
+_MOVED_MPS = 0.2
 _WAKING_S = 0.2  # a device that has just been plugged in may report its switches late
 
 
 class Selector:
-    """In flight, control passes only when the flying source is gone and a button is pressed on another."""
+    """Hold and land work from every device, and take control. Other buttons take it only from a device that is gone."""
 
     def __init__(self, mode: Mode) -> None:
         self.mode = mode
         self._latest: dict[str, tuple[float, Pad]] = {}
         self._arrivals: dict[str, tuple[float, frozenset[str]]] = {}  # when each came, and the buttons down ever since
-        self._source, self._mode_held = "", False
+        self._source = ""
+        self._down: dict[str, frozenset[str]] = {}  # at the last selection
+        self._resting: dict[str, Vector] = {}  # each stick before the countdown; a transmitter's may rest anywhere
+        self._mode_due = math.inf
 
     def offer(self, pads: Iterable[Pad], now: float) -> None:
         """A button that is down as its source appears, such as a transmitter's switch, counts only once released."""
@@ -42,18 +50,48 @@ class Selector:
         heard_at = max((then for source, (then, _) in self._latest.items() if source.startswith(kind)), default=now)
         return now - heard_at > _STALLED_S[0]
 
-    def select(self, now: float, committed: bool, mode_locked: bool = False) -> Pad | None:
-        """`committed` is from the start of the countdown to the end of the flight."""
+    def select(self, now: float, phase: Phase, mode_locked: bool = False) -> Pad | None:
         for gone in [source for source, (then, _) in self._latest.items() if now - then > _STALLED_S[1]]:
             del self._latest[gone], self._arrivals[gone]
         live = {source: pad for source, (then, pad) in self._latest.items() if now - then < SILENT_S}
-        if not committed and self._source not in live:
+        if phase in (Phase.COUNTDOWN, Phase.TAKE_OFF):
+            live |= {
+                source: pad.model_copy(update={"hold": True}) for source, pad in live.items() if self._objects(pad)
+            }
+        else:
+            self._resting = {source: pad.stick for source, pad in live.items()}
+        pressed = {source: pad.down - self._down.get(source, frozenset()) for source, pad in live.items()}
+        self._down = {
+            source: live[source].down if source in live else self._down.get(source, frozenset())
+            for source in self._latest
+        }
+
+        vacant = self._source not in live
+        if vacant and phase is Phase.GROUND:
             self._source = next(iter(live), self._source)
-        if not committed or self._source not in live:
-            self._source = next((source for source, pad in live.items() if pad.pressed), self._source)
-        if pad := live.get(self._source):
-            if pad.mode and not self._mode_held and not mode_locked:
-                modes = list(Mode)
-                self.mode = modes[(modes.index(self.mode) + 1) % len(modes)]
-            self._mode_held = pad.mode
+        claims = set(BUTTONS) if vacant or phase is Phase.GROUND else {"hold", "land"}
+        others = (source for source in live if source != self._source and pressed[source] & claims)
+        if claimant := next(others, None):
+            self._source, (came, stuck) = claimant, self._arrivals[claimant]
+            older = live[claimant].down - pressed[claimant]  # such as a switch that was left on
+            self._arrivals[claimant] = came, stuck | older
+            live[claimant] = live[claimant].model_copy(update=dict.fromkeys(older, False))
+        pad = live.get(self._source)
+        self._change_mode(now, None if mode_locked else pad, "mode" in pressed.get(self._source, ()), phase)
         return pad
+
+    def _objects(self, pad: Pad) -> bool:
+        """A stick that moves on another device cancels a take-off, as its hold button does."""
+        resting = self._resting.setdefault(pad.source, pad.stick)
+        return pad.source != self._source and math.dist(pad.stick, resting) > _MOVED_MPS
+
+    def _change_mode(self, now: float, pad: Pad | None, pressed: bool, phase: Phase) -> None:
+        """In flight the button must be held, with the sticks centred, so that a brush of the thumb changes nothing."""
+        flying = phase is not Phase.GROUND
+        if not (pad and pad.mode) or (flying and max(map(abs, pad.stick)) >= CENTRED_MPS):
+            self._mode_due = math.inf
+        elif pressed:
+            self._mode_due = now + MODE_BUTTON_S * flying
+        if now >= self._mode_due:
+            modes = list(Mode)
+            self.mode, self._mode_due = modes[(modes.index(self.mode) + 1) % len(modes)], math.inf

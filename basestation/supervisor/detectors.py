@@ -5,20 +5,18 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from alight.link.messages import GUIDED, AutopilotState, Landed
+from alight.link.messages import GUIDED, AutopilotState
 from alight.rig import SIDES
 from basestation.assistant.senses import FRAME_LIFE_S
 from basestation.mocap.filter import LONGEST_GAP_S
 from basestation.supervisor.faults import Fault, Finding
 from basestation.supervisor.fence import Fence
 from basestation.supervisor.preflight import LEAST_FREE_MB, check_aircraft, check_installation
-from basestation.supervisor.situation import Situation
+from basestation.supervisor.situation import LINK_LIMIT_S, Situation
 
-LINK_LIMIT_S = 0.4
 _CONTROLS_GONE_S = 5
 _BATTERY_LOW, _BATTERY_EMPTY = 25, 12
 _AGREEMENT_M = {False: 0.15, True: 0.5}  # disarmed and armed; in flight the autopilot's report lags
-_THROTTLE_SLACK = 0.15
 
 
 def detect(situation: Situation, fence: Fence) -> Iterator[Finding]:
@@ -42,6 +40,8 @@ def detect(situation: Situation, fence: Fence) -> Iterator[Finding]:
     yield from _cameras(situation, situation.telemetry.camera_problems)
     if situation.telemetry.stopped and situation.armed and situation.pose:
         yield Fault.WATCHDOG, ()
+    if situation.telemetry.closing:
+        yield Fault.COMPANION_CLOSING, ()
     if not (state := situation.telemetry.autopilot):
         yield Fault.AUTOPILOT_SILENT if situation.armed else Fault.AUTOPILOT_OFF, ()
         return
@@ -91,8 +91,9 @@ def _autopilot(situation: Situation, state: AutopilotState) -> Iterator[Finding]
             Fault.BATTERY_EMPTY if empty else Fault.BATTERY_LOW,
             (state.battery_percent, _BATTERY_EMPTY if empty else _BATTERY_LOW),
         )
-    flying = state.armed and state.mode == GUIDED and state.landed is not Landed.ON_GROUND
-    if flying and state.throttle is not None and abs(state.throttle - 0.5) > _THROTTLE_SLACK:
+    if state.motors_stopped:
+        yield Fault.MOTORS_STOPPED, ()
+    if state.throttle_centred is False and (state.mode == GUIDED or not state.armed):
         yield Fault.THROTTLE, (state.throttle,)
     if situation.pose and state.position:
         apart, limit = math.dist(state.position, situation.pose.position), _AGREEMENT_M[state.armed]

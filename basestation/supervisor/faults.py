@@ -10,11 +10,13 @@ class Reaction(IntEnum):
 
     NONE = 0  # it matters only before take-off
     WARN = 1
-    HOLD = 2
-    RETURN = 3
-    LAND = 4  # where the guard finds it safe
-    LAND_NOW = 5  # anywhere, if nowhere safe is found in time
-    STOP = 6  # no motion can be trusted
+    ALARM = 2  # flight goes on, but a take-off does not
+    HOLD = 3
+    RETURN = 4
+    LAND = 5  # on firm ground; past a deadline, anywhere
+    LAND_NOW = 6  # the same, sooner, and the pilot can only pause it
+    DOWN = 7  # straight down, since it cannot be steered
+    STOP = 8  # no motion can be trusted
 
 
 class Fault(Enum):
@@ -23,7 +25,7 @@ class Fault(Enum):
     LINK_LOST = (
         Reaction.STOP,
         True,
-        "No word from the drone for {:.2f} s (limit {} s). It stops and lands by itself. Safety pilot: be ready.",
+        "No word from the drone for {:.2f} s (limit {} s). It stops, then lands by itself. Safety pilot: be ready.",
     )
     AUTOPILOT_SILENT = (
         Reaction.STOP,
@@ -33,9 +35,16 @@ class Fault(Enum):
     POSE_LOST = (
         Reaction.STOP,
         True,
-        "No tracking for {:.2f} s (limit {} s); it lands after 1 s. Check Vicon. Safety pilot: be ready.",
+        "No tracking for {:.2f} s (limit {} s); it will land by itself. Check Vicon. Safety pilot: be ready.",
     )
     WATCHDOG = Reaction.STOP, False, "The drone stopped itself because commands came late. Check the network."
+    AGAINST_COMMAND = (
+        Reaction.DOWN,
+        True,
+        "It moved over {} m against its commands. Safety pilot: take over. Then run: alight calibrate axes",
+    )
+    MOTORS_STOPPED = Reaction.DOWN, True, "The motor-stop switch was set. Release it only when the drone has disarmed."
+    COMPANION_CLOSING = Reaction.LAND_NOW, True, "The drone's service was told to stop: landing now."
     BATTERY_EMPTY = Reaction.LAND_NOW, True, "Battery at {}% (limit {}%): landing now. Change it."
     ESTIMATOR = (
         Reaction.LAND_NOW,
@@ -58,21 +67,28 @@ class Fault(Enum):
         "The drone is {:.2f} m outside the fence. It flies back if it can; on the ground, carry it in.",
     )
     CONTROLS_LOST = Reaction.HOLD, True, "No gamepad or keyboard. Plug one in, or open the cockpit."
+    HANDLED = Reaction.HOLD, True, "The drone was moved as its motors started. Set it down, and stand clear."
+    NO_REFUGE = Reaction.ALARM, False, "No firm ground is known near here. Steer to some. Safety pilot: be ready."
+    STILL_ARMED = (
+        Reaction.ALARM,
+        False,
+        "Still armed {:.0f} s after touchdown (limit {:.0f} s). Stand clear. Safety pilot: stop the motors.",
+    )
+    RADIO_OFF = Reaction.ALARM, True, "The safety pilot's radio is not heard. Switch it on."
+    THROTTLE = (
+        Reaction.ALARM,
+        True,
+        "Safety pilot: your throttle is at {:.0%}. Centre it, or a takeover will sink or climb.",
+    )
     POSITIONS_DIFFER = (
-        Reaction.WARN,
+        Reaction.ALARM,
         True,
         "The autopilot's position is {:.2f} m from Vicon's (limit {} m). Wait, or reboot the autopilot.",
     )
     BATTERY_LOW = Reaction.WARN, True, "Battery at {}% (limit {}%). Land and change it."
-    RADIO_OFF = Reaction.WARN, True, "The safety pilot's radio is not heard. Switch it on."
     BLIND = Reaction.WARN, True, "Neither camera sees ({}), so the assistant cannot steer. Check them."
     CAMERA = Reaction.WARN, False, "The {} camera: {}."
     MODEL = Reaction.WARN, False, "The model failed or is late, so the assistant does not steer. Close other programs."
-    THROTTLE = (
-        Reaction.WARN,
-        False,
-        "Safety pilot: your throttle is at {:.0%}. Centre it, or a takeover will drop or climb.",
-    )
     AUTOPILOT_SAYS = Reaction.WARN, False, "Autopilot: {}"
     RECORDING = Reaction.WARN, False, "Recording: {}. Check the disk."
     DISK_LOW = Reaction.WARN, False, "Only {} MB is free for recordings (least {} MB). Move old ones elsewhere."
@@ -82,6 +98,21 @@ class Fault(Enum):
     DRONE_OFF = Reaction.NONE, True, "Waiting for the drone. If its battery is in, check the network and the keys."
     AUTOPILOT_OFF = Reaction.NONE, True, "Waiting for the autopilot. If it has started, check its cable and system id."
     OTHER_OBJECTS = Reaction.NONE, True, "The tracking system reports only: {}. Correct mocap.object, or enable it."
+    HEADING_UNPROVEN = (
+        Reaction.NONE,
+        True,
+        "The tracked heading has not been proven with these settings. Run: alight calibrate axes --write",
+    )
+    FENCE_UNCONFIRMED = (
+        Reaction.NONE,
+        True,
+        "Nobody has confirmed that this fence fits this room. Run: alight calibrate fence --write",
+    )
+    POSES_JUMP = (
+        Reaction.NONE,
+        True,
+        "The tracking jumped or flipped {} times in {} s. Make the markers' pattern less symmetric.",
+    )
     RIG = (
         Reaction.NONE,
         True,
@@ -95,7 +126,7 @@ class Fault(Enum):
         "{} at {:+.2f} m (limit {} m). Correct the marker offset: alight calibrate axes",
     )
     UNSAFE_SETTING = Reaction.NONE, True, "Autopilot setting: {}."
-    STREAMS = Reaction.NONE, True, "The autopilot does not send {}. Wait, or raise the line's baud rate."
+    STREAMS = Reaction.NONE, True, "The autopilot sends {} slowly or not at all. Wait, or raise the line's baud rate."
     LINK_SLOW = Reaction.NONE, True, "The link's round trip is {:.2f} s (limit {} s). Use 5 GHz with power saving off."
     POSE_SPARSE = (
         Reaction.NONE,
@@ -122,6 +153,8 @@ class Fault(Enum):
     NOT_GUIDED = Reaction.NONE, True, "The autopilot is in {}. Safety pilot: select GUIDED to consent."
     NO_HEADROOM = Reaction.NONE, True, "Only {:.2f} m to climb under the fence (least {} m). Start lower."
     UNMAPPED = Reaction.NONE, False, "{} is no gamepad that Alight knows. Run: alight calibrate gamepad"
+    TILTED = Reaction.NONE, True, "The drone is tilted by {:.0f}° (limit {}°). Stand it on level ground."
+    MOVING = Reaction.NONE, True, "The drone has not stood still for {} s. Set it down, and stand clear."
     STICKS = Reaction.NONE, True, "A stick is at {:.2f} m/s (limit {} m/s). Centre both."
 
     def __init__(self, reaction: Reaction, refuses_take_off: bool, text: str) -> None:
@@ -135,5 +168,5 @@ Finding = tuple[Fault, tuple[object, ...]]  # a fault, and the values for its te
 
 
 def faults_in(output: Output) -> list[Fault]:
-    """The gravest first. A recording from another release may name others, which are left out."""
-    return [Fault[alert.name] for alert in output.alerts if alert.name in Fault.__members__]
+    """Those present now, the gravest first. A recording from another release may name others, which are left out."""
+    return [Fault[alert.name] for alert in output.alerts if alert.name in Fault.__members__ and not alert.past]

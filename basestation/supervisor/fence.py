@@ -71,6 +71,10 @@ class Fence:
     def well_inside(self, position: Array) -> bool:
         return self.room(position) >= MARGIN_M
 
+    def allows_way(self, start: Array, end: Array) -> bool:
+        """Whether a straight flight keeps the propellers inside or, from outside, takes them no further out."""
+        return self._free.keeps_inside(as_point(start), as_point(end), self.reach_m + MARGIN_M / 2)
+
     def too_high(self, position: Array) -> bool:
         return bool(position[2] > self._ceiling_m - MARGIN_M)
 

@@ -11,18 +11,25 @@ ARMING_LIMIT_S = 3.0
 
 @dataclass(frozen=True)
 class Facts:
+    """What the next phase depends on."""
+
     reaction: Reaction = Reaction.NONE  # the gravest
     may_take_off: bool = False  # preflight passes
     armed: bool = False
     guided: bool = False
-    airborne: bool = False  # the autopilot has finished its take-off
+    clear: bool = False  # of the ground, in a take-off
+    at_height: bool = False  # the take-off is done
     touching: bool = False
     inside: bool = True  # well inside the fence
+    may_return: bool = True  # it left the fence under Alight's control, and nobody has stopped its return
+    forced: bool = False  # a fault demands a landing, and the pilot has not paused it
+    unstoppable: bool = False  # and they no longer can
     centred: bool = True
     lifting: bool = False  # the stick is well up
     take_off_held_s: float = 0.0
-    hold_pressed: bool = False  # in this tick
+    hold_pressed: bool = False  # in this tick, on any device
     land_pressed: bool = False
+    handed_over: bool = False  # that device was not the one that flew, so its press can stop but not resume
 
 
 def next_phase(phase: Phase, in_phase_s: float, facts: Facts) -> Phase:
@@ -30,18 +37,19 @@ def next_phase(phase: Phase, in_phase_s: float, facts: Facts) -> Phase:
         return _disarmed(phase, in_phase_s, facts)
     if not facts.guided:
         return Phase.RADIO
-    if facts.reaction is Reaction.STOP or phase in (Phase.GROUND, Phase.COUNTDOWN, Phase.RADIO):
-        return Phase.HOLD  # a drone that someone else armed or flew waits for the pilot, or for a fault
-    if phase is Phase.TAKE_OFF and not facts.airborne:
-        aborted = facts.reaction >= Reaction.HOLD or facts.hold_pressed or facts.land_pressed
-        return Phase.HOLD if aborted or in_phase_s > TAKE_OFF_LIMIT_S else phase
-    if facts.touching and phase in (Phase.FLYING, Phase.LAND, Phase.SETTLE, Phase.HOLD, Phase.RETURN):
+    if phase is Phase.TAKE_OFF:
+        return _taking_off(in_phase_s, facts)
+    if phase is Phase.ABORT:
+        return phase
+    if facts.touching:
         return Phase.SETTLE
-    if facts.reaction >= Reaction.LAND:
+    if facts.unstoppable or (facts.land_pressed and not facts.hold_pressed):
         return Phase.LAND
-    if facts.reaction is Reaction.RETURN or (phase is Phase.RETURN and not facts.inside):
-        return Phase.RETURN
-    return _as_the_pilot_asks(phase, facts)
+    if phase is Phase.LAND:
+        return Phase.HOLD if facts.hold_pressed or (facts.lifting and not facts.forced) else phase
+    if facts.forced:
+        return Phase.LAND
+    return _flying(phase, facts)
 
 
 def _disarmed(phase: Phase, in_phase_s: float, facts: Facts) -> Phase:
@@ -54,13 +62,25 @@ def _disarmed(phase: Phase, in_phase_s: float, facts: Facts) -> Phase:
     return phase if phase is Phase.TAKE_OFF and in_phase_s < ARMING_LIMIT_S else Phase.GROUND
 
 
-def _as_the_pilot_asks(phase: Phase, facts: Facts) -> Phase:
-    if phase is Phase.LAND:
-        return Phase.HOLD if facts.hold_pressed or facts.lifting else phase
-    if facts.reaction is Reaction.HOLD or phase is Phase.RETURN or (phase is Phase.SETTLE and not facts.lifting):
+def _taking_off(in_phase_s: float, facts: Facts) -> Phase:
+    asked = facts.hold_pressed or facts.land_pressed or not facts.centred
+    if not (asked or facts.reaction >= Reaction.ALARM or in_phase_s > TAKE_OFF_LIMIT_S):
+        return Phase.FLYING if facts.at_height else Phase.TAKE_OFF
+    if not facts.clear:
+        return Phase.ABORT
+    return Phase.LAND if facts.land_pressed and not facts.hold_pressed else Phase.HOLD
+
+
+def _flying(phase: Phase, facts: Facts) -> Phase:
+    """A drone that someone else armed or flew waits in HOLD for the pilot."""
+    resuming = phase is Phase.HOLD and facts.hold_pressed and facts.centred and not facts.handed_over
+    if facts.reaction > Reaction.RETURN or (facts.hold_pressed and not resuming):
         return Phase.HOLD
-    if facts.land_pressed:
-        return Phase.LAND
-    if phase is Phase.HOLD:
-        return Phase.FLYING if facts.hold_pressed and facts.centred else phase
-    return Phase.HOLD if facts.hold_pressed else Phase.FLYING
+    if facts.reaction is Reaction.RETURN:
+        return Phase.RETURN if facts.may_return or resuming else Phase.HOLD
+    if phase is Phase.RETURN and not facts.inside:
+        return phase
+    if facts.reaction is Reaction.HOLD:
+        return Phase.HOLD
+    going_round = phase is Phase.SETTLE and facts.lifting
+    return Phase.FLYING if phase is Phase.FLYING or resuming or going_round else Phase.HOLD

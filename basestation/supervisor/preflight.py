@@ -1,31 +1,39 @@
 """What must hold before take-off. `alight doctor` shows these same findings."""
 
+import math
 import re
 from collections.abc import Iterator
 
 import numpy as np
 
 from alight import __version__
+from alight.geometry import tilt
 from alight.link.messages import GUIDED, AutopilotState, Landed
 from alight.rig import SIDES
 from basestation.messages import TICK_S, Vitals
-from basestation.mocap.filter import LONGEST_GAP_S
+from basestation.mocap.filter import LONGEST_GAP_S, REFUSALS_KEPT_S
 from basestation.supervisor.faults import Fault, Finding
 from basestation.supervisor.fence import Fence
+from basestation.supervisor.launch import LEAST_CLIMB_M
 from basestation.supervisor.situation import CENTRED_MPS, Situation
+from basestation.supervisor.stillness import STILL_S
 
-LEAST_CLIMB_M = 0.5
 LEAST_FREE_MB = 1000
 MOST_STEP_S = TICK_S
 OLDEST_FIRMWARE = (4, 3)
 _MOST_ROUND_TRIP_S = 0.15  # with a tick at each end, the fence's 0.2 s
 _LEAST_POSE_HZ, _LEAST_FRAME_HZ, _LEAST_FILL = 25, 10, 0.3
 _FLOOR_SLACK_M, _CARRIED_M = 0.05, 0.5
+_MOST_TILT_DEG, _MOST_REFUSALS = 8, 2
+_UNCONFIRMED = {"heading": Fault.HEADING_UNPROVEN, "fence": Fault.FENCE_UNCONFIRMED}
 
 
 def check_installation(situation: Situation) -> Iterator[Finding]:
     if situation.telemetry and situation.telemetry.software != __version__:
         yield Fault.VERSIONS, (situation.telemetry.software, __version__)
+    yield from ((_UNCONFIRMED[what], ()) for what in situation.unconfirmed)
+    if situation.refused_poses > _MOST_REFUSALS:
+        yield Fault.POSES_JUMP, (situation.refused_poses, REFUSALS_KEPT_S)
     if situation.rig_misfit:
         yield Fault.RIG, (situation.rig_misfit,)
     if situation.vitals:
@@ -48,8 +56,20 @@ def check_aircraft(situation: Situation, state: AutopilotState, fence: Fence) ->
         yield Fault.NOT_GUIDED, (state.mode,)
     if situation.pose and (headroom := fence.highest_m - situation.pose.position[2]) < LEAST_CLIMB_M:
         yield Fault.NO_HEADROOM, (headroom, LEAST_CLIMB_M)
+    yield from _stance(situation, state)
     if not situation.centred:
         yield Fault.STICKS, (np.abs(situation.stick).max(), CENTRED_MPS)
+
+
+def _stance(situation: Situation, state: AutopilotState) -> Iterator[Finding]:
+    """Either of the tracking and the autopilot's own sensors may show a tilt."""
+    if not situation.pose:
+        return
+    felt = math.hypot(*state.attitude[:2]) if state.attitude else 0.0
+    if (tilt_deg := math.degrees(max(tilt(situation.pose.attitude), felt))) > _MOST_TILT_DEG:
+        yield Fault.TILTED, (tilt_deg, _MOST_TILT_DEG)
+    if not situation.stillness.still:
+        yield Fault.MOVING, (STILL_S,)
 
 
 def _rates(vitals: Vitals) -> Iterator[Finding]:

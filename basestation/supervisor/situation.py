@@ -8,16 +8,20 @@ import numpy as np
 from alight.geometry import Array
 from alight.link.messages import STILL, AutopilotState, Pose, Telemetry
 from alight.rig import SIDES
-from basestation.messages import Pad, Tick, Vitals
+from basestation.assistant.decision import Mode
+from basestation.messages import Confirmation, Pad, Tick, Vitals
 from basestation.mocap.filter import PoseFilter
+from basestation.supervisor.stillness import Stillness
 
 CENTRED_MPS = 0.1
+LINK_LIMIT_S = 0.4
 _FORGET_S = 30.0  # a drone that has been silent this long has landed by itself
 
 
 @dataclass
 class Situation:
     now: float = 0.0
+    mode: Mode = Mode.ASSIST
     pad: Pad | None = None
     pose: Pose | None = None
     telemetry: Telemetry | None = None  # the latest, however old
@@ -27,6 +31,8 @@ class Situation:
     unmapped_device: str = ""
     rig_misfit: str = ""  # how the rig lies outside the range that the models suit
     cockpit_stalled: bool = False
+    unconfirmed: list[Confirmation] = field(default_factory=list)
+    stillness: Stillness = field(default_factory=Stillness)
     _seen_at: dict[str, float] = field(default_factory=dict)
     _began: float = math.inf
     _filter: PoseFilter = field(default_factory=PoseFilter)
@@ -35,15 +41,20 @@ class Situation:
         self.now, self._began = tick.time, min(self._began, tick.time)
         self.pad, self.recording_problem, self.cockpit_stalled = tick.pad, tick.recording_problem, tick.cockpit_stalled
         self.vitals, self.unmapped_device = tick.vitals or self.vitals, tick.unmapped_device
+        self.mode, self.unconfirmed = tick.mode, tick.unconfirmed
         self.telemetry = tick.telemetry or self.telemetry
         if state := tick.telemetry and tick.telemetry.autopilot:
             self.autopilot = state
         elif self.silence_s("autopilot") > _FORGET_S:
             self.autopilot = None
-        # A silent autopilot still needs poses to land by, and its last position is no measure of them.
-        witness = self.autopilot if self.telemetry and self.telemetry.autopilot else None
-        believed = [sample for sample in tick.samples if self._filter.add(sample, witness)]
+        # With the link down nothing can vouch for tracking that comes back in flight, and nothing needs it yet.
+        unheard = self.armed and not tick.telemetry and self.silent("telemetry", LINK_LIMIT_S)
+        witness = self.telemetry.autopilot if self.telemetry else None  # a silent one still needs poses to land by
+        unposed_s = self.telemetry.unposed_s if self.telemetry else 0.0
+        samples = [] if unheard and not self.pose else tick.samples
+        believed = [sample for sample in samples if self._filter.add(sample, witness, unposed_s)]
         self.pose = self._filter.pose(tick.time)
+        self.stillness.update(tick.time, None if self.armed else self.pose)
         arrivals = zip(
             ("pad", "telemetry", "autopilot", "pose", *SIDES),
             (tick.pad, tick.telemetry, state, believed, tick.front, tick.back),
@@ -61,6 +72,10 @@ class Situation:
     @property
     def armed(self) -> bool:
         return bool(self.autopilot and self.autopilot.armed)
+
+    @property
+    def refused_poses(self) -> int:
+        return self._filter.refusals(self.now)
 
     @property
     def stick(self) -> Array:

@@ -1,173 +1,161 @@
-"""Decides who flies, and has the last word on the velocity."""
+"""Has the last word on the velocity, and says why."""
 
 import math
 
 import numpy as np
 
-from alight.geometry import Array, as_vector, clamp
-from alight.link.messages import GUIDED, Command, Landed, Pose, Request
+from alight.every import Every
+from alight.geometry import Array, as_vector
+from alight.link.messages import Command, Pose, Refuge, Request
+from alight.refuge import SOFT_MPS
 from alight.rig import MAX_SPEED_MPS
 from basestation.assistant.decision import Decision, Health
 from basestation.assistant.terrain import Terrain
 from basestation.config import CoreConfig
-from basestation.messages import Alert, Pad, Phase
-from basestation.supervisor import phases
-from basestation.supervisor.detectors import detect
+from basestation.messages import Alert, Phase
+from basestation.supervisor.authority import Authority
+from basestation.supervisor.explanations import Explanations
 from basestation.supervisor.faults import Fault, Finding, Reaction
 from basestation.supervisor.fence import Fence, PendingCommands
-from basestation.supervisor.preflight import LEAST_CLIMB_M
+from basestation.supervisor.forced_landing import ForcedLanding, straight_down
+from basestation.supervisor.launch import LEAST_CLIMB_M
+from basestation.supervisor.prompts import prompt
+from basestation.supervisor.refuges import Refuges
 from basestation.supervisor.situation import Situation
-from basestation.supervisor.touchdown import Touchdown
+from basestation.supervisor.watch import Watch
 from basestation.supervisor.way_back import WayBack
 
-LANDING_STICK = np.array([0.0, 0.0, -0.4])
-_SETTLING = np.array([0.0, 0.0, -0.3])  # the autopilot says "landed" only while it is asked to descend
-_LAST_RESORT = np.array([0.0, 0.0, -0.25])
-_LOOK_FOR_GROUND_S = 10.0
-_LIFT_MPS = 0.3  # a stick this far up leaves the ground again
-_RESTED_S = 1.0
+_LANDING_STICK_MPS = -0.4
+_SETTLING = np.array([0.0, 0.0, -SOFT_MPS])  # the autopilot says "landed" only while it is asked to descend
 _BRAKING_MPS = 0.25
 _RANGING_M = 0.6  # over the ground; lower, a platform may be too near for the cameras
-_NO_PAD = Pad(source="none")
+_REFUGE_PERIOD_S = 0.25
 
 
 class Supervisor:
     """Each tick, `assess` finds the faults and the phase, and then `command` says what the drone is to do."""
 
     def __init__(self, config: CoreConfig) -> None:
-        self.phase, self.ready = Phase.GROUND, False
-        self.insists = False  # on this landing, even over ground that the assistant cannot measure
-        self._fence, self._take_off_height = Fence(config.fence, config.rig), config.take_off_height_m
-        self._way_back, self._pending = WayBack(self._fence), PendingCommands(self._fence.stopping)
+        self._fence = fence = Fence(config.fence, config.rig)
+        self.authority = Authority(fence, config.take_off_height_m)
+        self._watch, self._explanations = Watch(fence), Explanations()
+        self._refuges, self._refuge_timer = Refuges(fence, config.rig), Every(_REFUGE_PERIOD_S)
+        self._way_back, self._landing = WayBack(fence), ForcedLanding(self._refuges)
+        self._pending = PendingCommands(fence.stopping)
         self._findings: list[Finding] = []
-        self._reaction, self._command = Reaction.NONE, Command()
-        self._touchdown = Touchdown()
-        self._ground_m: float | None = None
-        self._entered: float | None = None
-        self._pad = _NO_PAD
-        self._held_since, self._climb_m = math.inf, 0.0
+        self._command, self._asked_again = Command(), False
+        self._refuge: Refuge | None = None
 
-    def assess(self, situation: Situation) -> None:
-        """Find the faults and move to the next phase."""
-        now, state, pose = situation.now, situation.autopilot, situation.pose
-        self._findings = list(detect(situation, self._fence))
-        self._reaction = max((fault.reaction for fault, _ in self._findings), default=Reaction.NONE)
-        self._entered = now if self._entered is None else self._entered
-        launching = self.phase in (Phase.COUNTDOWN, Phase.TAKE_OFF)
-        rested = launching or (self.phase is Phase.GROUND and now - self._entered >= _RESTED_S)
-        self.ready = rested and not situation.armed and not any(fault.refuses_take_off for fault, _ in self._findings)
+    @property
+    def phase(self) -> Phase:
+        return self.authority.phase
 
-        pad, before = situation.pad or _NO_PAD, self._pad
-        self._pad = situation.pad or before  # a button that stays down through a gap is not pressed anew
-        if not (pad.take_off and self.ready and self.phase is Phase.GROUND):
-            self._held_since = math.inf
-        elif not before.take_off:
-            self._held_since = now
-        facts = phases.Facts(
-            reaction=self._reaction,
-            may_take_off=self.ready,
-            armed=situation.armed,
-            guided=bool(state and state.mode == GUIDED),
-            airborne=bool(state and state.landed is Landed.IN_AIR),
-            touching=self._touching(situation),
-            inside=not pose or self._fence.well_inside(np.array(pose.position)),
-            centred=situation.centred,
-            lifting=situation.stick[2] > _LIFT_MPS,
-            take_off_held_s=now - self._held_since,
-            hold_pressed=pad.hold and not before.hold,
-            land_pressed=pad.land and not before.land,
-        )
-        asked_again = self.phase is Phase.LAND and facts.land_pressed
-        if (phase := phases.next_phase(self.phase, now - self._entered, facts)) is not self.phase:
-            self.phase, self._entered = phase, now
-            if phase is Phase.RETURN:
-                self._way_back = WayBack(self._fence)
-            if phase is Phase.TAKE_OFF and pose:
-                headroom = self._fence.highest_m - pose.position[2]
-                self._climb_m = clamp(self._take_off_height - pose.position[2], LEAST_CLIMB_M, headroom)
-        forced = self._reaction in (Reaction.LAND, Reaction.LAND_NOW)
-        self.insists = self.phase is Phase.LAND and (forced or asked_again)
+    @property
+    def ready(self) -> bool:
+        return self.authority.facts.may_take_off and self.phase is Phase.GROUND
+
+    @property
+    def insists(self) -> bool:
+        """On this landing, even over ground that the assistant cannot measure."""
+        forced = self.authority.facts.forced and self._landing.stranded
+        return self.phase is Phase.LAND and (forced or self._asked_again)
+
+    def assess(self, situation: Situation, terrain: Terrain | None) -> None:
+        """Find the faults and move to the next phase. The terrain is the last tick's."""
+        authority, before = self.authority, self.phase
+        self._findings = self._watch.find(situation, authority, self._command)
+        faults = [fault for fault, _ in self._findings]
+        passed = not any(fault.refuses_take_off for fault in faults)
+        authority.step(situation, {fault.reaction for fault in faults}, passed, terrain, self._command.velocity[2])
+        self._asked_again = before is Phase.LAND and authority.facts.land_pressed
+        if self.phase is not before:
+            self._way_back, self._landing = WayBack(self._fence), ForcedLanding(self._refuges)
+        self._explanations.update(situation, authority, before, self._findings)
+
+    def stick(self, situation: Situation) -> Array:
+        """What the assistant is to take for the pilot's stick."""
+        if self.phase is Phase.LAND:
+            return np.append(situation.stick[:2], _LANDING_STICK_MPS)
+        return situation.stick if self.phase is Phase.FLYING else np.zeros(3)
+
+    def revise(self, situation: Situation, pose: Pose, decision: Decision, terrain: Terrain) -> Decision:
+        """The assistant's decision, or a forced landing's in its place."""
+        if self.phase is not Phase.LAND or self.authority.facts.reaction >= Reaction.DOWN:
+            return decision
+        return self._landing.steer(situation.now, pose, situation.stick, decision, terrain, self.authority.deadline)
 
     def command(self, situation: Situation, decision: Decision | None, terrain: Terrain | None) -> Command:
-        """`decision` is the assistant's, whenever the drone is armed and tracked."""
-        request, velocity = Request.IDLE, np.zeros(3)
-        self._ground_m = decision.ground_m if decision else None
-        if self.phase is Phase.TAKE_OFF:
+        """`decision` and `terrain` are the assistant's, whenever the drone is armed and tracked."""
+        request, velocity, launch = Request.IDLE, np.zeros(3), self.authority.launch
+        if launch and not launch.lifted:
             request = Request.TAKE_OFF
-        elif situation.pose and decision and self.phase is not Phase.RADIO:
-            request = Request.SETTLE if self.phase is Phase.SETTLE else Request.FLY
+        elif situation.pose and decision and terrain and self.phase is not Phase.RADIO:
+            request = Request.SETTLE if self.phase in (Phase.SETTLE, Phase.ABORT) else Request.FLY
+            self._mind_assistant(situation.pose, decision)
             velocity = self._velocity(situation, situation.pose, decision, terrain)
         self._command = Command(
             request=request,
             velocity=as_vector(np.clip(velocity, -MAX_SPEED_MPS, MAX_SPEED_MPS)),
-            climb_m=self._climb_m if request is Request.TAKE_OFF else 0.0,
+            climb_m=LEAST_CLIMB_M if request is Request.TAKE_OFF else 0.0,
             may_turn=self.phase is Phase.FLYING and bool(situation.stick[2] >= 0),
             pose=situation.pose,
+            refuge=self._name_refuge(situation, request, velocity, terrain),
         )
         self._pending.add(situation.now, self._command.velocity)
         return self._command
 
-    def alerts(self, armed: bool) -> list[Alert]:
-        order = list(Fault)
-        return [
-            fault.alert(armed, *values) for fault, values in sorted(self._findings, key=lambda f: order.index(f[0]))
-        ]
+    def alerts(self, situation: Situation) -> list[Alert]:
+        return self._explanations.alerts(situation, self._findings)
 
     def prompt(self, now: float) -> str:
-        if self.phase is Phase.COUNTDOWN:
-            return (
-                f"Take-off in {math.ceil(phases.COUNTDOWN_S - (now - (self._entered or now)))}. Move a stick to cancel."
-            )
-        return {
-            Phase.GROUND: "Ready. Hold the take-off button." if self.ready else "Not ready to take off.",
-            Phase.HOLD: "Centre the sticks and press hold to fly again."
-            if self._reaction < Reaction.HOLD
-            else "See the alert.",
-            Phase.RADIO: "Your sticks do nothing until the safety pilot selects GUIDED.",
-            Phase.LAND: "Press hold to stop." if self._reaction < Reaction.LAND else "",
-            Phase.RETURN: "See the alert." if self._way_back.blocked else "Keep hold pressed to pause.",
-            Phase.SETTLE: "Wait for the motors to stop.",
-        }.get(self.phase, "")
+        authority = self.authority
+        if self.phase is Phase.RETURN and self._way_back.blocked:
+            return "See the alert."
+        return prompt(self.phase, authority.in_phase_s(now), authority.facts, authority.deadline.left_s)
 
     def _warn(self, fault: Fault, *values: object) -> None:
         """For what shows only as the command is made. This tick's reaction is settled by then."""
         self._findings.append((fault, values))
 
-    def _touching(self, situation: Situation) -> bool:
-        state, pose = situation.autopilot, situation.pose
-        if state and state.armed and state.landed is Landed.ON_GROUND:
-            return True
-        lifting = situation.stick[2] > _LIFT_MPS and self._reaction < Reaction.LAND
-        if lifting or not pose or self.phase not in (Phase.FLYING, Phase.LAND, Phase.SETTLE):
-            self._touchdown = Touchdown()
-            return False
-        return self._touchdown.update(situation.now, pose, self._command.velocity[2], self._ground_m)
-
-    def _return(self, situation: Situation, position: Array, velocity: Array, terrain: Terrain | None) -> Array:
-        paused = situation.pad and situation.pad.hold
-        wanted = np.zeros(3) if paused else self._way_back.fly(position, velocity, terrain, situation.stick[2])
-        if self._way_back.blocked:
-            self._warn(Fault.NO_WAY_BACK)
-        return wanted
-
-    def _velocity(self, situation: Situation, pose: Pose, decision: Decision, terrain: Terrain | None) -> Array:
-        position, velocity = np.array(pose.position), np.array(pose.velocity)
+    def _mind_assistant(self, pose: Pose, decision: Decision) -> None:
         if decision.health is Health.MODEL_FAULT:
             self._warn(Fault.MODEL)
-        in_range = position[2] - (decision.ground_m or 0.0) > _RANGING_M
+        in_range = pose.position[2] - (decision.ground_m or 0.0) > _RANGING_M
         if decision.health is Health.BLIND and in_range and Fault.BLIND not in dict(self._findings):
             self._warn(Fault.BLIND, "their frames hold no usable depth")
-        if self.phase is Phase.SETTLE:
-            return _SETTLING
-        if self.phase is Phase.RETURN:
-            return self._return(situation, position, velocity, terrain)
-        if self._reaction is Reaction.STOP:
+
+    def _velocity(self, situation: Situation, pose: Pose, decision: Decision, terrain: Terrain) -> Array:
+        position, velocity, authority = np.array(pose.position), np.array(pose.velocity), self.authority
+        if authority.facts.reaction is Reaction.STOP:
             return np.zeros(3)
+        if self.phase in (Phase.SETTLE, Phase.ABORT):
+            return _SETTLING
+        if authority.facts.reaction is Reaction.DOWN:
+            return straight_down(pose, terrain, authority.deadline)
+        if self.phase is Phase.RETURN:
+            wanted = self._way_back.fly(position, velocity, terrain, situation.stick[2])
+            if self._way_back.blocked:
+                self._warn(Fault.NO_WAY_BACK)
+            return wanted
         wanted = np.zeros(3) if self.phase is Phase.HOLD else decision.velocity
-        overdue = self.phase is Phase.LAND and situation.now - (self._entered or 0) > _LOOK_FOR_GROUND_S
-        if overdue and self._reaction is Reaction.LAND_NOW:
-            wanted = _LAST_RESORT
+        if authority.launch:
+            wanted = authority.launch.velocity(pose)
+        if self.phase is Phase.LAND and self._landing.stranded and authority.facts.forced:
+            self._warn(Fault.NO_REFUGE)
         limited = self._fence.limit(wanted, position, velocity, self._pending.velocities)
         if math.dist(limited, wanted) > _BRAKING_MPS:
             self._warn(Fault.AT_FENCE, self._fence.room(position))
         return limited
+
+    def _name_refuge(
+        self, situation: Situation, request: Request, velocity: Array, terrain: Terrain | None
+    ) -> Refuge | None:
+        """None sends the companion straight down: where it stands, or when it cannot be steered."""
+        pose = situation.pose
+        if not (pose and terrain and request is Request.FLY) or self.authority.facts.reaction is Reaction.DOWN:
+            self._refuge, self._refuge_timer = None, Every(_REFUGE_PERIOD_S)
+        elif self._refuge_timer.due(situation.now):
+            rest = self._fence.stopping.rest(np.array(pose.position), (velocity + pose.velocity) / 2)
+            rest[2] = min(pose.position[2], max(rest[2], terrain.below()[1]))
+            self._refuge = self._refuges.find(terrain, rest, blind=True)
+        return self._refuge

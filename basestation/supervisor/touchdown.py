@@ -1,29 +1,30 @@
 """Notices contact with the ground seconds before the autopilot's own detector does."""
 
+import math
+
 from alight.link.messages import Pose
 
-_PUSHING_MPS, _STILL_MPS = 0.1, 0.04
+_PUSHING_MPS, _STILL_MPS, _RESTING_MPS = 0.1, 0.04, 0.025
 _NEAR_M = 0.03
-_NEAR_S, _ANYWHERE_S = 0.3, 1.5  # of a descent that does not descend, near known ground and elsewhere
+_NEAR_S, _ANYWHERE_S = 0.2, 1.5  # of not descending, near known ground and elsewhere
 _MOVED_M = 0.05
 
 
 class Touchdown:
+    """The drone stands if it stops while it is asked to descend, or rests at the height of the ground."""
+
     def __init__(self) -> None:
-        self._stalled_since: float | None = None
+        self._stalled_since = math.inf
         self._height: float | None = None
 
-    def update(self, now: float, pose: Pose, commanded_climb: float, ground_m: float | None) -> bool:
+    def update(self, now: float, pose: Pose, commanded_climb: float, ground_m: float) -> bool:
+        """`ground_m` is NaN where the ground has not been measured."""
         height, climb = pose.position[2], pose.velocity[2]
         if self._height is not None and abs(height - self._height) < _MOVED_M:
             return True
-        self._height = None
-        if commanded_climb > -_PUSHING_MPS or abs(climb) > _STILL_MPS:
-            self._stalled_since = None
-        elif self._stalled_since is None:
-            self._stalled_since = now
-        elif now - self._stalled_since > (
-            _NEAR_S if ground_m is not None and height - ground_m < _NEAR_M else _ANYWHERE_S
-        ):
-            self._height = height
+        near = abs(height - ground_m) < _NEAR_M
+        stopped = commanded_climb <= -_PUSHING_MPS and abs(climb) < _STILL_MPS
+        resting = near and commanded_climb < _PUSHING_MPS and math.hypot(*pose.velocity) < _RESTING_MPS
+        self._stalled_since = min(self._stalled_since, now) if stopped or resting else math.inf
+        self._height = height if now - self._stalled_since > (_NEAR_S if near else _ANYWHERE_S) else None
         return self._height is not None

@@ -16,6 +16,7 @@ from alight.geometry import Array, Vector, wrap_angle
 from alight_tools.calibration.result import Calibration, prompt
 from alight_tools.calibration.watch import tracked_ticks
 from basestation.config import BaseStationConfig
+from basestation.confirmations import Confirmed
 from basestation.mocap.config import Axis, MocapConfig, Placement, axes_matrix
 
 _AXES: tuple[Axis, ...] = ("x", "y", "z", "-x", "-y", "-z")
@@ -76,7 +77,12 @@ def calibrate_axes(config_path: Path) -> Calibration:
             for tick in ticks
             for state in [tick.telemetry.autopilot if tick.telemetry else None]
         )
-        return solve(config.mocap, list(follow(moments)))
+        result = solve(config.mocap, list(follow(moments)))
+    mended = MocapConfig(**config.mocap.model_dump() | result.settings.get("mocap", {}))
+    if (code := Confirmed.of(mended, config.fence).heading) != config.confirmed.heading:
+        result.findings.append("The autopilot felt the same dip as the tracking saw, which proves the heading.")
+        result.settings["confirmed"] = {"heading": code}
+    return result
 
 
 def follow(moments: Iterable[Station]) -> Iterator[Station]:

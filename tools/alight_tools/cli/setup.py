@@ -13,7 +13,9 @@ if TYPE_CHECKING:
     from alight_tools.calibration.result import Calibration
 
 app = typer.Typer()
-calibrate = typer.Typer(no_args_is_help=True, help="Measure the room, the cameras, the response or a gamepad.")
+calibrate = typer.Typer(
+    no_args_is_help=True, help="Measure the room, the fence, the cameras, the response or a gamepad."
+)
 Write = Annotated[bool, typer.Option("--write", help="Put the result into the configuration, keeping a copy of it.")]
 
 
@@ -80,10 +82,18 @@ def _conclude(calibration: "Calibration", config: Path, write: bool, as_json: bo
 
 @calibrate.command()
 def axes(config: Config = BASE_STATION, write: Write = False, as_json: Json = False) -> None:
-    """Carry the drone as prompted, to find swapped axes, wrong units or a wrong heading."""
+    """Carry the drone as prompted, to prove its heading, and find swapped axes or wrong units."""
     from alight_tools.calibration.axes import calibrate_axes
 
     _conclude(calibrate_axes(config), config, write, as_json)
+
+
+@calibrate.command()
+def fence(config: Config = BASE_STATION, write: Write = False, as_json: Json = False) -> None:
+    """Confirm that the fence fits this room. Take-off is refused until someone has."""
+    from alight_tools.calibration.fence import confirm_fence
+
+    _conclude(confirm_fence(config), config, write, as_json)
 
 
 @calibrate.command()

@@ -58,10 +58,11 @@ def read_flight(path: Path) -> Flight:
         track.add(output)
         if output.armed:
             untracked_s += (now - previous) * (output.command.pose is None)
-            for alert in output.alerts:
+            present = [alert for alert in output.alerts if not alert.past]
+            for alert in present:
                 alarm = alerts.setdefault(alert.name, Alarm(alert.name, alert.text, alert.urgent, now))
                 alarm.times += alert.name not in before
-            before = {alert.name for alert in output.alerts}
+            before = {alert.name for alert in present}
             if output.vitals and (not health or now - health[-1][0] >= 0.5):
                 health.append([now, *_health(output.vitals)])
         previous = now

@@ -50,7 +50,7 @@ def replay(path: Path, changes: Changes = AS_FLOWN) -> dict[str, Any]:
         ticks, first = ticks + 1, min(first, tick.time)
         elapsed_s, difference = tick.time - first, math.dist(output.command.velocity, flown.command.velocity)
         largest = max(largest, difference)
-        others = output.command.model_copy(update={"velocity": flown.command.velocity})
+        others = output.command.model_copy(update={"velocity": flown.command.velocity, "refuge": flown.command.refuge})
         if difference > changes.tolerance_mps or (flown.armed and others != flown.command):
             differing += 1
             _note(stretches, elapsed_s, difference, flown, output)

@@ -12,6 +12,9 @@ import tomlkit
 from alight.errors import AlightError
 from alight.link.keys import write_key_pair
 from basestation.config import BaseStationConfig
+from basestation.confirmations import Confirmed
+from basestation.mocap.config import MocapConfig
+from basestation.supervisor.fence_config import FenceConfig
 from companion.config import CompanionConfig
 
 _PORTS = 16
@@ -50,8 +53,9 @@ class Room:
             "back": {"simulator": {"port": port + 10}},
         }
         ports = {"link": {"port": port + 4 * relayed}, "mocap": {"port": port + 11}, "cockpit": {"port": port + 12}}
+        confirmed = {"confirmed": Confirmed.of(MocapConfig(), FenceConfig()).model_dump()}  # the simulated room's own
         self.companion_path.write_text(tomlkit.dumps(companion), "utf-8")
-        self.basestation_path.write_text(tomlkit.dumps(extras | ports), "utf-8")
+        self.basestation_path.write_text(tomlkit.dumps(extras | ports | confirmed), "utf-8")
 
 
 def _free_ports() -> int:

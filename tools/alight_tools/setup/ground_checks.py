@@ -26,18 +26,20 @@ from basestation.vitals import WINDOW_S
 _WATCH_S, _ANSWER_S = WINDOW_S + 1, 3.0
 # Every fault has its part. What the crew sees to just before a flight fails no installation.
 PARTS = {
-    "link": "LINK_LOST DRONE_OFF WATCHDOG LINK_SLOW",
+    "link": "LINK_LOST DRONE_OFF WATCHDOG LINK_SLOW COMPANION_CLOSING",
     "versions": "VERSIONS",
     "rig": "RIG",
     "cameras": "BLIND CAMERA FRAMES_SPARSE DEPTH_FILL",
     "autopilot": "AUTOPILOT_SILENT AUTOPILOT_OFF FIRMWARE STREAMS ESTIMATOR AUTOPILOT_NOT_READY AUTOPILOT_SAYS",
     "parameters": "UNSAFE_SETTING BATTERY_UNKNOWN",
-    "tracking": "POSE_LOST OTHER_OBJECTS POSE_SPARSE POSITIONS_DIFFER",
-    "floor and markers": "FLOOR_HEIGHT OUTSIDE_FENCE NO_WAY_BACK NO_HEADROOM",
+    "tracking": "POSE_LOST OTHER_OBJECTS POSE_SPARSE POSES_JUMP POSITIONS_DIFFER",
+    "heading": "HEADING_UNPROVEN AGAINST_COMMAND",
+    "fence": "FENCE_UNCONFIRMED",
+    "floor and markers": "FLOOR_HEIGHT OUTSIDE_FENCE NO_WAY_BACK NO_HEADROOM NO_REFUGE",
     "speed": "MACHINE_SLOW MODEL",
     "recording": "RECORDING DISK_LOW",
-    "controls": "CONTROLS_LOST CONTROLS_GONE UNMAPPED UNFOCUSED STICKS COCKPIT AT_FENCE",
-    "before flight": "NOT_GUIDED RADIO_OFF THROTTLE BATTERY_LOW BATTERY_EMPTY",
+    "controls": "CONTROLS_LOST CONTROLS_GONE UNMAPPED UNFOCUSED STICKS COCKPIT AT_FENCE STILL_ARMED",
+    "before flight": "NOT_GUIDED RADIO_OFF THROTTLE BATTERY_LOW BATTERY_EMPTY MOTORS_STOPPED TILTED MOVING HANDLED",
 }
 _THE_CREWS = ("controls", "before flight")
 _FAILING_ANYWAY = (Fault.CAMERA, Fault.DEPTH_FILL, Fault.RECORDING)  # a pilot may fly on, but a technician must mend it
@@ -98,7 +100,7 @@ def _watch(config: BaseStationConfig) -> Display | None:
 def preflight(display: Display) -> Iterator[Check]:
     measured = _measurements(display)
     for part, names in PARTS.items():
-        alerts = [alert for alert in display.output.alerts if alert.name in names.split()]
+        alerts = [alert for alert in display.output.alerts if alert.name in names.split() and not alert.past]
         for alert in alerts:
             grave = Fault[alert.name].refuses_take_off or Fault[alert.name] in _FAILING_ANYWAY
             yield Check(part, "fail" if grave and part not in _THE_CREWS else "note", alert.text)
@@ -111,6 +113,7 @@ def _measurements(display: Display) -> dict[str, Check]:
     tick, pose, vitals = display.tick, display.output.command.pose, display.output.vitals or Vitals()
     found = {"speed": f"a tick takes {1000 * (vitals.step_s or 0):.1f} ms of its 20", "recording": "can be written"}
     found["rig"] = "the policy suits it"
+    found |= {"heading": "proven with these settings", "fence": "confirmed for these settings"}
     if tick.pad:
         found["controls"] = tick.pad.source
     if vitals.pose_gap_s is not None:

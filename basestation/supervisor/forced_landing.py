@@ -1,0 +1,93 @@
+"""Brings the drone down when the land button or a fault asks for it."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from alight import refuge
+from alight.geometry import Array, limit_norm, planar_norm
+from alight.link.messages import Pose, Refuge
+from basestation.assistant import parameters as p
+from basestation.assistant.decision import Decision, Reason, State
+from basestation.assistant.mapping.footing import Footing
+from basestation.assistant.terrain import Terrain
+from basestation.supervisor.faults import Reaction
+from basestation.supervisor.refuges import Refuges
+
+# From the fault to the ground. Nothing moves a deadline later.
+DEADLINES_S = {Reaction.LAND: 30.0, Reaction.LAND_NOW: 20.0, Reaction.DOWN: 12.0}
+_CLOSING_S = 12.0  # before the deadline, the pilot can no longer pause it, and the guard no longer take its time
+_LAST_RESORT_MPS, _LAST_RESORT_SPARE_S = 0.45, 2.0  # its mean speed, and the time for starting and for short outages
+_PATIENCE_S = 1.5  # with a guard that has nowhere to go
+_SEARCH_PERIOD_S = 0.3
+_SIDEWAYS_PER_CLEARANCE_PER_S = 0.6
+_WAITING_CLEARANCE_M = 0.5
+
+
+class Deadline:
+    """When a fault must have the drone on the ground. Outages and pauses do not stop this clock."""
+
+    def __init__(self) -> None:
+        self._at = math.inf
+        self.left_s = math.inf
+        self.overdue = False  # there is only time left to come straight down
+
+    def update(self, now: float, reactions: set[Reaction], clearance_m: float) -> None:
+        self._at = min([self._at, *(now + DEADLINES_S[each] for each in reactions & DEADLINES_S.keys())])
+        self.left_s = self._at - now
+        self.overdue |= self.left_s < clearance_m / _LAST_RESORT_MPS + _LAST_RESORT_SPARE_S
+
+    @property
+    def closing(self) -> bool:
+        return self.overdue or self.left_s < _CLOSING_S
+
+
+class ForcedLanding:
+    """One landing. The guard flies it while it gets on; then it goes to a refuge; at the deadline it comes down."""
+
+    def __init__(self, refuges: Refuges) -> None:
+        self.stranded = False  # the guard is getting nowhere, and the map has no refuge
+        self._refuges = refuges
+        self._refuge: Refuge | None = None
+        self._got_on_at: float | None = None
+        self._searched_at = -math.inf
+
+    def steer(
+        self, now: float, pose: Pose, stick: Array, guarded: Decision, terrain: Terrain, deadline: Deadline
+    ) -> Decision:
+        """The pilot's sideways stick stays live, through the guard."""
+        position, velocity = np.array(pose.position), np.array(pose.velocity)
+        self._choose(now, position, planar_norm(stick) > p.GENTLE_MPS, guarded, terrain, deadline)
+        decision = guarded
+        if self._refuge:
+            spot = np.array(self._refuge.spot)
+            wanted = refuge.fly_to(self._refuge, position, velocity)
+            decision = replace(guarded, velocity=wanted, reason=Reason.CLEARING, target=spot, ground_m=float(spot[2]))
+        if not deadline.overdue:
+            return decision
+        clearance_m = position[2] - terrain.below()[1]
+        across = limit_norm(decision.velocity[:2], p.SLOW_MPS + _SIDEWAYS_PER_CLEARANCE_PER_S * max(clearance_m, 0))
+        return replace(decision, velocity=np.append(across, -refuge.descent_mps(clearance_m)), reason=Reason.IN_PLACE)
+
+    def _choose(
+        self, now: float, position: Array, pushed: bool, guarded: Decision, terrain: Terrain, deadline: Deadline
+    ) -> None:
+        landing = guarded.state is State.LANDING and guarded.velocity[2] < -p.DESCENDING_MPS
+        approaching = guarded.state in (State.APPROACHING, State.LANDING) and not deadline.closing
+        if self._got_on_at is None or pushed or (not self._refuge and (landing or approaching)):
+            self._got_on_at, self._refuge, self.stranded = now, None, False
+        if self._refuge:
+            self._refuge = self._refuges.check(terrain, position, np.array(self._refuge.spot))
+        if not self._refuge and now - self._got_on_at > _PATIENCE_S and now - self._searched_at > _SEARCH_PERIOD_S:
+            self._searched_at, self._refuge = now, self._refuges.find(terrain, position, blind=False)
+            self.stranded = self._refuge is None
+
+
+def straight_down(pose: Pose, terrain: Terrain, deadline: Deadline) -> Array:
+    """For a drone that cannot be steered. If it hovers still over bad ground, the safety pilot is given time."""
+    clearance_m = pose.position[2] - terrain.below()[1]
+    bad_ground = terrain.underfoot[0] not in (Footing.FIRM, Footing.UNMEASURED)
+    may_wait = bad_ground and planar_norm(pose.velocity) < p.SLOW_MPS and not deadline.overdue
+    waits = may_wait and p.MIN_HOLD_CLEARANCE_M < clearance_m < _WAITING_CLEARANCE_M
+    return np.array([0.0, 0.0, 0.0 if waits else -refuge.descent_mps(clearance_m)])

@@ -1,0 +1,38 @@
+"""Tells a drone that stands from one that somebody holds."""
+
+import math
+from collections import deque
+
+import numpy as np
+
+from alight.geometry import euler_from_quaternion, wrap_angle
+from alight.link.messages import Pose
+
+STILL_S = 1.5
+LIMIT_M, _LIMIT_RAD = 0.003, math.radians(1.5)  # an arm sways by several times as much
+_BLOCKS = 6  # averaged, so that the tracking's noise counts for little
+
+
+class Stillness:
+    """Watches the latest poses of a disarmed drone."""
+
+    def __init__(self) -> None:
+        self._times: deque[float] = deque()
+        self._poses: deque[tuple[float, ...]] = deque()
+
+    def update(self, now: float, pose: Pose | None) -> None:
+        if pose:
+            self._times.append(now)
+            self._poses.append((*pose.position, *euler_from_quaternion(pose.attitude)))
+        while self._times and (not pose or (len(self._times) > 1 and now - self._times[1] >= STILL_S)):
+            self._times.popleft()
+            self._poses.popleft()
+
+    @property
+    def still(self) -> bool:
+        if len(self._times) < _BLOCKS or self._times[-1] - self._times[0] < STILL_S:
+            return False
+        poses = np.array(self._poses)[len(self._poses) % _BLOCKS :]
+        poses[:, 5] = [wrap_angle(yaw) for yaw in (poses[:, 5] - poses[-1, 5]).tolist()]
+        spread = np.ptp(poses.reshape(_BLOCKS, -1, 6).mean(axis=1), axis=0)
+        return bool(spread[:3].max() < LIMIT_M and spread[3:].max() < _LIMIT_RAD)

@@ -1,0 +1,52 @@
+"""Finds the faults that show only over time, and remembers those that do not pass."""
+
+from alight.link.messages import Command, Request
+from basestation.messages import Phase
+from basestation.supervisor import obedience
+from basestation.supervisor.authority import Authority
+from basestation.supervisor.detectors import detect
+from basestation.supervisor.faults import Fault, Finding, Reaction
+from basestation.supervisor.fence import Fence
+from basestation.supervisor.situation import Situation
+
+_DISARM_LIMIT_S = 6.0
+# A voltage recovers as the drone descends, and a motor-stop switch may be released by mistake.
+_UNTIL_DISARMED = (Fault.BATTERY_EMPTY, Fault.MOTORS_STOPPED, Fault.COMPANION_CLOSING)
+
+
+class Watch:
+    """Adds to the detectors what needs the phase, or a memory."""
+
+    def __init__(self, fence: Fence) -> None:
+        self._fence, self._obedience = fence, obedience.Obedience(fence.stopping)
+        self._lasting: dict[Fault, tuple[object, ...]] = {}
+        self._disobeyed = False  # until a restart, which a new calibration needs anyway
+
+    def find(self, situation: Situation, authority: Authority, command: Command) -> list[Finding]:
+        """`authority` and `command` are the last tick's."""
+        findings = list(detect(situation, self._fence))
+        present = dict(findings)
+        self._lasting |= {fault: present[fault] for fault in _UNTIL_DISARMED if fault in present}
+        if not situation.armed:
+            self._lasting.clear()
+        findings += [(fault, values) for fault, values in self._lasting.items() if fault not in present]
+
+        self._mind_motion(situation, authority.phase, command, findings)
+        if self._disobeyed:
+            findings.append((Fault.AGAINST_COMMAND, (obedience.LIMIT_M,)))
+        if authority.launch and authority.launch.handled:
+            findings.append((Fault.HANDLED, ()))
+        settling_s = authority.in_phase_s(situation.now) * (authority.phase in (Phase.SETTLE, Phase.ABORT))
+        if situation.armed and settling_s > _DISARM_LIMIT_S:
+            findings.append((Fault.STILL_ARMED, (settling_s, _DISARM_LIMIT_S)))
+        return findings
+
+    def _mind_motion(self, situation: Situation, phase: Phase, command: Command, findings: list[Finding]) -> None:
+        if not (situation.armed and (pose := situation.pose)):
+            return
+        stopped = any(fault.reaction is Reaction.STOP or fault is Fault.MOTORS_STOPPED for fault, _ in findings)
+        if command.request is Request.FLY and not stopped:
+            self._obedience.watch(situation.now, command.velocity, pose.velocity)
+        else:
+            self._obedience.excuse(situation.now, pose.velocity, recovering=phase is not Phase.TAKE_OFF)
+        self._disobeyed |= self._obedience.strayed_m > obedience.LIMIT_M

@@ -1,0 +1,127 @@
+"""A fault that passes is ridden through. One that stays ends, by a deadline, on the best ground known."""
+
+import math
+
+import numpy as np
+import pytest
+
+from alight_tools.live.flight_controller import ALT_HOLD, GUIDED
+from alight_tools.sim.arena import furnish
+from alight_tools.sim.solids import solid
+from basestation.cues import Cue
+from basestation.messages import Phase
+from basestation.supervisor.faults import Reaction
+from basestation.supervisor.forced_landing import DEADLINES_S
+from bench import Bench
+from test_take_off import turned
+
+HOME, POST, BEAM = solid(0, 0, (0.5, 0.5, 0.12)), solid(1.2, 0, (0.15, 0.15, 0.4)), solid(1.2, 0, (1.0, 0.12, 0.3))
+
+
+@pytest.fixture
+def flying(stack):
+    return Bench(stack, policy="classical").take_off()
+
+
+def hovering_over(stack, *things):
+    bench = Bench(stack, policy="classical", arena=furnish(np.random.default_rng(0), [HOME], list(things))).take_off()
+    bench.fly_to((1.2, 0))
+    return bench
+
+
+def stands_firm(bench):
+    bench.until(lambda: not bench.controller.armed, limit_s=25)
+    return bench.contact.feet == 4 and bench.contact.down_mps < 0.6 and bench.contact.sideways_mps < 0.25
+
+
+@pytest.mark.parametrize("part", ["link", "pose"])
+def test_two_seconds_of_outage_are_ridden_through(flying, part):
+    flying.run(0.8, stick=(0.6, 0, 0))
+    flying.lost, began = {part}, flying.controller.now
+    flying.run(2, stick=(0.6, 0, 0))
+    assert [when for when, m in flying.heard("SET_POSITION_TARGET_LOCAL_NED") if m.vx or m.vz][-1] - began < 0.3
+    flying.lost = set()
+    flying.run(0.5)
+    flying.press("hold")
+    assert flying.output.phase is Phase.FLYING and flying.position[2] > 1.3
+
+
+@pytest.mark.parametrize("part, height_m", [("link", 1.4), ("pose", 0.5)])
+def test_left_alone_over_an_edge_the_companion_lands_on_firm_ground_and_changes_no_mode(flying, part, height_m):
+    flying.until(lambda: flying.position[2] < height_m + 0.1, stick=(0, 0, -0.4))
+    flying.fly_to((0.25, 0))
+    flying.lost = {part}
+    assert flying.until(lambda: flying.contact) < 7 and stands_firm(flying)
+    assert not any(m.command == 176 for _, m in flying.heard("COMMAND_LONG"))
+
+
+def test_a_link_that_only_flickers_ends_in_a_landing(flying):
+    for _ in range(8):
+        flying.lost = {"link"}
+        flying.run(1.5)
+        flying.lost = set()
+        flying.run(0.1)
+    assert flying.contact and flying.contact.feet == 4
+
+
+def test_true_poses_are_used_again_after_long_flipped_ones(flying):
+    flying.controller.radio.switch, flying.distort = ALT_HOLD, lambda sample: turned(sample, 180)
+    flying.run(6)
+    assert not flying.controller.vision_healthy
+    flying.distort = lambda sample: sample
+    flying.until(lambda: flying.controller.vision_healthy, limit_s=0.3)
+
+
+@pytest.mark.parametrize("thing, how", [(POST, "battery"), (BEAM, "button"), (POST, "blind"), (BEAM, "closing")])
+def test_over_clutter_it_lands_on_firm_ground_beside(stack, thing, how):
+    bench = hovering_over(stack, thing)
+    if how == "button":
+        bench.press("land")
+    if how == "battery":
+        bench.autopilot.battery = 0.1
+    if how == "blind":
+        bench.lost, bench.pad = {"front", "back"}, None
+    bench.closing = how == "closing"
+    assert stands_firm(bench) and bench.position[2] < 0.13
+
+
+def test_nothing_resets_the_deadline_of_an_empty_battery(stack):
+    posts = [solid(1.2 + x, y, (0.1, 0.1, 0.3)) for x in np.arange(-0.6, 1.9, 0.3) for y in np.arange(-1.8, 1.9, 0.3)]
+    bench = hovering_over(stack, *posts)
+    bench.autopilot.battery, began = 0.12, bench.controller.now
+    bench.run(0.5)
+    bench.autopilot.battery = 0.2  # as a voltage recovers
+    while not bench.contact:
+        bench.press("hold")
+        bench.run(2.5, stick=(0, 0, 1.2))
+        bench.lost = {"link"}
+        bench.run(0.3)
+        bench.lost = set()
+        assert bench.controller.now - began < DEADLINES_S[Reaction.LAND_NOW] + 3
+    assert bench.contact.down_mps < 0.6
+
+
+def test_in_an_emergency_the_pilot_can_pause_and_steer(flying):
+    flying.autopilot.battery = 0.1
+    flying.until(lambda: flying.output.phase is Phase.LAND)
+    flying.press("hold")
+    flying.run(1)
+    assert flying.output.phase is Phase.HOLD and "Down within" in flying.output.prompt
+    flying.press("land")
+    flying.until(lambda: flying.position[1] > 1.0, limit_s=3, stick=(0, 0.9, 0))
+    assert stands_firm(flying) and flying.position[1] > 1.0
+
+
+def test_a_drone_that_stays_armed_on_the_ground_sounds_the_alarm(flying):
+    flying.until(lambda: flying.output.phase is Phase.SETTLE, stick=(0, 0, -0.8))
+    flying.autopilot._faults = {"refusal"}
+    flying.until(lambda: "STILL_ARMED" in flying.alerts, limit_s=7)
+    assert Cue.ALARM in flying.cues and flying.controller.mode == GUIDED
+
+
+def test_a_touchdown_is_noticed_when_the_pilot_has_let_go(flying):
+    flying.until(lambda: flying.contact, stick=(0, 0, -0.8))
+    flying.run(0.6)
+    flying.autopilot.heard.clear()
+    flying.until(lambda: not flying.controller.armed, limit_s=3, stick=(1.2, 0, 0))
+    assert not any(math.hypot(m.vx, m.vy) for _, m in flying.heard("SET_POSITION_TARGET_LOCAL_NED"))
