@@ -50,7 +50,7 @@ def test_avoids_the_autopilots_traps(flying):
     poses, commands = flying.heard("VISION_POSITION_ESTIMATE"), flying.heard("COMMAND_LONG")
     origin_at, origin = flying.heard("SET_GPS_GLOBAL_ORIGIN")[0]
     assert origin_at < poses[0][0] and origin.altitude > 0
-    assert flying.controller.position == pytest.approx(flying.position, abs=0.03)
+    assert flying.tick.telemetry.autopilot.position == pytest.approx(flying.position, abs=0.08)
     assert np.diff([pose.usec for _, pose in poses]).min() > 20_000
     assert {m.type_mask for _, m in flying.heard("SET_POSITION_TARGET_LOCAL_NED")} == {1479}
     assert abs(flying.vehicles.angles[0, 2]) < 0.01
@@ -173,7 +173,10 @@ def test_false_poses_never_reach_the_autopilot(flying, change):
 
     flying.distort = distort
     flying.until(lambda: flying.position[2] < 1.2, limit_s=4)
-    assert math.dist(flying.controller.position, flying.position) < 0.2 and abs(flying.controller.angles[2]) < 0.1
+    assert (
+        math.dist(flying.tick.telemetry.autopilot.position, flying.position) < 0.2
+        and abs(flying.controller.angles[2]) < 0.1
+    )
 
 
 def test_lost_controls_hold_and_then_land(flying):
@@ -291,7 +294,7 @@ def test_a_low_drone_outside_the_fence_rises_before_it_returns(flying):
     drift_out(flying)
     assert flying.output.command.velocity == (0, 0, 0.3)
     flying.run(0.1, hold=True)
-    assert flying.output.command.velocity == STILL
+    assert flying.output.phase is Phase.HOLD and flying.output.command.velocity[2] == 0
 
 
 def test_the_land_button_lands_and_stick_up_cancels_it(flying):

@@ -67,7 +67,7 @@ def test_each_cue_rumbles_in_its_own_way(gamepad):
     (pad,) = gamepad.read()
     for cue in Cue:
         for tick in range(100):
-            gamepad.rumble(pad.source, [cue] * (tick == 0), tick / 50)
+            gamepad.rumble([cue] * (tick == 0), tick / 50)
         felt.add(tuple(device.rumbles))
         device.rumbles.clear()
     assert len(felt) == len(Cue) and all(felt)

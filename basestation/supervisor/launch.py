@@ -9,8 +9,8 @@ from alight.link.messages import Landed, Pose
 
 LEAST_CLIMB_M = 0.5  # also all that the autopilot is asked for, so that it stays low if the companion dies
 _LIFTED_M, _CLEAR_M = 0.1, 0.35
-_CLIMB_MPS, _CLIMB_GAIN_PER_S, _LOOKAHEAD_S = 0.6, 1.5, 0.35
-_ARRIVED_M = 0.04
+_CLIMB_MPS, _CLIMB_GAIN_PER_S, _LOOKAHEAD_S = 0.6, 1.5, 0.25
+_ARRIVED_M = 0.03
 _MOVED_M, _RAISED_M, _TILTED_RAD = 0.06, 0.2, math.radians(15)
 
 
