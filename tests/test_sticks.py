@@ -64,7 +64,7 @@ def test_a_gamepad_is_plugged_in_flown_and_unplugged_without_focus(gamepad):
 
 def test_each_cue_rumbles_in_its_own_way(gamepad):
     device, felt = VirtualJoystick(), set()
-    (pad,) = gamepad.read()
+    gamepad.read()
     for cue in Cue:
         for tick in range(100):
             gamepad.rumble([cue] * (tick == 0), tick / 50)

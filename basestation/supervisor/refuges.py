@@ -28,8 +28,8 @@ _MOST_TRIES = 40
 
 
 def drift_m(unposed_s: Array) -> Array:
-    """How far the autopilot's estimate strays without poses."""
-    return 0.012 * unposed_s**2
+    """How far the autopilot's estimate strays without poses: the median on SITL with noisy sensors."""
+    return 0.015 * unposed_s**2
 
 
 class Refuges:
