@@ -87,11 +87,11 @@ class Authority:
 
     def _mind_deadline(self, situation: Situation, reactions: set[Reaction], terrain: Terrain | None) -> None:
         """It is lifted only when a person has the drone again, and no emergency remains."""
-        emergency = reactions & {Reaction.LAND_NOW, Reaction.DOWN}
+        emergency = any(reaction >= Reaction.LAND_NOW for reaction in reactions)  # an outage may hide one
         if not situation.armed or (self.phase is not Phase.LAND and not emergency):
             self.deadline = Deadline()
         pose = situation.pose
-        clearance_m = pose.position[2] - terrain.below()[1] if pose and terrain and reactions else 0.0
+        clearance_m = pose.position[2] - terrain.below()[1] if pose and terrain and reactions & DEADLINES_S.keys() else 0.0
         self.deadline.update(situation.now, reactions if situation.armed else set(), clearance_m)
 
     def _touching(self, situation: Situation, terrain: Terrain | None, climb_mps: float, forced: bool) -> bool:

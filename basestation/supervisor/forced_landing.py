@@ -34,9 +34,12 @@ class Deadline:
         self.overdue = False  # there is only time left to come straight down
 
     def update(self, now: float, reactions: set[Reaction], clearance_m: float) -> None:
-        self._at = min([self._at, *(now + DEADLINES_S[each] for each in reactions & DEADLINES_S.keys())])
-        self.left_s = self._at - now
-        self.overdue |= self.left_s < clearance_m / _LAST_RESORT_MPS + _LAST_RESORT_SPARE_S
+        """It binds only while such a fault is present."""
+        limits_s = [DEADLINES_S[each] for each in reactions & DEADLINES_S.keys()]
+        self._at = min(self._at, now + min(limits_s, default=math.inf))
+        self.left_s = self._at - now if limits_s else math.inf
+        needed_s = clearance_m / _LAST_RESORT_MPS + _LAST_RESORT_SPARE_S
+        self.overdue = bool(limits_s) and (self.overdue or self.left_s < needed_s)
 
     @property
     def closing(self) -> bool:
