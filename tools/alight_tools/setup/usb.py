@@ -18,7 +18,7 @@ def why_unlisted(listed: int) -> str:
     """The finding and its remedy, when the library lists this many cameras and a configured one is not among them."""
     cameras = _cameras()
     if port := next((camera.port for camera in cameras if camera.in_recovery), None):
-        return f"The camera on USB port {port} is in recovery mode. Load its firmware with `rs-fw-update --recover`."
+        return f"The camera on USB port {port} is in recovery mode. Load its firmware with `rs-fw-update -r -f FILE`."
     if port := next((camera.port for camera in cameras if not camera.has_driver), None):
         return (
             f"The camera on USB port {port} lacks the kernel's {_DRIVER} driver, which pyrealsense2's V4L2 backend "
