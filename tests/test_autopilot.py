@@ -130,7 +130,7 @@ class TestTheSimulatedAutopilot:
         assert bench.position[2] == 0.12
 
     def test_poses_before_the_origin_count_height_twice(self, stack):
-        controller = Bench(stack, {"EK3_OGN_HGT_MASK": 0, "VISO_POS_Z": 0}).controller
+        controller = Bench(stack, {"EK3_OGN_HGT_MASK": 0}).controller
         controller.take_pose(0, np.array([0, 0, 0.5]), 0.0)
         controller.set_origin(100.0)
         assert controller.position[2] == pytest.approx(1.0)

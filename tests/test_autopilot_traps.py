@@ -112,7 +112,7 @@ def test_a_late_companion_and_a_drifting_barometer(stack, mask, error_m):
 
 def test_position_and_velocity_are_the_feets_and_go_when_they_are_old(stack):
     drone = Drone(stack, VISO_POS_Z=0.3).hover()
-    assert drone.controller.position[2] - drone.position[2] == pytest.approx(0.3, abs=0.01)
+    assert drone.controller.reported_position[2] - drone.position[2] == pytest.approx(0.3, abs=0.01)
     for _ in range(60):
         drone.adapter.fly((0.5, 0.3, 0))
         drone.step()

@@ -208,7 +208,7 @@ class Autopilot:
     def _send_position(self) -> None:
         if self.controller.has_position:
             self._mav.local_position_ned_send(
-                self._boot_ms, *self.controller.position * _NED, *self.controller.velocity * _NED
+                self._boot_ms, *self.controller.reported_position * _NED, *self.controller.velocity * _NED
             )
 
     def _send_attitude(self) -> None:

@@ -35,7 +35,7 @@ _ESTIMATOR_START_S = 1.5
 _ARMING_DELAY_S, _HALF_HOVER_S, _LIFT_S = 2.0, 0.9, 1.4  # the last two count from when the motors may turn
 _OVERSHOOT = (50, 250), (0.07, 0.15)  # WPNAV_SPEED_UP, and metres past the height asked for
 _LAND_PAUSE_S, _LOW_VOLTAGE_S, _OUT_OF_RANGE_S = 4.0, 10.0, 1.0
-_REMINDER_S, _FASTEST_TAKE_OFF_MPS = 30.0, 1.5  # in the height of a room
+_REMINDER_S, _TAKE_OFF_MPS2 = 30.0, 1.3
 _LAND_DETECTION = (
     (0.0, 0.15, 0.3, 0.6, 1.2),
     (4.0, 2.9, 2.1, 1.5, 1.4),
@@ -85,8 +85,8 @@ class FlightController:
         self._first_pose_at, self._pose_at, self._pose_stamp = math.inf, -math.inf, -math.inf
         self._target, self._target_at = np.zeros(3), -math.inf
         self._yaw_rate: float | None = 0.0
-        self._take_off: float | None = None  # the height at which it ends
-        self._home_height = self._wound_down = self._idle_s = self._radio_at = 0.0
+        self._take_off: float | None = None  # metres still to climb
+        self._planned_mps = self._wound_down = self._idle_s = self._radio_at = 0.0
         self._failsafes: set[str] = set()
         self.internal_error = self.motors_stopped = self.battery_failed = False
         self.volts, self.barometer_drift_mps = 16.8, 0.01
@@ -99,6 +99,14 @@ class FlightController:
     def position(self) -> Array:
         """Its own estimate, which the drift escapes."""
         return self._vehicles.position[0] + self._position_error + (0, 0, self._datum_error)
+
+    @property
+    def reported_position(self) -> Array:
+        """Not the feet's, but its own."""
+        roll, pitch, yaw = self.angles
+        cos, sin = math.cos(yaw), math.sin(yaw)
+        up = np.array([cos * pitch + sin * roll, sin * pitch - cos * roll, math.cos(roll) * math.cos(pitch)])
+        return self.position + self.parameters["VISO_POS_Z"] * up
 
     @property
     def velocity(self) -> Array:
@@ -166,10 +174,7 @@ class FlightController:
         if 0 <= stamp_us - self._pose_stamp < _VISION_LEAST_GAP_US:
             return
         self._pose_stamp, self._pose_at, self._first_pose_at = stamp_us, self.now, min(self._first_pose_at, self.now)
-        values, (roll, pitch, _) = self.parameters, self._vehicles.angles[0]
-        cos, sin = math.cos(yaw), math.sin(yaw)
-        up = np.array([cos * pitch + sin * roll, sin * pitch - cos * roll, math.cos(roll) * math.cos(pitch)])
-        self._position_error = position * values["VISO_SCALE"] + values["VISO_POS_Z"] * up - self._vehicles.position[0]
+        self._position_error = position * self.parameters["VISO_SCALE"] - self._vehicles.position[0]
         self._yaw_error = wrap_angle(yaw - self._vehicles.angles[0, 2])
 
     def take_setpoint(self, velocity: Array | None, yaw_rate: float | None) -> None:
@@ -205,8 +210,7 @@ class FlightController:
         if obstacle and not self.armed:
             self._say(f"Arm: {obstacle}")
         elif not self.armed:
-            self.armed, self._home_height, self._idle_s = True, float(self.position[2]), 0.0
-            self._armed_at = self.now
+            self.armed, self._armed_at, self._idle_s = True, self.now, 0.0
         return self.armed
 
     def disarm(self, forced: bool = False) -> bool:
@@ -218,7 +222,7 @@ class FlightController:
         accepted = self.armed and self.landed and self.mode == GUIDED and height_m > 0
         if accepted:
             overshoot_m = float(np.interp(self.parameters["WPNAV_SPEED_UP"], *_OVERSHOOT))
-            self._take_off = self._home_height + height_m + overshoot_m
+            self._take_off = height_m + overshoot_m
             self._by_rangefinder = self.rangefinder_in_range and bool(self.parameters["WPNAV_RFND_USE"])
         return accepted
 
@@ -267,15 +271,22 @@ class FlightController:
         if self.mode != GUIDED:
             return self._by_radio(self._pilot_climb())
         if self._take_off:
-            to_go, climb = self._take_off - self.position[2], self._vehicles.velocity[0, 2]
-            if abs(to_go) > 0.02 or abs(climb) > 0.15:
-                speed = min(self.parameters["WPNAV_SPEED_UP"] / 100, _FASTEST_TAKE_OFF_MPS)
-                return np.array([0.0, 0.0, clamp(3 * (to_go - 0.3 * climb), -speed, speed)])
-            self._take_off = None
+            return np.array([0.0, 0.0, self._climb_off(self._take_off)])
         if self.now - self._target_at > max(self.parameters["GUID_TIMEOUT"], 0.1):
             return np.zeros(3)
         self._turn()
         return self._target
+
+    def _climb_off(self, to_go: float) -> float:
+        """Like the real one it follows a plan, and ends when the plan does, wherever the drone then is."""
+        if self.landed or self.motors_stopped:
+            self._planned_mps = 0.0
+            return 0.0
+        fastest = min(self.parameters["WPNAV_SPEED_UP"] / 100, math.sqrt(2 * _TAKE_OFF_MPS2 * to_go))
+        self._planned_mps = min(self._planned_mps + _TAKE_OFF_MPS2 * STEP_S, fastest)
+        to_go -= self._planned_mps * STEP_S
+        self._take_off = to_go if to_go > 0 else None
+        return self._planned_mps
 
     def _pilot_climb(self) -> float:
         values, stick = self.parameters, self.radio.throttle - 0.5 if self.radio.on else 0.0
