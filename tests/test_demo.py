@@ -1,10 +1,10 @@
 """The real processes, on real sockets, in real time."""
 
 import json
-import os
 
 import pytest
 
+from alight.refuge import RIDE_THROUGH_S
 from conftest import alight, demo
 
 
@@ -27,7 +27,7 @@ def test_without_the_base_station_the_companion_stops_and_lands(tmp_path, fault)
     result = demo(tmp_path, "--fault", fault)
     (reaction,) = result["faults"]
     # With slack for a busy machine. The long tests, and those in simulated time, hold the stop to 0.3 s.
-    assert reaction["stop_after_s"] < 0.5 and 0.8 < reaction["land_after_s"] < 1.5
+    assert reaction["stop_after_s"] < 0.5 and -0.2 < reaction["land_after_s"] - RIDE_THROUGH_S < 0.5
     assert len(result["landings"]) == 1 and result["hardest_contact_mps"] < 0.6
     again = replayed(*result["recordings"])
     assert (again["differing_ticks"], again["truncated"]) == (0, fault.startswith("basestation"))
@@ -52,17 +52,3 @@ def test_the_benchmarks_measure_every_row_and_fail_just_when_one_is_missed():
     rows = json.loads(bench.stdout)["rows"]
     assert len(rows) > 10 and all(row["ours"] > 0 for row in rows)
     assert bench.returncode == any(row["met"] is False for row in rows)
-
-
-@pytest.mark.skipif("ALIGHT_SITL" not in os.environ, reason="set ALIGHT_SITL to a running SITL's tcp:HOST:PORT")
-@pytest.mark.parametrize("fault", [None, "link@cruise", "pose@descent", "takeover@cruise+2", "companion@cruise"])
-def test_real_ardupilot(tmp_path, fault):
-    result = demo(
-        tmp_path, "--landings", 1, "--autopilot", os.environ["ALIGHT_SITL"], *["--fault", fault] * bool(fault)
-    )
-    print(result)
-    (landing,) = result["landings"]
-    if fault in (None, "takeover@cruise+2"):
-        assert landing["safe"] and (not fault or {"RADIO", "HOLD"} < set(result["faults"][0]["shown"]))
-    else:
-        assert result["faults"][0]["land_after_s"] < (2.6 if "companion" in fault else 1.4)

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from alight.refuge import RIDE_THROUGH_S
 from basestation.assistant.models import POLICY_OUTPUTS, Models
 from basestation.recording.reader import Recording
 from conftest import demo
@@ -57,7 +58,8 @@ def test_the_response_to(fault, shown, ending, tmp_path, request):
     assert shown <= set(report["shown"]) and result["hardest_contact_mps"] < 0.6 and not result["left_fence"]
     if ending is STOPS:
         slack_s = 0 if request.node.get_closest_marker("long") else 0.2  # CI's machine may be busy
-        assert report["stop_after_s"] <= 0.3 + slack_s and 0.8 < report["land_after_s"] < 1.3 + slack_s
+        assert report["stop_after_s"] <= 0.3 + slack_s
+        assert -0.2 < report["land_after_s"] - RIDE_THROUGH_S < 0.3 + slack_s
     if ending is CARRIES_ON:
         assert landing["safe"] and report["land_after_s"] is None and result["most_drag_m"] < 0.05
 

@@ -5,7 +5,6 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
 from alight.geometry import Vector
 from alight_tools.live.flight_controller import GUIDED, LAND
@@ -24,6 +23,13 @@ if TYPE_CHECKING:  # it needs MuJoCo
 
 _PILOTED = Phase.FLYING, Phase.RETURN, Phase.SETTLE
 _SILENT_S = 0.5  # then the base station is gone
+
+
+def _velocity_asked(m: Any) -> Vector | None:
+    """In NED. An attitude setpoint's thrust is a climb rate, as a share of the limit, from 0.5."""
+    if m.get_type() == "SET_ATTITUDE_TARGET":
+        return 0.0, 0.0, 1 - 2 * m.thrust
+    return (m.vx, m.vy, m.vz) if m.get_type() == "SET_POSITION_TARGET_LOCAL_NED" else None
 
 
 class Referee:
@@ -88,23 +94,23 @@ class Referee:
         if landing["tipped"] or (landing["safe"] and (surface, feet) != (contact.surface, 4)):
             landing |= {"safe": False, "on_a_platform": False, "result": "tipped" if landing["tipped"] else "slid off"}
 
-    def _take_setpoints(self) -> list[Any]:
+    def _take_setpoints(self) -> list[Vector]:
         heard = self._world.autopilot.heard
-        setpoints = [m for _, m in heard if m.get_msgId() == mavlink.MAVLINK_MSG_ID_SET_POSITION_TARGET_LOCAL_NED]
+        setpoints = [velocity for _, m in heard if (velocity := _velocity_asked(m))]
         heard.clear()
         return setpoints
 
-    def _measure_drag(self, setpoints: list[Any]) -> None:
+    def _measure_drag(self, setpoints: list[Vector]) -> None:
         world = self._world
         if setpoints:
-            self._setpoint = np.array([setpoints[-1].vx, setpoints[-1].vy])
+            self._setpoint = np.array(setpoints[-1][:2])
         standing = self.lifted_at is not None and world.vehicles.resting[0] and world.aircraft.mode == GUIDED
         self._drag = (self._drag + self._setpoint * STEP_S) * standing
         self.most_drag_m = max(self.most_drag_m, math.hypot(*self._drag))
 
-    def _time_reactions(self, now: float, setpoints: list[Any], shown: Output | None) -> None:
-        """A landing begins with mode LAND, or with a descent that the pilot did not ask for."""
-        world, descending = self._world, any(m.vz > 0 for m in setpoints)
+    def _time_reactions(self, now: float, setpoints: list[Vector], shown: Output | None) -> None:
+        """A landing begins with mode LAND, or with a setpoint that the pilot did not ask for."""
+        world, moving = self._world, any(map(any, setpoints))
         if shown is not self._shown:
             self._shown, self._shown_at = shown, now
         phase = shown.phase if shown and now - self._shown_at < _SILENT_S else None
@@ -114,9 +120,9 @@ class Referee:
         for report, began in self._open:
             after = round(now - began, 2)
             unbidden = phase is Phase.LAND or (report["stop_after_s"] is not None and phase not in _PILOTED)
-            if report["land_after_s"] is None and (world.aircraft.mode == LAND or (descending and unbidden)):
+            if report["land_after_s"] is None and (world.aircraft.mode == LAND or (moving and unbidden)):
                 report["land_after_s"] = after
-            if report["stop_after_s"] is None and any(not any((m.vx, m.vy, m.vz)) for m in setpoints):
+            if report["stop_after_s"] is None and not all(map(any, setpoints)):
                 report["stop_after_s"] = after
             for name in (shown.phase.name, *(alert.name for alert in shown.alerts)) if shown else ():
                 report["shown"].setdefault(name, after)

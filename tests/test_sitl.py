@@ -1,0 +1,62 @@
+"""Real ArduPilot on real contact, through both services. docs/simulator.md says how to start the SITL."""
+
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+from alight_tools.live.faults import possible_faults
+from test_faults import CARRIES_ON, TABLE
+
+pytestmark = [
+    pytest.mark.long,
+    pytest.mark.skipif("ALIGHT_SITL" not in os.environ, reason="set ALIGHT_SITL to a running SITL's tcp:HOST:PORT"),
+]
+CASES = [
+    pytest.param(f"{name}@{when}{lasts}", ending, id=f"{name}@{when}{lasts}")
+    for name, lasts, _, ending in [*TABLE, ("person", "", set(), None)]
+    if name in possible_faults(human=False, window=False, sitl=True)
+    for when in ("cruise", "descent")
+]
+
+
+def flown(folder, *arguments):
+    """Also when the demo fails, so that the flight's line is printed. Its log passes through, to show progress."""
+    options = "--headless", "--json", "--physics=mujoco", "--autopilot", os.environ["ALIGHT_SITL"], "--record", folder
+    command = [sys.executable, "-m", "alight_tools", "demo", *map(str, options + arguments)]
+    finished = subprocess.run(command, stdout=subprocess.PIPE, text=True)
+    assert finished.returncode in (0, 1), "the demo could not run"
+    result = json.loads(finished.stdout)
+    assert result["landings"], result["problem"]
+    return result
+
+
+def line(landing):
+    return (
+        "{result}, {error_m:.2f} m off, {down_mps:.2f} m/s down, {sideways_mps:.2f} sideways, "
+        "tilt {tilt_deg:.0f}°, slid {slid_m:.2f} m"
+    ).format(**landing)
+
+
+def assert_no_harm(result):
+    assert not any(landing["tipped"] for landing in result["landings"])
+    assert not (result["problem"] or result["struck"] or result["left_fence"]) and result["hardest_contact_mps"] < 0.6
+
+
+def test_a_hundred_landings_are_safe_and_upright(tmp_path):
+    result = flown(tmp_path, "--landings", 100)
+    print(*map(line, result["landings"]), f"{result['holds']} holds, {result['battery_swaps']} batteries", sep="\n")
+    assert_no_harm(result)
+    assert sum(landing["safe"] for landing in result["landings"]) == 100
+
+
+@pytest.mark.parametrize("fault, ending", CASES)
+def test_it_stays_upright_after(fault, ending, tmp_path):
+    result = flown(tmp_path, "--landings", 1, "--fault", fault)
+    (report,), (landing,) = result["faults"], result["landings"]
+    print(f"\n{fault}: {line(landing)}; stop {report['stop_after_s']} s, land {report['land_after_s']} s;", end=" ")
+    print(*report["shown"])
+    assert_no_harm(result)
+    assert landing["safe"] or ending is not CARRIES_ON
