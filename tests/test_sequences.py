@@ -1,0 +1,109 @@
+"""No sequence of mistakes and faults breaks a safety rule. sequences/ has the search, and its command for long runs."""
+
+import numpy as np
+import pytest
+
+from alight.link.messages import STILL, Landed
+from basestation.sticks.selector import Selector
+from basestation.supervisor.authority import Authority
+from basestation.supervisor.faults import Reaction
+from basestation.supervisor.forced_landing import Deadline
+from basestation.supervisor.stillness import Stillness
+from companion.lone_landing import LoneLanding
+from companion.watchdog import Watchdog
+from sequences.events import Sequence
+from sequences.search import Search, fly, launch, shrink
+from sequences.starts import ROOMS, STARTS, prepared
+
+
+def finds_nothing(search, seeds):
+    for seed in seeds:
+        assert not (failures := search.run(seed)), str(shrink(failures[0]))
+
+
+def test_a_quick_search_finds_nothing():
+    search = Search(branches_per_s=1, rooms=("clutter",), starts=("countdown", "climb", "cruise", "descent", "landing"))
+    finds_nothing(search, range(5))
+    assert search.counts["branches"] > 10 and len({phase for _, phase in search.met}) > 3
+
+
+@pytest.mark.long
+def test_a_longer_search_finds_nothing():
+    finds_nothing(Search(branches_per_s=2), range(300))
+
+
+def test_a_copied_flight_goes_on_as_one_that_is_flown_from_its_written_sequence():
+    sequence = Sequence.parse("clutter/cruise 0.1+0.3:link 0.3+0.1:hold:k 0.5+inf:stick:b:0,0.3,-1.2")
+    flight, again = launch(sequence), launch(Sequence.parse(str(sequence)))
+    fly(flight, sequence, until_s=0.2)
+    fly(flight := flight.copy(), sequence, until_s=0.8)
+    fly(again, sequence, until_s=0.8)
+    assert np.array_equal(flight.position, again.position) and flight.output == again.output
+
+
+def after(patch, owner, name, addition):
+    method = getattr(owner, name)
+    patch.setattr(owner, name, lambda *arguments: (method(*arguments), addition(*arguments))[0])
+
+
+def no_stillness_check(patch):
+    patch.setattr(Stillness, "still", True)
+
+
+def other_devices_are_ignored(patch):
+    offer = Selector.offer
+    patch.setattr(
+        Selector, "offer", lambda s, pads, now: offer(s, [p for p in pads if s._source in (p.source, "")], now)
+    )
+
+
+def an_abort_sends_a_setpoint(patch):
+    def stop(watchdog, state, now):
+        if state.landed is Landed.ON_GROUND and not watchdog._launching:
+            watchdog._autopilot.fly(STILL)
+
+    after(patch, Watchdog, "_in_control", stop)
+
+
+def an_outage_resets_the_deadline(patch):
+    def reset(authority, situation, reactions, terrain):
+        if Reaction.STOP in reactions:
+            authority.deadline = Deadline()
+
+    after(patch, Authority, "_mind_deadline", reset)
+
+
+def the_companion_has_no_refuge(patch):
+    after(patch, LoneLanding, "__init__", lambda landing, goal: setattr(landing, "_goal", None))
+
+
+def the_companion_selects_land(patch):
+    after(patch, Watchdog, "_send_setpoint", lambda watchdog, *_: watchdog._landing and watchdog._autopilot.land())
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(
+    "put_back, rules",
+    [
+        (no_stillness_check, ("anything_aborts_a_take_off", "motors_start_only_when_all_is_well")),
+        (other_devices_are_ignored, ("land_works_from_every_device", "a_stopped_drone_waits_for_the_pilot")),
+        (an_abort_sends_a_setpoint, "no_setpoint_in_the_spool_up"),
+        (an_outage_resets_the_deadline, "it_is_down_by_the_deadline"),
+        (the_companion_has_no_refuge, "it_comes_down_softly_on_firm_ground"),
+        (the_companion_selects_land, "the_safety_pilot_is_never_overruled"),
+    ],
+)
+def test_it_finds_a_fault_that_is_put_back(monkeypatch, put_back, rules):
+    """The search is not told where to look. What it finds must go away with the fault."""
+    for room in ROOMS:
+        for start in STARTS:
+            prepared(room, start)
+    for seed in range(1000):
+        with monkeypatch.context() as patch:
+            put_back(patch)
+            found = [shrink(failure) for failure in Search().run(seed) if failure.kind.startswith(rules)]
+        if found and not fly(launch(found[0].sequence), found[0].sequence):
+            print(f"seed {seed}: {found[0]}")
+            assert len(found[0].sequence.events) <= 4
+            return
+    pytest.fail("not found")
