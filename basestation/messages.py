@@ -58,6 +58,7 @@ class Vitals(Message):
     pose_rate_hz: float = 0.0
     pose_gap_s: float | None = None  # the longest
     objects: list[str] = Field(default_factory=list)  # all that the tracking system reports
+    tracking_problem: str = ""  # why no poses come, and the remedy
     front: CameraVitals | None = None
     back: CameraVitals | None = None
     step_s: float | None = None  # the base station's work in a tick, median

@@ -132,7 +132,8 @@ class Station:
         self._meter.add(tick, output.command.pose, step_s, self._drone.take_round_trips())
         self._vitals = None
         if self._meter.due(tick.time):
-            facts = self._drone.clock_offset_s, self._mocap.take_names(), self._recorder.free_mb
+            problem = self._mocap.problem()
+            facts = self._drone.clock_offset_s, self._mocap.take_names(), problem, self._recorder.free_mb
             self._vitals = self._meter.measure(tick.time, *facts)
 
     def _read_pad(self, now: float, mode_locked: bool) -> Pad | None:

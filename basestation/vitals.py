@@ -36,7 +36,9 @@ class VitalsMeter:
     def due(self, now: float) -> bool:
         return self._refresh.due(now)
 
-    def measure(self, now: float, clock_offset_s: float | None, objects: list[str], free_mb: int | None) -> Vitals:
+    def measure(
+        self, now: float, clock_offset_s: float | None, objects: list[str], tracking_problem: str, free_mb: int | None
+    ) -> Vitals:
         poses = sorted(self._recent("pose", now))
         front, back = (self._camera(side, now) for side in SIDES)
         return Vitals(
@@ -45,6 +47,7 @@ class VitalsMeter:
             pose_rate_hz=self._rate_hz("pose", now),
             pose_gap_s=float(np.diff(poses).max()) if len(poses) > 1 else None,
             objects=objects,
+            tracking_problem=tracking_problem,
             front=front,
             back=back,
             step_s=_median(self._recent("step", now)),

@@ -8,11 +8,12 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 from alight.every import Every
+from alight.link.endpoint import is_own_address
 from alight.link.messages import Telemetry
 from alight.link.sockets import Node
 from alight.service import log_to_stderr, notify_systemd, stop_on_signal
 from companion.autopilot.ardupilot import ArduPilot
-from companion.cameras.process import CameraProcess
+from companion.cameras.process import CameraProcesses
 from companion.config import CompanionConfig
 from companion.ground_link import GroundLink
 from companion.watchdog import Watchdog
@@ -32,14 +33,25 @@ def serve(config_path: Path) -> None:
         autopilot = ArduPilot(config.autopilot)
         stack.enter_context(closing(autopilot.connection))
         node = stack.enter_context(Node(config.keys, "companion", trusted=["basestation"]))
-        cameras = stack.enter_context(closing(CameraProcess(config)))
+        cameras = stack.enter_context(closing(CameraProcesses(config)))
+        if not _wait_for_address(config.link.host, stop):
+            return
         ground = GroundLink(node, config.link)
         log.info("listening on %s:%d", config.link.host, config.link.port)
         notify_systemd("READY=1")
         _control(autopilot, ground, cameras, stop)
 
 
-def _control(autopilot: ArduPilot, ground: GroundLink, cameras: CameraProcess, stop: threading.Event) -> None:
+def _wait_for_address(host: str, stop: threading.Event) -> bool:
+    """Wi-Fi may take a while to join. False if it is told to stop meanwhile."""
+    if not is_own_address(host):
+        log.warning("waiting for the address %s; if the network is up, correct link.host", host)
+    while not (is_own_address(host) or stop.wait(0.2)):
+        notify_systemd("READY=1\nWATCHDOG=1")
+    return not stop.is_set()
+
+
+def _control(autopilot: ArduPilot, ground: GroundLink, cameras: CameraProcesses, stop: threading.Event) -> None:
     watchdog, report, alive = Watchdog(autopilot, time.monotonic()), Every(_TELEMETRY_PERIOD_S), Every(0.2)
     echo, leave_by = None, math.inf
     while True:

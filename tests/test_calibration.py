@@ -1,5 +1,6 @@
 """Each calibration must find errors that were planted in the simulator."""
 
+import io
 import itertools
 import json
 import math
@@ -15,6 +16,7 @@ from scipy.spatial.transform import Rotation
 from alight.geometry import as_vector, quaternion_from_euler
 from alight.rig import DEFAULT_RIG, CameraMount, Rig
 from alight_tools.calibration import axes, cameras
+from alight_tools.calibration.fence import confirm_fence
 from alight_tools.calibration.response import calibrate_response
 from alight_tools.live.hand import through_the_stations, waving
 from alight_tools.sim.arena import paper_arena
@@ -182,3 +184,13 @@ def test_the_command_mends_a_wrong_configuration_against_the_simulator(room, sim
         and math.hypot(*front.rotation_deg) < 1
         and abs(front.delay_s) < 0.01
     )
+
+
+@pytest.mark.parametrize("answer, confirmed", [("Yes \n", True), ("no\n", False), ("", False)])
+def test_the_fence_is_confirmed_only_by_a_yes(tmp_path, monkeypatch, capsys, answer, confirmed):
+    path = tmp_path / "basestation.toml"
+    path.write_text("[fence]\npolygon_m = [[-1, -2], [4, -2], [4, 3], [-1, 3]]\n")
+    monkeypatch.setattr("sys.stdin", io.StringIO(answer))
+    assert confirm_fence(path).conclude(path, write=True)[2] == confirmed
+    assert "4.0 m away from the pilot, 1.0 m toward them, 3.0 m to their left" in capsys.readouterr().err
+    assert BaseStationConfig.load(path).unconfirmed == ["heading"] + ["fence"] * (not confirmed)

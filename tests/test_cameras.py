@@ -23,7 +23,7 @@ from basestation.assistant.models import Models
 from basestation.assistant.views import ground_views
 from companion.cameras import process, streamer
 from companion.cameras.camera import CameraError
-from companion.cameras.process import CameraProcess
+from companion.cameras.process import CameraProcesses
 from companion.cameras.streamer import Streamer
 from companion.config import CameraConfig, CompanionConfig
 from conftest import eventually
@@ -187,7 +187,7 @@ def camera_processes(parent=None):
 )
 def test_a_hung_driver_is_replaced_and_reset_while_the_other_camera_streams(on_usb, stack, monkeypatch, trouble):
     config, frames = on_usb(trouble)
-    cameras = stack.enter_context(closing(CameraProcess(config)))
+    cameras = stack.enter_context(closing(CameraProcesses(config)))
     eventually(frames["back"].newest, 30)
     healthy, said, captured = camera_processes()["back"], set(), []
     monkeypatch.setattr(process, "HUNG_S", 3.0)
@@ -209,7 +209,7 @@ def test_a_hung_driver_is_replaced_and_reset_while_the_other_camera_streams(on_u
 def test_a_port_that_is_not_free_is_waited_for_and_a_dead_process_is_replaced_alone(on_usb, stack):
     config, frames = on_usb()
     with socket.create_server(("127.0.0.1", config.link.port + FRAMES["front"])):
-        cameras = stack.enter_context(closing(CameraProcess(config)))
+        cameras = stack.enter_context(closing(CameraProcesses(config)))
         eventually(lambda: "Cannot open" in cameras.problems(time.monotonic())["front"], 30)
         first = camera_processes()
     eventually(lambda: not cameras.problems(time.monotonic()), 30)
@@ -230,7 +230,7 @@ from companion.cameras import process
 from companion.config import CompanionConfig
 stop_on_signal()
 process._IN_TURN_S = 0
-cameras = process.CameraProcess(CompanionConfig.model_validate_json(sys.argv[1]))
+cameras = process.CameraProcesses(CompanionConfig.model_validate_json(sys.argv[1]))
 time.sleep(120)
 """
 

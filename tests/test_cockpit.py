@@ -127,7 +127,7 @@ def stops():
 @pytest.mark.parametrize(
     "name, shown, heard",
     [
-        ("preflight", ["Not ready", "Waiting for the autopilot"], set()),
+        ("preflight", ["Not ready", "not all been read"], set()),
         ("ready", ["Ready. Hold the take-off", "LAND ON 9", "ASSIST (locked)"], {Cue.READY, "Landing 1: platform 9"}),
         ("countdown", ["Take-off in 3"], {"Stand clear"}),
         ("flying", ["YOU ARE FLYING", "ON THE FLOOR", "✓ 2 of 2", "✓ 100 Hz", "✓ 4 ms"], {Cue.OVER_PLATFORM}),
@@ -136,7 +136,11 @@ def stops():
         ("floor", ["let go to stop", "ON THE FLOOR"], {Cue.FLOOR, "Floor below"}),
         ("edge", ["ASSISTANT IS HOLDING", "Holding: ", "⚠ 0 of 2"], {Cue.HOLDING, "Cameras lost"}),
         ("untracked", ["HOLDING", "NO TRACKING", "⚠ lost"], {Cue.ALARM, "Holding"}),
-        ("radio", ["THE SAFETY PILOT HAS CONTROL"], {"The safety pilot has control"}),
+        (
+            "radio",
+            ["THE SAFETY PILOT HAS CONTROL", "changed to LOITER", "Earlier: No tracking"],
+            {Cue.CONTROL, "The safety pilot has control"},
+        ),
         ("battery", ["LANDING BY ITSELF", "⚠ 9%"], {Cue.ALARM, "Battery empty", "Landing by itself"}),
         ("touchdown", ["TOUCHED DOWN"], {Cue.TOUCHDOWN}),
         ("debrief", ["Missed, 1", "It was landed for you", "LAND ON 1"], {Cue.READY}),
@@ -162,6 +166,7 @@ def test_tones_differ_and_a_takeover_is_spoken_once(stops, tmp_path, monkeypatch
     monkeypatch.setenv("SDL_AUDIODRIVER", "disk")
     monkeypatch.setenv("SDL_DISKAUDIOFILE", str(tmp_path / "speaker.raw"))
     speaker, display = sounds.Sounds(), stops["radio"][2]
+    display = display.model_copy(update={"output": display.output.model_copy(update={"alerts": []})})
     stack.callback(pygame.mixer.quit)
     assert not speaker.problem and len({sounds.tone(cue).get_raw() for cue in Cue}) == len(Cue)
     eventually(lambda: speaker.update(display, True) or pygame.mixer.Channel(1).get_busy())

@@ -171,8 +171,9 @@ def finish(bench):
 def test_the_drone_returns_over_a_cabinet(stack):
     bench = handed_back(stack, solid(1.3, 0, (0.4, 2.4, 0.9)), [(0, 0, 1.9), (2.1, 0, 1.9)], (2.1, 0, 0.7))
     bench.run(0.3)
-    bench.run(0.15, hold=True)
-    assert bench.output.command.velocity == STILL
+    bench.press("hold")
+    assert bench.output.phase is Phase.HOLD
+    bench.press("hold")
     path = finish(bench)
     assert path[path[:, 0] < 1.9, 2].min() > 1.2 and np.abs(path[:, 1]).max() < 0.3
 

@@ -1,5 +1,7 @@
 """Where a program listens."""
 
+import socket
+
 from pydantic import Field
 
 from alight.config import Host, Settings
@@ -7,6 +9,16 @@ from alight.config import Host, Settings
 # Each stream has a port of its own, counted from the endpoint's, so that frames never delay control.
 BULK, FRAMES = 1, {"front": 2, "back": 3}  # at the companion, whose datagrams use the endpoint's own port
 STICKS, DISPLAY, ORDERS = 0, 1, 2  # at the base station
+
+
+def is_own_address(host: str) -> bool:
+    """Whether this machine has that address now. It has not while its network is still coming up."""
+    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as probe:
+        try:
+            probe.bind((host, 0))
+        except OSError:
+            return False
+    return True
 
 
 class Endpoint(Settings):

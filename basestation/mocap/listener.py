@@ -6,6 +6,7 @@ import struct
 from collections.abc import Iterator
 
 from alight.errors import AlightError
+from alight.link.endpoint import is_own_address
 
 _ANY = "0.0.0.0"
 _IP_PKTINFO = 8  # Linux's; Python names it only from 3.12
@@ -48,9 +49,4 @@ class Listener:
                 yield datagram
 
     def address_is_up(self) -> bool:
-        with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as probe:
-            try:
-                probe.bind((self._address, 0))
-            except OSError:
-                return False
-        return True
+        return is_own_address(self._address)

@@ -91,7 +91,9 @@ class Authority:
         if not situation.armed or (self.phase is not Phase.LAND and not emergency):
             self.deadline = Deadline()
         pose = situation.pose
-        clearance_m = pose.position[2] - terrain.below()[1] if pose and terrain and reactions & DEADLINES_S.keys() else 0.0
+        clearance_m = (
+            pose.position[2] - terrain.below()[1] if pose and terrain and reactions & DEADLINES_S.keys() else 0.0
+        )
         self.deadline.update(situation.now, reactions if situation.armed else set(), clearance_m)
 
     def _touching(self, situation: Situation, terrain: Terrain | None, climb_mps: float, forced: bool) -> bool:

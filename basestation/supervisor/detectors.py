@@ -64,8 +64,8 @@ def _controls(situation: Situation) -> Iterator[Finding]:
 def _tracking(situation: Situation, fence: Fence) -> Iterator[Finding]:
     if not situation.pose:
         yield Fault.POSE_LOST, (situation.silence_s("pose"), LONGEST_GAP_S)
-        if situation.vitals and situation.vitals.objects and not situation.vitals.pose_rate_hz:
-            yield Fault.OTHER_OBJECTS, (", ".join(situation.vitals.objects),)
+        if situation.vitals and situation.vitals.tracking_problem:
+            yield Fault.TRACKING_SYSTEM, (situation.vitals.tracking_problem,)
     elif (room := fence.room(np.array(situation.pose.position))) < 0:
         yield Fault.OUTSIDE_FENCE, (-room,)
 

@@ -97,7 +97,7 @@ class Fault(Enum):
     COCKPIT = Reaction.WARN, False, "The cockpit stalled or was closed. Flight goes on; open it again."
     DRONE_OFF = Reaction.NONE, True, "Waiting for the drone. If its battery is in, check the network and the keys."
     AUTOPILOT_OFF = Reaction.NONE, True, "Waiting for the autopilot. If it has started, check its cable and system id."
-    OTHER_OBJECTS = Reaction.NONE, True, "The tracking system reports only: {}. Correct mocap.object, or enable it."
+    TRACKING_SYSTEM = Reaction.NONE, True, "{}"
     HEADING_UNPROVEN = (
         Reaction.NONE,
         True,

@@ -23,6 +23,7 @@ _PATIENCE_S = 1.5  # with a guard that has nowhere to go
 _SEARCH_PERIOD_S = 0.3
 _SIDEWAYS_PER_CLEARANCE_PER_S = 0.6
 _WAITING_CLEARANCE_M = 0.5
+_FOR_THE_PILOT = (Reason.ASKING, Reason.OBSTRUCTED, Reason.DISTURBED)  # after the land button, they choose what follows
 
 
 class Deadline:
@@ -76,9 +77,10 @@ class ForcedLanding:
     def _choose(
         self, now: float, position: Array, pushed: bool, guarded: Decision, terrain: Terrain, deadline: Deadline
     ) -> None:
-        landing = guarded.state is State.LANDING and guarded.velocity[2] < -p.DESCENDING_MPS
+        landing = guarded.state in (State.LANDING, State.CREEPING) and guarded.velocity[2] < -p.DESCENDING_MPS
+        waiting = guarded.reason in _FOR_THE_PILOT and deadline.left_s == math.inf
         approaching = guarded.state in (State.APPROACHING, State.LANDING) and not deadline.closing
-        if self._got_on_at is None or pushed or (not self._refuge and (landing or approaching)):
+        if self._got_on_at is None or pushed or (not self._refuge and (landing or approaching or waiting)):
             self._got_on_at, self._refuge, self.stranded = now, None, False
         if self._refuge:
             self._refuge = self._refuges.check(terrain, position, np.array(self._refuge.spot))

@@ -7,7 +7,6 @@ import numpy as np
 from alight.geometry import Vector
 from basestation.stopping import Stopping
 
-LIMIT_M = 0.12
 _MEMORY = 2.0  # coasting times, for which a command may still explain the velocity
 _OVERSHOOT = 0.25  # of a change of command; SITL's is 0.16 at most
 _GUST_MPS = 0.12

@@ -54,7 +54,7 @@ class Situation:
         samples = [] if unheard and not self.pose else tick.samples
         believed = [sample for sample in samples if self._filter.add(sample, witness, unposed_s)]
         self.pose = self._filter.pose(tick.time)
-        self.stillness.update(tick.time, None if self.armed else self.pose)
+        self.stillness.update(tick.time, self.pose)
         arrivals = zip(
             ("pad", "telemetry", "autopilot", "pose", *SIDES),
             (tick.pad, tick.telemetry, state, believed, tick.front, tick.back),

@@ -14,7 +14,7 @@ _BLOCKS = 6  # averaged, so that the tracking's noise counts for little
 
 
 class Stillness:
-    """Watches the latest poses of a disarmed drone."""
+    """Watches the latest poses."""
 
     def __init__(self) -> None:
         self._times: deque[float] = deque()

@@ -89,7 +89,7 @@ class Supervisor:
         request, velocity, launch = Request.IDLE, np.zeros(3), self.authority.launch
         if launch and not launch.lifted:
             request = Request.TAKE_OFF
-        elif situation.pose and decision and terrain and self.phase is not Phase.RADIO:
+        elif situation.pose and decision and self.phase is not Phase.RADIO:
             request = Request.SETTLE if self.phase in (Phase.SETTLE, Phase.ABORT) else Request.FLY
             self._mind_assistant(situation.pose, decision)
             velocity = self._velocity(situation, situation.pose, decision, terrain)
@@ -124,14 +124,14 @@ class Supervisor:
         if decision.health is Health.BLIND and in_range and Fault.BLIND not in dict(self._findings):
             self._warn(Fault.BLIND, "their frames hold no usable depth")
 
-    def _velocity(self, situation: Situation, pose: Pose, decision: Decision, terrain: Terrain) -> Array:
+    def _velocity(self, situation: Situation, pose: Pose, decision: Decision, terrain: Terrain | None) -> Array:
         position, velocity, authority = np.array(pose.position), np.array(pose.velocity), self.authority
         if authority.facts.reaction is Reaction.STOP:
             return np.zeros(3)
         if self.phase in (Phase.SETTLE, Phase.ABORT):
             return _SETTLING
         if authority.facts.reaction is Reaction.DOWN:
-            return straight_down(pose, terrain, authority.deadline)
+            return straight_down(pose, terrain, authority.deadline) if terrain else _SETTLING
         if self.phase is Phase.RETURN:
             wanted = self._way_back.fly(position, velocity, terrain, situation.stick[2])
             if self._way_back.blocked:

@@ -2,14 +2,16 @@
 
 from alight.link.messages import Command, Request
 from basestation.messages import Phase
-from basestation.supervisor import obedience
 from basestation.supervisor.authority import Authority
 from basestation.supervisor.detectors import detect
 from basestation.supervisor.faults import Fault, Finding, Reaction
 from basestation.supervisor.fence import Fence
+from basestation.supervisor.obedience import Obedience
 from basestation.supervisor.situation import Situation
 
 _DISARM_LIMIT_S = 6.0
+# With a wrong heading a real drone triples its speed each second from lift-off, and its own spot is still below it.
+_STRAY_M, _TAKE_OFF_STRAY_M = 0.12, 0.03
 # A voltage recovers as the drone descends, and a motor-stop switch may be released by mistake.
 _UNTIL_DISARMED = (Fault.BATTERY_EMPTY, Fault.MOTORS_STOPPED, Fault.COMPANION_CLOSING)
 
@@ -18,9 +20,9 @@ class Watch:
     """Adds to the detectors what needs the phase, or a memory."""
 
     def __init__(self, fence: Fence) -> None:
-        self._fence, self._obedience = fence, obedience.Obedience(fence.stopping)
+        self._fence, self._obedience = fence, Obedience(fence.stopping)
         self._lasting: dict[Fault, tuple[object, ...]] = {}
-        self._disobeyed = False  # until a restart, which a new calibration needs anyway
+        self._disobeyed_by_m = 0.0  # until a restart, which a new calibration needs anyway
 
     def find(self, situation: Situation, authority: Authority, command: Command) -> list[Finding]:
         """`authority` and `command` are the last tick's."""
@@ -32,8 +34,8 @@ class Watch:
         findings += [(fault, values) for fault, values in self._lasting.items() if fault not in present]
 
         self._mind_motion(situation, authority.phase, command, findings)
-        if self._disobeyed:
-            findings.append((Fault.AGAINST_COMMAND, (obedience.LIMIT_M,)))
+        if self._disobeyed_by_m:
+            findings.append((Fault.AGAINST_COMMAND, (self._disobeyed_by_m,)))
         if authority.launch and authority.launch.handled:
             findings.append((Fault.HANDLED, ()))
         settling_s = authority.in_phase_s(situation.now) * (authority.phase in (Phase.SETTLE, Phase.ABORT))
@@ -49,4 +51,6 @@ class Watch:
             self._obedience.watch(situation.now, command.velocity, pose.velocity)
         else:
             self._obedience.excuse(situation.now, pose.velocity, recovering=phase is not Phase.TAKE_OFF)
-        self._disobeyed |= self._obedience.strayed_m > obedience.LIMIT_M
+        limit_m = _TAKE_OFF_STRAY_M if phase is Phase.TAKE_OFF else _STRAY_M
+        if self._obedience.strayed_m > limit_m:
+            self._disobeyed_by_m = limit_m

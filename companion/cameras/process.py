@@ -26,7 +26,7 @@ class _Heartbeat(BaseModel):
     problem: str
 
 
-class CameraProcess:
+class CameraProcesses:
     """Keeps a process running for every camera. Only `close` ever waits."""
 
     def __init__(self, config: CompanionConfig) -> None:

@@ -28,13 +28,32 @@ _STICK_S, _SWITCH_S, _PATIENCE_S, _OPTIONAL_S = 0.5, 0.04, 60.0, 10.0
 def calibrate_gamepad(config_path: Path) -> Calibration:
     config = BaseStationConfig.load(config_path)
     start_sdl()
-    if len(devices := plugged_in()) != 1:
-        remedy = "Plug in just the one to map; set a radio transmitter to USB joystick."
-        raise AlightError(f"Found {', '.join(device.get_name() for device in devices) or 'no joystick'}. {remedy}")
-    found = _Mapper(devices[0]).run()
+    found = _Mapper(_choose(plugged_in())).run()
     maps = [*(device for device in config.sticks.devices if device.guid != found.guid), found]
     settings = {"sticks": {"devices": [device.model_dump(exclude_none=True) for device in maps]}}
     return Calibration([f"Mapped {found.name}."], settings=settings)
+
+
+def _choose(devices: list[JoystickType]) -> JoystickType:
+    """Linux can list a keyboard or a mouse as a joystick, and those cannot be unplugged."""
+    if not devices:
+        raise AlightError("Found no joystick. Plug in the one to map; set a radio transmitter to USB joystick.")
+    if len(devices) == 1:
+        return devices[0]
+
+    def axes(device: JoystickType) -> Array:
+        return np.array([*map(device.get_axis, range(device.get_numaxes()))])
+
+    plugged_in()
+    rests, deadline = [axes(device) for device in devices], time.monotonic() + _PATIENCE_S
+    prompt(f"Found {', '.join(device.get_name() for device in devices)}. Move a stick on the one to map.")
+    while time.monotonic() < deadline:
+        plugged_in()
+        for device, rest in zip(devices, rests, strict=True):
+            if np.abs(axes(device) - rest).max() > _MOVED:
+                return device
+        time.sleep(0.005)
+    raise AlightError(f"No stick moved within {_PATIENCE_S:.0f} s. Check the device, and start again.")
 
 
 class _Mapper:
