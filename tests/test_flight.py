@@ -331,7 +331,7 @@ def test_it_never_turns_while_the_stick_is_down_even_as_the_guard_holds_its_heig
 def test_a_silent_autopilot_is_no_judge_of_poses_and_is_at_last_taken_as_landed(flying):
     situation, tick, rng = flying.core._situation, flying.tick, np.random.default_rng(0)
     for step in range(1, 1600):
-        now, place = tick.time + step / 50, tuple(rng.normal((0, 0, 0.6), 3e-4))
+        now, place = tick.time + step / 50, tuple(rng.normal((0, 0, 1.0), 3e-4))
         samples = [Sample(time=now, position=place, attitude=(0, 0, 0, 1))] * (step > 15)
         situation.update(Tick(time=now, samples=samples, telemetry=Telemetry(time=now)))
         assert step < 25 or situation.pose

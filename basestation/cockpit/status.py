@@ -57,13 +57,18 @@ def _gauges(output: Output) -> list[tuple[str, str, bool]]:
 def draw_messages(canvas: Canvas, display: Display, notes: list[str]) -> None:
     """Alerts, the gravest first. With room to spare, the last landing and this window's own notes."""
     output, history = display.output, display.standing.history
-    lines = [("‼", a.text, c.DANGER, 22) if a.urgent else ("⚠", a.text, c.CAUTION, 19) for a in output.alerts]
+    alerts = [
+        ("‼", a.text, c.DANGER, 22) if a.urgent and not a.past else ("⚠", a.text, c.CAUTION, 19) for a in output.alerts
+    ]
+    # What only explains the last flight comes after its verdict.
+    present = len(faults_in(output)) if not output.armed else len(alerts)
+    lines = alerts[:present]
     if history and not output.armed:
         lines.append(
             ("✓" if history[-1].score.result in ("safe", None) else "✗", words.verdict(history[-1]), c.TEXT, 22)
         )
         lines.append(("", words.assistance(history[-1]), c.ASSISTANT, 20))
-    lines += [("•", note, c.QUIET, 18) for note in notes if note]
+    lines += alerts[present:] + [("•", note, c.QUIET, 18) for note in notes if note]
     top = 4.0
     if not lines:
         canvas.text("No alerts", 19, c.QUIET, center=canvas.centre)

@@ -2,11 +2,13 @@
 
 import math
 from collections import deque
+from typing import NamedTuple
 
 import numpy as np
 
 from alight.geometry import Array, as_vector, euler_from_quaternion, rotation_matrix, wrap_angle
 from alight.link.messages import AutopilotState, Pose
+from alight.rig import MAX_SPEED_MPS
 from basestation.messages import Sample
 
 LONGEST_GAP_S = 0.15  # a gap this short is ridden through
@@ -20,6 +22,13 @@ _DRIFT_MPS2 = 0.03
 _STIFFNESS = np.diag([0.0, 1e-9, 3e-6])  # keeps the curvature modest when samples are few or bunched
 
 
+class Witness(NamedTuple):
+    """What the drone says of itself in flight. By default, nothing."""
+
+    autopilot: AutopilotState | None = None
+    unposed_s: float = 0.0  # for how long it has had no poses, which a lost link makes longer than any gap in them
+
+
 class PoseFilter:
     """Fits a parabola to the last few samples, which gives velocity without lag. Its memory is finite, so a replay
     that starts on the ground reaches exactly the state that the flight had."""
@@ -28,15 +37,13 @@ class PoseFilter:
         self._window: deque[Sample] = deque(maxlen=64)
         self._last: Sample | None = None
         self._velocity = np.zeros(3)
-        self._plausible_at = self._believed_at = math.inf
-        self._drifted_s = 0.0  # for which the autopilot had been without poses when the latest track began
+        self._believed: Sample | None = None  # the latest
+        self._plausible_at = math.inf
+        self._gap_s = self._drifted_s = 0.0  # as the latest track began: since one was believed, and one was used
         self._refused_at: deque[float] = deque(maxlen=999)
 
-    def add(self, sample: Sample, autopilot: AutopilotState | None = None, unposed_s: float = 0.0) -> bool:
-        """Whether the sample was believed. In flight, tracking that was lost must come back where the autopilot is.
-
-        `unposed_s` is for how long the autopilot has had no poses, which a lost link makes longer than any gap here.
-        """
+    def add(self, sample: Sample, witness: Witness | None = None) -> bool:
+        """Whether the sample was believed. There is a witness whenever the drone is armed."""
         last, self._last = self._last, sample
         # A live system's noise never repeats a pose exactly.
         frozen = last is not None and (last.position, last.attitude) == (sample.position, sample.attitude)
@@ -47,13 +54,14 @@ class PoseFilter:
         step_s, self._plausible_at = sample.time - self._plausible_at, sample.time
         # A false track earns no trust by lasting, so the room for drift is fixed as each track begins.
         if last is None or step_s > LONGEST_GAP_S or not _continues(last, sample):
-            self._drifted_s = max(sample.time - self._believed_at, unposed_s)
+            self._gap_s = sample.time - self._believed.time if self._believed else 0.0
+            self._drifted_s = max(self._gap_s, witness.unposed_s if witness else 0.0)
         if self._window and sample.time - self._window[-1].time > LONGEST_GAP_S:
             self._window.clear()
-        if not (self._follows(sample, step_s) if self._window else _agrees(sample, autopilot, self._drifted_s)):
+        if not (self._follows(sample, step_s) if self._window else self._may_begin(sample, witness)):
             self._refused_at.append(sample.time)
             return False
-        self._believed_at, self._drifted_s = sample.time, 0.0
+        self._believed, self._gap_s, self._drifted_s = sample, 0.0, 0.0
         self._window.append(sample)
         while sample.time - self._window[0].time > _WINDOW_S and len(self._window) > _LEAST_SAMPLES:
             self._window.popleft()
@@ -74,6 +82,15 @@ class PoseFilter:
         ahead = position + self._velocity * (now - newest.time)
         return Pose(position=as_vector(ahead), velocity=as_vector(self._velocity), attitude=newest.attitude)
 
+    def _may_begin(self, sample: Sample, witness: Witness | None) -> bool:
+        """Tracking that was lost in flight must come back where the autopilot is, or else where it could have flown."""
+        autopilot = witness.autopilot if witness else None
+        if autopilot and autopilot.position and autopilot.attitude:
+            turned = abs(wrap_angle(euler_from_quaternion(sample.attitude)[2] - autopilot.attitude[2]))
+            drift_m = _DRIFT_MPS2 * self._drifted_s**2
+            return math.dist(sample.position, autopilot.position) < _AGREEMENT_M + drift_m and turned < _AGREEMENT_RAD
+        return not (witness and self._believed) or _continues(self._believed, sample, MAX_SPEED_MPS * self._gap_s)
+
     def _follows(self, sample: Sample, step_s: float) -> bool:
         """The gate widens with a gap in the samples, but never with time spent refusing them."""
         newest = self._window[-1]
@@ -89,13 +106,6 @@ def _turned(first: Sample, second: Sample) -> float:
     return 2 * math.acos(min(abs(product) / lengths, 1.0)) if lengths else math.pi
 
 
-def _continues(first: Sample, second: Sample) -> bool:
-    return math.dist(first.position, second.position) < _AGREEMENT_M and _turned(first, second) < _AGREEMENT_RAD
-
-
-def _agrees(sample: Sample, autopilot: AutopilotState | None, drifted_s: float) -> bool:
-    if not (autopilot and autopilot.armed and autopilot.position and autopilot.attitude):
-        return True
-    turned = abs(wrap_angle(euler_from_quaternion(sample.attitude)[2] - autopilot.attitude[2]))
-    drift = _DRIFT_MPS2 * drifted_s**2  # the autopilot's, while it had no poses
-    return math.dist(sample.position, autopilot.position) < _AGREEMENT_M + drift and turned < _AGREEMENT_RAD
+def _continues(first: Sample, second: Sample, flown_m: float = 0.0) -> bool:
+    near = math.dist(first.position, second.position) < _AGREEMENT_M + flown_m
+    return near and _turned(first, second) < _AGREEMENT_RAD

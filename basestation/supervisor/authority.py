@@ -27,6 +27,7 @@ class Authority:
         self.phase, self.facts = Phase.GROUND, phases.Facts()
         self.buttons, self.deadline = Buttons(), Deadline()
         self.launch: Launch | None = None
+        self.stick_counts = False  # in a landing by itself; it may have frozen while nobody was flying by it
         self._fence, self._take_off_height_m = fence, take_off_height_m
         self._entered = math.inf
         self._touchdown = Touchdown()
@@ -71,6 +72,8 @@ class Authority:
         )
         if (phase := phases.next_phase(self.phase, self.in_phase_s(now), self.facts)) is not self.phase:
             self._enter(phase, situation, forced)
+        interrupted = self.phase is not Phase.LAND or Reaction.STOP in reactions
+        self.stick_counts = self.phase is Phase.FLYING or situation.centred or (self.stick_counts and not interrupted)
         if pose and Reaction.RETURN not in reactions and self.phase not in (Phase.GROUND, Phase.RADIO):
             self._may_return = True
 

@@ -35,7 +35,7 @@ class Fault(Enum):
     POSE_LOST = (
         Reaction.STOP,
         True,
-        "No tracking for {:.2f} s (limit {} s); it will land by itself. Check Vicon. Safety pilot: be ready.",
+        "No tracking for {:.2f} s (limit {} s). It will land by itself. Check Vicon. Safety pilot: be ready.",
     )
     WATCHDOG = Reaction.STOP, False, "The drone stopped itself because commands came late. Check the network."
     AGAINST_COMMAND = (
@@ -44,8 +44,8 @@ class Fault(Enum):
         "It moved over {} m against its commands. Safety pilot: take over. Then run: alight calibrate axes",
     )
     MOTORS_STOPPED = Reaction.DOWN, True, "The motor-stop switch was set. Release it only when the drone has disarmed."
-    COMPANION_CLOSING = Reaction.LAND_NOW, True, "The drone's service was told to stop: landing now."
-    BATTERY_EMPTY = Reaction.LAND_NOW, True, "Battery at {}% (limit {}%): landing now. Change it."
+    COMPANION_CLOSING = Reaction.LAND_NOW, True, "The drone's service was told to stop. Landing now."
+    BATTERY_EMPTY = Reaction.LAND_NOW, True, "Battery at {}% (limit {}%). Landing now; then change it."
     ESTIMATOR = (
         Reaction.LAND_NOW,
         True,
@@ -54,7 +54,7 @@ class Fault(Enum):
     CONTROLS_GONE = (
         Reaction.LAND,
         False,
-        "No controls for {:.0f} s (limit {} s): landing. Reconnect them and press hold.",
+        "No controls for {:.0f} s (limit {} s). Landing; reconnect them and press hold.",
     )
     NO_WAY_BACK = (
         Reaction.RETURN,
@@ -125,7 +125,7 @@ class Fault(Enum):
         True,
         "{} at {:+.2f} m (limit {} m). Correct the marker offset: alight calibrate axes",
     )
-    UNSAFE_SETTING = Reaction.NONE, True, "Autopilot setting: {}."
+    UNSAFE_SETTING = Reaction.NONE, True, "Autopilot settings: {}."
     STREAMS = Reaction.NONE, True, "The autopilot sends {} slowly or not at all. Wait, or raise the line's baud rate."
     LINK_SLOW = Reaction.NONE, True, "The link's round trip is {:.2f} s (limit {} s). Use 5 GHz with power saving off."
     POSE_SPARSE = (

@@ -32,7 +32,9 @@ class Notices:
         self._kept: dict[str, tuple[Alert, float]] = {}
 
     def keep(self, alert: Alert) -> None:
-        self._kept[alert.name] = alert.model_copy(update={"past": True, "text": f"Earlier: {alert.text}"}), math.inf
+        """Without its advice, which no longer holds once it is over."""
+        text = f"Earlier: {alert.text.split('. ')[0].removesuffix('.')}."
+        self._kept[alert.name] = alert.model_copy(update={"past": True, "text": text}), math.inf
 
     def add(self, notice: Notice, *values: object, news_from: float = math.inf) -> None:
         alert = Alert(name=notice.name, text=notice.text.format(*values), urgent=notice.urgent)

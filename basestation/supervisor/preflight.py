@@ -20,7 +20,7 @@ from basestation.supervisor.stillness import STILL_S
 
 LEAST_FREE_MB = 1000
 MOST_STEP_S = TICK_S
-OLDEST_FIRMWARE = (4, 3)
+OLDEST_FIRMWARE = (4, 5)
 _MOST_ROUND_TRIP_S = 0.15  # with a tick at each end, the fence's 0.2 s
 _LEAST_POSE_HZ, _LEAST_FRAME_HZ, _LEAST_FILL = 25, 10, 0.3
 _FLOOR_SLACK_M, _CARRIED_M = 0.05, 0.5

@@ -10,7 +10,7 @@ from alight.link.messages import STILL, AutopilotState, Pose, Telemetry
 from alight.rig import SIDES
 from basestation.assistant.decision import Mode
 from basestation.messages import Confirmation, Pad, Tick, Vitals
-from basestation.mocap.filter import PoseFilter
+from basestation.mocap.filter import PoseFilter, Witness
 from basestation.supervisor.stillness import Stillness
 
 CENTRED_MPS = 0.1
@@ -47,17 +47,14 @@ class Situation:
             self.autopilot = state
         elif self.silence_s("autopilot") > _FORGET_S:
             self.autopilot = None
-        # With the link down nothing can vouch for tracking that comes back in flight, and nothing needs it yet.
-        unheard = self.armed and not tick.telemetry and self.silent("telemetry", LINK_LIMIT_S)
-        witness = self.telemetry.autopilot if self.telemetry else None  # a silent one still needs poses to land by
-        unposed_s = self.telemetry.unposed_s if self.telemetry else 0.0
-        samples = [] if unheard and not self.pose else tick.samples
-        believed = [sample for sample in samples if self._filter.add(sample, witness, unposed_s)]
+        heard = self.telemetry if tick.telemetry or not self.silent("telemetry", LINK_LIMIT_S) else None
+        witness = Witness(heard.autopilot, heard.unposed_s) if heard else Witness()
+        believed = [sample for sample in tick.samples if self._filter.add(sample, witness if self.armed else None)]
         self.pose = self._filter.pose(tick.time)
         self.stillness.update(tick.time, self.pose)
         arrivals = zip(
             ("pad", "telemetry", "autopilot", "pose", *SIDES),
-            (tick.pad, tick.telemetry, state, believed, tick.front, tick.back),
+            (tick.pad, tick.telemetry, state, self.pose and believed, tick.front, tick.back),
             strict=True,
         )
         self._seen_at.update((name, tick.time) for name, arrived in arrivals if arrived)

@@ -75,14 +75,15 @@ class Supervisor:
     def stick(self, situation: Situation) -> Array:
         """What the assistant is to take for the pilot's stick."""
         if self.phase is Phase.LAND:
-            return np.append(situation.stick[:2], _LANDING_STICK_MPS)
+            return np.append(situation.stick[:2] * self.authority.stick_counts, _LANDING_STICK_MPS)
         return situation.stick if self.phase is Phase.FLYING else np.zeros(3)
 
     def revise(self, situation: Situation, pose: Pose, decision: Decision, terrain: Terrain) -> Decision:
         """The assistant's decision, or a forced landing's in its place."""
         if self.phase is not Phase.LAND or self.authority.facts.reaction >= Reaction.DOWN:
             return decision
-        return self._landing.steer(situation.now, pose, situation.stick, decision, terrain, self.authority.deadline)
+        stick = self.stick(situation)
+        return self._landing.steer(situation.now, pose, stick, decision, terrain, self.authority.deadline)
 
     def command(self, situation: Situation, decision: Decision | None, terrain: Terrain | None) -> Command:
         """`decision` and `terrain` are the assistant's, whenever the drone is armed and tracked."""

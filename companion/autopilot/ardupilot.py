@@ -19,7 +19,6 @@ from companion.config import AutopilotConfig
 
 _VELOCITY_AND_YAW_RATE = 1479  # without the yaw rate, the nose turns along the direction of travel
 _YAW_GAIN, _YAW_RATE_LIMIT, _YAW_TOLERANCE = 1.0, 0.5, math.radians(3)
-_LAND_MODE = 9
 _DEAF_S = 30.0
 _ORIGIN = (10_000_000, 10_000_000, 100_000)  # anywhere will do, but at altitude 0 the height estimate creeps
 _POSE_PERIOD_S, _LEAST_POSE_GAP_S = 0.03, 0.022  # EKF3 drops a pose stamped within 20 ms of the last
@@ -110,9 +109,6 @@ class ArduPilot:
 
     def take_off(self, climb_m: float) -> None:
         self._command(mavlink.MAV_CMD_NAV_TAKEOFF, 0, 0, 0, 0, 0, 0, climb_m)
-
-    def land(self) -> None:
-        self._command(mavlink.MAV_CMD_DO_SET_MODE, mavlink.MAV_MODE_FLAG_CUSTOM_MODE_ENABLED, _LAND_MODE)
 
     def _command(self, command: int, *arguments: float) -> None:
         self._mav.command_long_send(*self._target, command, 0, *arguments, *[0] * (7 - len(arguments)))

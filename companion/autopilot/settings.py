@@ -9,7 +9,7 @@ _BATCH = 3  # the answers to more would fill a line of 115200 baud
 _PASSES = 3  # it does not answer for a name that it lacks, so only asking again tells that from a lost packet
 _ANSWER_S = 0.1
 _SHAPER = "WPNAV_ACCEL", "WPNAV_ACCEL_Z", "PSC_JERK_XY", "PSC_JERK_Z"
-_UNREAD = "The autopilot's settings have not all been read yet"
+_UNREAD = "they have not all been read yet"
 
 
 class Settings:
