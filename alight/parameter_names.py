@@ -17,6 +17,7 @@ _SINCE_4_7 = {
     "WP_ACC": ("WPNAV_ACCEL", 100),
     "WP_ACC_Z": ("WPNAV_ACCEL_Z", 100),
     "WP_RFND_USE": ("WPNAV_RFND_USE", 1),
+    "WP_SPD_DN": ("WPNAV_SPEED_DN", 100),
     "WP_SPD_UP": ("WPNAV_SPEED_UP", 100),
 }
 RENAMED = _IN_4_5 | _IN_4_7_0 | _SINCE_4_7

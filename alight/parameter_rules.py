@@ -13,6 +13,7 @@ _ALT_HOLD, _GUIDED, _LAND = 2, 4, 9
 _POSES = 6  # as a source of the estimator's
 _SLOWEST_RESPONSE = 2.0  # jerk over acceleration, per second: ArduPilot's default, which the fence brakes for
 _EMPTY_SHARE = 0.72  # of a pack's voltage; no lithium cell is safe below it
+FULL_DESCENT_MPS = 1.5
 
 Values = Mapping[str, float]
 
@@ -129,12 +130,18 @@ def _failsafes(values: Values, system_id: int, pack_volts: float) -> Iterator[Ru
     yield Rule("BATT_LOW_TIMER", 10, "a low voltage must be noticed soon", _within(1, 10), optional=True)
     ours = "Alight lands an empty battery on firm ground, and this would overrule it and the safety pilot"
     yield from _off(ours, "BATT_FS_LOW_ACT", "BATT_FS_CRT_ACT")
-    yield Rule("LAND_SPEED", 30, "a failsafe landing must be soft", _within(30, 50))
+    yield Rule("LAND_SPEED", 30, "a failsafe landing must be soft", _within(30, 40))
     yield Rule("LAND_ALT_LOW", 1000, "above this height a failsafe landing is fast", lambda v: v >= 500)
 
 
 def _motion(values: Values) -> Iterator[Rule]:
-    yield _bits(values, "GUID_OPTIONS", "it must hold its place, and only Alight may arm it", off=1 | 16 | 32 | 128)
+    yield _bits(
+        values,
+        "GUID_OPTIONS",
+        "it must hold its place and height, and only Alight may arm it",
+        off=1 | 8 | 16 | 32 | 128,
+    )
+    yield Rule("WPNAV_SPEED_DN", 100 * FULL_DESCENT_MPS, "it scales the last descent of a landing without poses")
     yield Rule("WPNAV_SPEED_UP", 50, "a faster take-off climbs past its height", _within(50, 100))
     yield from _off("it must hold its place from the start of a take-off", "WP_NAVALT_MIN")
     yield from _off("a rangefinder that loses the floor in take-off would start a climb to 15 m", "WPNAV_RFND_USE")

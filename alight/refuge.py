@@ -21,14 +21,19 @@ def descent_mps(clearance_m: float) -> float:
     return SOFT_MPS + (BRISK_MPS - SOFT_MPS) * ramp(clearance_m, _SOFT_BELOW_M, _BRISK_ABOVE_M)
 
 
+def is_over(refuge: Refuge, position: Array, velocity: Array) -> bool:
+    """Whether it may come down. Once it has begun to, a gust must not send it up again."""
+    begun = position[2] < refuge.way_m - _WAY_SLACK_M and velocity[2] < -SOFT_MPS / 2
+    return planar_norm(refuge.spot - position - velocity * _LOOKAHEAD_S) < (2 * OVER_M if begun else OVER_M)
+
+
 def fly_to(refuge: Refuge, position: Array, velocity: Array) -> Array:
     """It climbs first if it must, sinks no lower than the way allows while it crosses, and then comes down."""
     offset = np.array(refuge.spot) - position
     across = limit_norm(_GAIN_PER_S * offset[:2] - _DAMPING * velocity[:2], _CROSSING_MPS)
     down = descent_mps(-offset[2])
     spare_m = position[2] - refuge.way_m
-    begun = spare_m < -_WAY_SLACK_M and velocity[2] < -SOFT_MPS / 2  # a gust must not send it up again
-    if planar_norm(offset - velocity * _LOOKAHEAD_S) < (2 * OVER_M if begun else OVER_M):
+    if is_over(refuge, position, velocity):
         return np.append(across, -down)
     climb = np.clip(-_GAIN_PER_S * (spare_m + velocity[2] * _LOOKAHEAD_S), -down, SOFT_MPS)
     return np.append(across if spare_m > -_WAY_SLACK_M else np.zeros(2), climb)

@@ -7,20 +7,35 @@ from alight.geometry import Vector, as_vector, planar_norm
 from alight.link.messages import AutopilotState, Refuge
 
 _FURTHEST_M = 2.5  # no refuge is named this far off, so the estimate has gone wrong
-_CONTACT_M = 0.08  # from here down it stops steering, which would drag the feet
+_LAST_STRETCH_M = 0.2
+_SINKING_MPS, _STOPPED_MPS = 0.25, 0.1
+_PRESSING_MPS = 0.6  # the autopilot says "landed" sooner if it is asked for more descent
 
 
 class LoneLanding:
-    """One landing. With no refuge or no estimate, it comes straight down."""
+    """One landing. It steers to the refuge, and lets go of the position before the feet can touch.
+
+    On the ground, a position controller whose estimate drifts drags the drone for metres, and tips it over.
+    """
 
     def __init__(self, goal: Refuge | None) -> None:
+        self.steering = goal is not None
         self._goal = goal
+        self._over = self._sinking = self._touched = False
 
-    def velocity(self, state: AutopilotState) -> Vector:
-        if self._goal and state.position and state.velocity:
-            offset = np.subtract(self._goal.spot, state.position)
-            arrived = planar_norm(offset) < 2 * refuge.OVER_M and -offset[2] < _CONTACT_M
-            if not arrived and planar_norm(offset) < _FURTHEST_M:
-                return as_vector(refuge.fly_to(self._goal, np.array(state.position), np.array(state.velocity)))
-            self._goal = None
-        return 0.0, 0.0, -refuge.SOFT_MPS
+    def velocity(self, state: AutopilotState, height_m: float) -> Vector:
+        """Once it is no longer `steering`, only the descent counts."""
+        goal, climb_mps = self._goal, state.velocity[2] if state.velocity else 0.0
+        clearance_m = height_m - goal.spot[2] if goal else 0.0
+        self._sinking |= (self._over or not self.steering) and climb_mps < -_SINKING_MPS
+        self._touched |= self._sinking and climb_mps > -_STOPPED_MPS and clearance_m < 2 * _LAST_STRETCH_M
+        down = -(_PRESSING_MPS if self._touched else refuge.descent_mps(clearance_m))
+        if self.steering and goal and state.position and state.velocity:
+            position, velocity = np.array([*state.position[:2], height_m]), np.array(state.velocity)
+            self._over |= refuge.is_over(goal, position, velocity)
+            down_there = self._touched or (self._over and clearance_m < _LAST_STRETCH_M)
+            if not down_there and planar_norm(goal.spot - position) < _FURTHEST_M:
+                wanted = refuge.fly_to(goal, position, velocity)
+                return as_vector(np.append(wanted[:2], down) if self._over else wanted)
+        self.steering = False
+        return 0.0, 0.0, down

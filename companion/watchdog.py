@@ -18,12 +18,14 @@ log = logging.getLogger(__name__)
 STOP_AFTER_S = 0.24  # so that the stop is on the wire within 0.3 s
 _POSE_LIFE_S = 0.15  # the longest that a pose is carried forward by its velocity
 _SETPOINT_PERIOD_S = 0.03  # the slowest; each new command goes out at once
+_AT_ONCE_S = 0.4
 _RETRY_S, _DISARM_RETRY_S = 0.3, 0.1
 
 
 class Autopilot(Protocol):
     def offer_pose(self, pose: Pose, pose_time: float, now: float) -> None: ...
     def fly(self, velocity: Vector, face_forward: bool = False) -> None: ...
+    def descend_level(self, speed_mps: float) -> None: ...
     def arm(self) -> None: ...
     def disarm(self) -> None: ...
     def take_off(self, climb_m: float) -> None: ...
@@ -43,7 +45,8 @@ class Watchdog:
         self._earlier_gaps_s = 0.0  # these shorten the next wait, so that a link that only flickers ends in a landing
         self._refuge: Refuge | None = None
         self._landing: LoneLanding | None = None
-        self._may_arm = self._launching = False
+        self._height_m, self._stepped_at = 0.0, now
+        self._may_arm = self._launching = self._coming_down = False
         self._retry, self._disarm_retry = Every(_RETRY_S), Every(_DISARM_RETRY_S)
 
     def unposed_s(self, now: float) -> float:
@@ -60,7 +63,8 @@ class Watchdog:
             self._earlier_gaps_s = max(0.0, self._earlier_gaps_s + (gap_s if gap_s > STOP_AFTER_S else -gap_s))
             self._earlier_gaps_s = min(self._earlier_gaps_s, RIDE_THROUGH_S)
             self._pose, self._pose_time, self._refuge = command.pose, self._command_time, command.refuge
-            self._landing = None
+            self._landing, self._height_m = None, command.pose.position[2]
+            self._coming_down = command.request in (Request.SETTLE, Request.LEVEL)
             self.stopped &= not (command.velocity == STILL and command.request is not Request.TAKE_OFF)
 
     def step(self, state: AutopilotState | None, now: float) -> None:
@@ -72,6 +76,10 @@ class Watchdog:
             self.stopped, self._setpoint_time = True, -math.inf
             if state and state.armed:
                 log.warning("no command with a pose for %.2f s: stopping", unposed_s)
+        # Without poses the autopilot's height follows its barometer, but its climb rate stays good for seconds.
+        if state and state.velocity:
+            self._height_m += state.velocity[2] * (now - self._stepped_at)
+        self._stepped_at = now
         if not state:
             self._may_arm = self._launching = False
         elif not state.armed:
@@ -79,7 +87,7 @@ class Watchdog:
         elif state.mode == GUIDED:
             self._in_control(state, now)
         else:
-            self._may_arm = self._launching = False
+            self._may_arm = self._launching = self._coming_down = False
             self._refuge = self._landing = None  # the way there was clear from where the drone was
 
     def _on_the_ground(self, state: AutopilotState, now: float) -> None:
@@ -107,12 +115,24 @@ class Watchdog:
 
     def _send_setpoint(self, state: AutopilotState, now: float) -> None:
         command, unposed_s = self._command, self.unposed_s(now)
-        if not self._landing and unposed_s > max(STOP_AFTER_S, RIDE_THROUGH_S - self._earlier_gaps_s):
+        if not self._landing and unposed_s > self._patience_s():
             log.warning("no command with a pose for %.1f s: landing", unposed_s)
             self._landing = LoneLanding(self._refuge)
         if self._landing:
-            self._autopilot.fly(self._landing.velocity(state))
-        elif self.stopped or command.request not in (Request.FLY, Request.SETTLE):
-            self._autopilot.fly(STILL)
+            velocity = self._landing.velocity(state, self._height_m)
+            level = not self._landing.steering
+        elif self.stopped or command.request in (Request.IDLE, Request.TAKE_OFF):
+            velocity, level = STILL, self._coming_down
         else:
-            self._autopilot.fly(command.velocity, face_forward=command.velocity != STILL and command.may_turn)
+            velocity, level = command.velocity, command.request is Request.LEVEL
+        if level:
+            self._autopilot.descend_level(-velocity[2])
+        else:
+            self._autopilot.fly(velocity, face_forward=velocity != STILL and command.may_turn and not self._landing)
+
+    def _patience_s(self) -> float:
+        """For how long it waits for poses before it lands."""
+        if self._coming_down:
+            return STOP_AFTER_S
+        waiting_s = _AT_ONCE_S if self._refuge and self._refuge.at_once else RIDE_THROUGH_S
+        return max(STOP_AFTER_S, waiting_s - self._earlier_gaps_s)

@@ -17,6 +17,7 @@ from bench import Bench
 
 pytestmark = pytest.mark.long
 FLIGHTS, FIRST_SEED = int(os.environ.get("FLIGHTS", 200)), int(os.environ.get("SEED", 1000))
+DRIFT_MPS2 = float(os.environ.get("DRIFT", 0.023))  # on each axis; this gives the median of SITL with noisy sensors
 SEEDS = range(FIRST_SEED, FIRST_SEED + FLIGHTS)
 
 
@@ -72,6 +73,7 @@ class Approach:
 def with_an_outage(longest_s):
     def flight(bench, rng):
         approach = Approach(bench, rng)
+        bench.controller.drift_mps2 = np.append(rng.normal(0, DRIFT_MPS2, 2), 0)
         approach.fly(rng.uniform(0.3, 6.5))
         bench.lost = {str(rng.choice(["link", "pose"]))}
         approach.fly(rng.uniform(0.1, longest_s) if longest_s < 20 else 20)

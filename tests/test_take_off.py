@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from alight.link.messages import Pose
+from alight.link.messages import Pose, Request
 from alight_tools.sim.vehicle import DEFAULT_RESPONSE
 from basestation.confirmations import Confirmed
 from basestation.cues import Cue
@@ -100,17 +100,27 @@ def test_a_stick_in_the_climb_holds_and_does_not_dart_off(ready):
     assert ready.output.phase is Phase.HOLD and abs(ready.position[1]) < 0.1 and "STICK_MOVED" in ready.shown
 
 
-@pytest.mark.parametrize("degrees, push", [(90, 0.3), (180, 0.3), (180, 1.2)])
-def test_motion_against_the_command_lands_it_and_grounds_it(stack, degrees, push):
+@pytest.mark.parametrize("degrees", [90, 180])
+def test_a_wrong_heading_is_caught_in_the_take_off_and_grounds_it(stack, degrees):
     bench = Bench(stack, policy="classical", yaw=-math.radians(degrees))
     bench.distort = lambda sample: turned(sample, degrees)
-    bench.take_off()
-    assert bench.until(lambda: "AGAINST_COMMAND" in bench.alerts, stick=(push, 0, 0)) < 1.5
-    assert Cue.ALARM in bench.cues
-    bench.until(lambda: not bench.controller.armed, stick=(push, 0, 0))
-    assert math.hypot(*bench.position[:2]) < 1.2 and bench.contact.down_mps < 0.6
+    bench.until(lambda: bench.output.ready)
+    bench.until(lambda: "AGAINST_COMMAND" in bench.alerts, take_off=True)
+    assert Cue.ALARM in bench.cues and bench.output.command.request is Request.LEVEL
+    bench.until(lambda: not bench.controller.armed, stick=(1.2, 0, 0))
+    assert math.hypot(*bench.position[:2]) < 1.6 and bench.contact.down_mps < 0.6
     bench.run(3)
     assert "AGAINST_COMMAND" in bench.alerts and not bench.output.ready
+
+
+def test_a_drone_that_is_shoved_aside_brakes_and_lands(stack):
+    bench = Bench(stack, policy="classical").take_off()
+    bench.run(1, stick=(0.7, 0, 0))
+    while "AGAINST_COMMAND" not in bench.alerts:
+        bench.vehicles.position[0, 1] += 0.01
+        bench.step()
+    bench.until(lambda: not bench.controller.armed, stick=(0.7, 0, 0))
+    assert bench.position[1] < 0.4 and bench.contact.sideways_mps < 0.15 and bench.contact.down_mps < 0.6
 
 
 def test_wild_flying_of_a_sluggish_drone_is_not_against_the_command(stack):

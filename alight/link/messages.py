@@ -31,7 +31,8 @@ class Request(StrEnum):
     IDLE = "idle"
     TAKE_OFF = "take_off"  # arm, then climb by `climb_m`
     FLY = "fly"
-    SETTLE = "settle"  # fly, and disarm once the autopilot says that it has landed
+    SETTLE = "settle"  # come down, also if commands stop
+    LEVEL = "level"  # come down with a level attitude, which needs neither a position nor a heading
 
 
 class Refuge(Message):
@@ -39,6 +40,7 @@ class Refuge(Message):
 
     spot: Vector
     way_m: float  # the least height of the feet on the straight way there
+    at_once: bool = False  # the drone is all but on it, so waiting for poses would only let it drift off
 
 
 class Command(Message):

@@ -89,10 +89,10 @@ class ForcedLanding:
             self.stranded = self._refuge is None
 
 
-def straight_down(pose: Pose, terrain: Terrain, deadline: Deadline) -> Array:
+def straight_down(pose: Pose, terrain: Terrain, may_wait: bool) -> Array:
     """For a drone that cannot be steered. If it hovers still over bad ground, the safety pilot is given time."""
     clearance_m = pose.position[2] - terrain.below()[1]
     bad_ground = terrain.underfoot[0] not in (Footing.FIRM, Footing.UNMEASURED)
-    may_wait = bad_ground and planar_norm(pose.velocity) < p.SLOW_MPS and not deadline.overdue
+    may_wait &= bad_ground and planar_norm(pose.velocity) < p.SLOW_MPS
     waits = may_wait and p.MIN_HOLD_CLEARANCE_M < clearance_m < _WAITING_CLEARANCE_M
     return np.array([0.0, 0.0, 0.0 if waits else -refuge.descent_mps(clearance_m)])

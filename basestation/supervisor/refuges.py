@@ -7,9 +7,10 @@ from numba import njit
 
 from alight import refuge
 from alight.geometry import Array, as_vector, planar_norm
-from alight.link.messages import Refuge
+from alight.link.messages import Pose, Refuge
 from alight.rig import Rig
 from basestation.assistant import parameters as p
+from basestation.assistant.decision import Decision, State
 from basestation.assistant.mapping.cells import CELL_M
 from basestation.assistant.mapping.footing import Footing
 from basestation.assistant.terrain import Terrain
@@ -25,11 +26,22 @@ _AIM_ERROR_M = 0.05
 _AMPLE = 2.2  # times the expected error; more room than that is worth no more flying
 _COST_PER_S = 0.08
 _MOST_TRIES = 40
+_UNDER_WAY_M = 0.45
 
 
 def drift_m(unposed_s: Array) -> Array:
     """How far the autopilot's estimate strays without poses: the median on SITL with noisy sensors."""
     return 0.015 * unposed_s**2
+
+
+def landing_under_way(pose: Pose, decision: Decision) -> Refuge | None:
+    """The assistant's own spot, once finishing that landing is safer than any wait."""
+    if decision.state is not State.LANDING or decision.target is None:
+        return None
+    offset = decision.target - pose.position
+    if -offset[2] > _UNDER_WAY_M or planar_norm(offset) > refuge.OVER_M or planar_norm(pose.velocity) > p.SLOW_MPS:
+        return None
+    return Refuge(spot=as_vector(decision.target), way_m=float(decision.target[2]), at_once=True)
 
 
 class Refuges:

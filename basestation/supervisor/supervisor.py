@@ -20,7 +20,7 @@ from basestation.supervisor.fence import Fence, PendingCommands
 from basestation.supervisor.forced_landing import ForcedLanding, straight_down
 from basestation.supervisor.launch import LEAST_CLIMB_M
 from basestation.supervisor.prompts import prompt
-from basestation.supervisor.refuges import Refuges
+from basestation.supervisor.refuges import Refuges, landing_under_way
 from basestation.supervisor.situation import Situation
 from basestation.supervisor.watch import Watch
 from basestation.supervisor.way_back import WayBack
@@ -43,7 +43,8 @@ class Supervisor:
         self._way_back, self._landing = WayBack(fence), ForcedLanding(self._refuges)
         self._pending = PendingCommands(fence.stopping)
         self._findings: list[Finding] = []
-        self._command, self._asked_again = Command(), False
+        self._command = Command()
+        self._asked_again = self._unsteerable = False
         self._refuge: Refuge | None = None
 
     @property
@@ -65,6 +66,7 @@ class Supervisor:
         authority, before = self.authority, self.phase
         self._findings = self._watch.find(situation, authority, self._command)
         faults = [fault for fault, _ in self._findings]
+        self._unsteerable = any(fault.reaction is Reaction.DOWN for fault in faults)
         passed = not any(fault.refuses_take_off for fault in faults)
         authority.step(situation, {fault.reaction for fault in faults}, passed, terrain, self._command.velocity[2])
         self._asked_again = before is Phase.LAND and authority.facts.land_pressed
@@ -94,13 +96,15 @@ class Supervisor:
             request = Request.SETTLE if self.phase in (Phase.SETTLE, Phase.ABORT) else Request.FLY
             self._mind_assistant(situation.pose, decision)
             velocity = self._velocity(situation, situation.pose, decision, terrain)
+            if self._watch.obedience.runs_away:
+                request = Request.LEVEL
         self._command = Command(
             request=request,
             velocity=as_vector(np.clip(velocity, -MAX_SPEED_MPS, MAX_SPEED_MPS)),
             climb_m=LEAST_CLIMB_M if request is Request.TAKE_OFF else 0.0,
             may_turn=self.phase is Phase.FLYING and bool(situation.stick[2] >= 0),
             pose=situation.pose,
-            refuge=self._name_refuge(situation, request, velocity, terrain),
+            refuge=self._name_refuge(situation, request, velocity, decision, terrain),
         )
         self._pending.add(situation.now, self._command.velocity)
         return self._command
@@ -132,7 +136,8 @@ class Supervisor:
         if self.phase in (Phase.SETTLE, Phase.ABORT):
             return _SETTLING
         if authority.facts.reaction is Reaction.DOWN:
-            return straight_down(pose, terrain, authority.deadline) if terrain else _SETTLING
+            may_wait = not (authority.deadline.overdue or self._watch.obedience.runs_away)
+            return straight_down(pose, terrain, may_wait) if terrain else _SETTLING
         if self.phase is Phase.RETURN:
             wanted = self._way_back.fly(position, velocity, terrain, situation.stick[2])
             if self._way_back.blocked:
@@ -149,12 +154,19 @@ class Supervisor:
         return limited
 
     def _name_refuge(
-        self, situation: Situation, request: Request, velocity: Array, terrain: Terrain | None
+        self,
+        situation: Situation,
+        request: Request,
+        velocity: Array,
+        decision: Decision | None,
+        terrain: Terrain | None,
     ) -> Refuge | None:
         """None sends the companion straight down: where it stands, or when it cannot be steered."""
         pose = situation.pose
-        if not (pose and terrain and request is Request.FLY) or self.authority.facts.reaction is Reaction.DOWN:
+        if not (pose and terrain and request is Request.FLY) or self._unsteerable:
             self._refuge, self._refuge_timer = None, Every(_REFUGE_PERIOD_S)
+        elif decision and velocity[2] < 0 and (under_way := landing_under_way(pose, decision)):
+            self._refuge, self._refuge_timer = under_way, Every(_REFUGE_PERIOD_S)
         elif self._refuge_timer.due(situation.now):
             rest = self._fence.stopping.rest(np.array(pose.position), (velocity + pose.velocity) / 2)
             rest[2] = min(pose.position[2], max(rest[2], terrain.below()[1]))

@@ -10,8 +10,6 @@ from basestation.supervisor.obedience import Obedience
 from basestation.supervisor.situation import Situation
 
 _DISARM_LIMIT_S = 6.0
-# With a wrong heading a real drone triples its speed each second from lift-off, and its own spot is still below it.
-_STRAY_M, _TAKE_OFF_STRAY_M = 0.12, 0.03
 # A voltage recovers as the drone descends, and a motor-stop switch may be released by mistake.
 _UNTIL_DISARMED = (Fault.BATTERY_EMPTY, Fault.MOTORS_STOPPED, Fault.COMPANION_CLOSING)
 
@@ -20,9 +18,8 @@ class Watch:
     """Adds to the detectors what needs the phase, or a memory."""
 
     def __init__(self, fence: Fence) -> None:
-        self._fence, self._obedience = fence, Obedience(fence.stopping)
+        self._fence, self.obedience = fence, Obedience(fence.stopping)
         self._lasting: dict[Fault, tuple[object, ...]] = {}
-        self._disobeyed_by_m = 0.0  # until a restart, which a new calibration needs anyway
 
     def find(self, situation: Situation, authority: Authority, command: Command) -> list[Finding]:
         """`authority` and `command` are the last tick's."""
@@ -34,8 +31,8 @@ class Watch:
         findings += [(fault, values) for fault, values in self._lasting.items() if fault not in present]
 
         self._mind_motion(situation, authority.phase, command, findings)
-        if self._disobeyed_by_m:
-            findings.append((Fault.AGAINST_COMMAND, (self._disobeyed_by_m,)))
+        if self.obedience.broken_limit_m:
+            findings.append((Fault.AGAINST_COMMAND, (self.obedience.broken_limit_m,)))
         if authority.launch and authority.launch.handled:
             findings.append((Fault.HANDLED, ()))
         settling_s = authority.in_phase_s(situation.now) * (authority.phase in (Phase.SETTLE, Phase.ABORT))
@@ -48,9 +45,8 @@ class Watch:
             return
         stopped = any(fault.reaction is Reaction.STOP or fault is Fault.MOTORS_STOPPED for fault, _ in findings)
         if command.request is Request.FLY and not stopped:
-            self._obedience.watch(situation.now, command.velocity, pose.velocity)
+            self.obedience.watch(situation.now, command.velocity, pose.velocity, taking_off=phase is Phase.TAKE_OFF)
+        elif phase is Phase.TAKE_OFF:  # the autopilot lifts it straight up
+            self.obedience.excuse(situation.now, (0.0, 0.0, pose.velocity[2]), recovering=False)
         else:
-            self._obedience.excuse(situation.now, pose.velocity, recovering=phase is not Phase.TAKE_OFF)
-        limit_m = _TAKE_OFF_STRAY_M if phase is Phase.TAKE_OFF else _STRAY_M
-        if self._obedience.strayed_m > limit_m:
-            self._disobeyed_by_m = limit_m
+            self.obedience.excuse(situation.now, pose.velocity, recovering=True)

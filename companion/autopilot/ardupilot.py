@@ -6,8 +6,9 @@ import numpy as np
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
 from alight.every import Every
-from alight.geometry import Vector, as_vector, clamp, euler_from_quaternion
+from alight.geometry import Vector, as_vector, clamp, euler_from_quaternion, quaternion_from_euler
 from alight.link.messages import AutopilotState, Pose
+from alight.parameter_rules import FULL_DESCENT_MPS
 from alight.rig import MAX_SPEED_MPS
 from companion.autopilot.complaints import ASK_WHY_PERIOD_S
 from companion.autopilot.connection import Connection
@@ -18,6 +19,7 @@ from companion.autopilot.streams import STREAMS_HZ
 from companion.config import AutopilotConfig
 
 _VELOCITY_AND_YAW_RATE = 1479  # without the yaw rate, the nose turns along the direction of travel
+_ATTITUDE_AND_THRUST = 7
 _YAW_GAIN, _YAW_RATE_LIMIT, _YAW_TOLERANCE = 1.0, 0.5, math.radians(3)
 _DEAF_S = 30.0
 _ORIGIN = (10_000_000, 10_000_000, 100_000)  # anywhere will do, but at altitude 0 the height estimate creeps
@@ -99,6 +101,15 @@ class ArduPilot:
             *(0, *self._target, mavlink.MAV_FRAME_LOCAL_NED, _VELOCITY_AND_YAW_RATE),
             *(0, 0, 0, *flip(as_vector(safe)), 0, 0, 0, 0, flip((0.0, 0.0, turn))[2]),
         )
+
+    def descend_level(self, speed_mps: float) -> None:
+        """The thrust field is a climb rate: 0.5 holds the height, and 0 descends at WPNAV_SPEED_DN."""
+        if not (self._state and self._state.attitude):
+            self.fly((0.0, 0.0, -speed_mps))  # it would turn to whatever heading was named
+            return
+        x, y, z, w = quaternion_from_euler(*flip((0.0, 0.0, self._state.attitude[2])))
+        thrust = 0.5 - 0.5 * clamp(speed_mps, 0.0, MAX_SPEED_MPS) / FULL_DESCENT_MPS
+        self._mav.set_attitude_target_send(0, *self._target, _ATTITUDE_AND_THRUST, (w, x, y, z), 0, 0, 0, thrust)
 
     def arm(self) -> None:
         self._command(mavlink.MAV_CMD_COMPONENT_ARM_DISARM, 1)

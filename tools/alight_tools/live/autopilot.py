@@ -130,6 +130,8 @@ class Autopilot:
                 )
                 yaw_rate = None if m.type_mask & _IGNORE_YAW_RATE else -m.yaw_rate
                 controller.take_setpoint(velocity if usable else None, yaw_rate)
+            case "SET_ATTITUDE_TARGET":  # Alight only ever asks for level
+                controller.take_level_attitude(m.thrust)
             case "PARAM_SET" if m.param_id in controller.parameters:
                 controller.parameters[m.param_id] = m.param_value
                 self._send_parameter(m.param_id)

@@ -22,7 +22,8 @@ PARAMETERS: dict[str, float] = {
     **{f"EK3_SRC1_{axis}": 6 for axis in ("POSXY", "POSZ", "VELXY", "VELZ", "YAW")},
     **{"BATT_LOW_VOLT": 14, "RCMAP_THROTTLE": 3, "RC7_OPTION": 0, "RC8_OPTION": 31},
     **{"RC_OPTIONS": 0, "THR_DZ": 100, "RC3_MIN": 1000, "RC3_MAX": 2000, "RC3_DZ": 30, "RC3_REVERSED": 0},
-    **{"PILOT_SPEED_UP": 100, "PILOT_SPEED_DN": 50, "WPNAV_SPEED_UP": 50, "BATT_CRT_VOLT": 0},
+    **{"PILOT_SPEED_UP": 100, "PILOT_SPEED_DN": 50, "WPNAV_SPEED_UP": 50, "WPNAV_SPEED_DN": 150},
+    "BATT_CRT_VOLT": 0,
     **{"AHRS_EKF_TYPE": 3, "EK3_ENABLE": 1, "EK3_OGN_HGT_MASK": 4, "VISO_SCALE": 1, "VISO_POS_Z": 0.15},
     **{"GPS1_TYPE": 0, "COMPASS_USE": 0, "BRD_SAFETY_DEFLT": 0, "WPNAV_RFND_USE": 0, "BATT_MONITOR": 4},
     **{"FS_EKF_THRESH": 0.8, "FS_CRASH_CHECK": 1, "FS_VIBE_ENABLE": 1, "LAND_ALT_LOW": 1000, "FRAME_CLASS": 1},
@@ -44,6 +45,7 @@ _VISION_SILENT_S, _VISION_LEAST_GAP_US, _ALIGNMENT_S = 0.3, 20_000, 1.0
 _EKF_DOUBTS_S, _EKF_FAILSAFE_S, _RADIO_FAILSAFE_S = 7.1, 7.9, 1.0
 _DRIFT_MPS2 = np.array([0.015, -0.012, 0.0])  # 0.6 m by the time of the failsafe
 _SWING_MPS, _SWING_RAD_PER_S = 0.4, 1.5  # the size is measured; the rate is a guess
+_HARMLESS_RAD, _CORRECTION, _DISTURBANCE_MPS = 0.3, 0.4, 0.006  # fitted to its speeds with 90° and 180° of error
 _PILOT_YAW_RAD_PER_S = 3.5
 _PILOT_MPS, _RTL_MPS, _GRAVITY = 2.0, 2.5, 9.81  # the first is a stand-in: the real sticks set a lean
 _FIXED_ORIGIN_HEIGHT = 4  # in EK3_OGN_HGT_MASK
@@ -85,11 +87,14 @@ class FlightController:
         self._first_pose_at, self._pose_at, self._pose_stamp = math.inf, -math.inf, -math.inf
         self._target, self._target_at = np.zeros(3), -math.inf
         self._yaw_rate: float | None = 0.0
+        self._lag = np.zeros(2)  # behind its position target, while its heading is wrong
+        self._coasting: tuple[float, float] | None = None  # while its attitude is held level
         self._take_off: float | None = None  # metres still to climb
         self._planned_mps = self._wound_down = self._idle_s = self._radio_at = 0.0
         self._failsafes: set[str] = set()
         self.internal_error = self.motors_stopped = self.battery_failed = False
         self.volts, self.barometer_drift_mps = 16.8, 0.01
+        self.drift_mps2 = _DRIFT_MPS2  # without poses
         self.rangefinder_in_range = self._by_rangefinder = False  # as when there is none
         self._ranged_at = self._reminded_at = now
         self._armed_at = self._pause_until = -math.inf
@@ -182,6 +187,7 @@ class FlightController:
 
         An invalid one, None, restarts the controller, so that a stream of them leaves the drone swinging.
         """
+        self._coasting = None
         if velocity is None:
             velocity = np.array([_SWING_MPS * math.sin(_SWING_RAD_PER_S * self.now), 0.0, 0.0])
         if self.mode == GUIDED:
@@ -189,6 +195,13 @@ class FlightController:
                 self.internal_error, self.landed = True, False
             self._spooled_s = 0.0
             self._target, self._yaw_rate, self._target_at, self._take_off = velocity, yaw_rate, self.now, None
+
+    def take_level_attitude(self, thrust: float) -> None:
+        """It keeps the speed that it has, and `thrust` asks for a climb rate."""
+        limit = self.parameters["WPNAV_SPEED_UP" if thrust > 0.5 else "WPNAV_SPEED_DN"] / 100
+        x, y = self._coasting if self._coasting is not None else self.velocity[:2]
+        self.take_setpoint(np.array([x, y, (2 * thrust - 1) * limit]), 0.0)
+        self._coasting = x, y
 
     def set_mode(self, mode: int) -> bool:
         if mode not in (ALT_HOLD, GUIDED, LOITER, RTL, LAND) or (
@@ -249,17 +262,26 @@ class FlightController:
         if vehicles.resting[0]:
             self._fall_mps = 0.0
         vehicles.drift[0] = (
-            0 if self.vision_healthy or vehicles.resting[0] else vehicles.drift[0] + _DRIFT_MPS2 * STEP_S
+            0 if self.vision_healthy or vehicles.resting[0] else vehicles.drift[0] + self.drift_mps2 * STEP_S
         )
         self._position_error = self._position_error - vehicles.drift[0] * (STEP_S, STEP_S, 0)
         if self.origin_altitude == 0 and not self.armed:
             self._datum_error += self.position[2] * 0.1 * STEP_S
         vehicles.drift[0, 2] = -self._fall_mps
-        cos, sin = math.cos(self._yaw_error), math.sin(self._yaw_error)  # a wrong heading turns every command
-        vehicles.step(
-            np.array([[cos * command[0] + sin * command[1], cos * command[1] - sin * command[0], command[2]]])
-        )
+        vehicles.step(np.array([[*self._misdirected(command[:2]), command[2]]]))
         self._detect_landing(command[2])
+
+    def _misdirected(self, wanted: Array) -> Array:
+        """A wrong heading turns every correction, so that the drone circles outward or runs away."""
+        cos, sin = math.cos(self._yaw_error), math.sin(self._yaw_error)
+        turn, velocity = np.array([[cos, sin], [-sin, cos]]), self.velocity[:2]
+        if self.mode in _PILOTED:
+            return turn @ wanted
+        if abs(self._yaw_error) < _HARMLESS_RAD or self._vehicles.resting[0] or self._coasting is not None:
+            self._lag = np.zeros(2)
+            return wanted
+        self._lag = self._lag + (wanted - velocity) * STEP_S
+        return velocity + turn @ (_CORRECTION * (wanted + self._lag - velocity) + _DISTURBANCE_MPS)
 
     def _command(self) -> Array:
         if not self.armed:
