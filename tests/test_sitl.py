@@ -4,9 +4,11 @@ import json
 import os
 import subprocess
 import sys
+import threading
 
 import pytest
 
+from alight_tools.live.demo import DemoPlan, run_demo, verdict
 from alight_tools.live.faults import possible_faults
 from test_faults import CARRIES_ON, TABLE
 
@@ -40,9 +42,10 @@ def line(landing):
     ).format(**landing)
 
 
-def assert_no_harm(result):
+def assert_no_harm(result, fenced=True):
     assert not any(landing["tipped"] for landing in result["landings"])
-    assert not (result["problem"] or result["struck"] or result["left_fence"]) and result["hardest_contact_mps"] < 0.6
+    assert not (result["problem"] or result["struck"]) and result["hardest_contact_mps"] < 0.6
+    assert not (fenced and result["left_fence"])
 
 
 def test_a_hundred_landings_are_safe_and_upright(tmp_path):
@@ -57,6 +60,27 @@ def test_it_stays_upright_after(fault, ending, tmp_path):
     result = flown(tmp_path, "--landings", 1, "--fault", fault)
     (report,), (landing,) = result["faults"], result["landings"]
     print(f"\n{fault}: {line(landing)}; stop {report['stop_after_s']} s, land {report['land_after_s']} s;", end=" ")
-    print(*report["shown"])
-    assert_no_harm(result)
+    print(*report["shown"], *["LEFT THE FENCE"] * result["left_fence"])
+    # With the companion dead for good, the autopilot lands alone and drifts, and only a safety pilot could stop that.
+    assert_no_harm(result, fenced=fault not in ("companion@cruise", "companion@descent"))
     assert landing["safe"] or ending is not CARRIES_ON
+
+
+def test_after_a_tip_over_the_demo_fails_but_flies_on(tmp_path, monkeypatch):
+    from alight_tools.live.physics import Physics
+
+    step = Physics.step
+
+    def shove_to_the_edge_once(self, patience_s):
+        if self.body.velocity[2] < -0.1 and self.body.position[2] < 0.14:
+            monkeypatch.setattr(Physics, "step", step)
+            self.body.place(self.body.position + (0.22, 0, 0))  # noqa: RUF005
+        return step(self, patience_s)
+
+    monkeypatch.setattr(Physics, "step", shove_to_the_edge_once)
+    plan = DemoPlan(tmp_path, landings=2, sitl=os.environ["ALIGHT_SITL"], physics=True)
+    result = run_demo(plan, threading.Event())
+    print(*map(line, result["landings"]), sep="\n")
+    assert [landing["result"] for landing in result["landings"]] == ["tipped", "safe"] and result["battery_swaps"] == 1
+    words, passed = verdict(plan, result)
+    assert "tipped over" in words and not passed

@@ -32,6 +32,7 @@ _COARSE_TRUST = 0.02
 _ON_GROUND_M, _LIFTED_M = 0.002, 0.03
 _ANSWER_S, _STALL_S = 15.0, 10.0
 _EVEN_IF_ARMED = 20190226
+_STOPPED = "SITL has stopped answering. See what it printed, and start it again."
 _QUADROTOR = 1  # FRAME_CLASS
 
 
@@ -88,7 +89,7 @@ class Sitl:
 
     def _why_silent(self) -> str:
         if self._truth:
-            return "SITL has stopped answering. See what it printed, and start it again."
+            return _STOPPED
         return (
             "That autopilot sends no SIM_STATE, so it is not a running SITL. Name a simulator. "
             "One that was started with --model JSON also needs --physics mujoco."
@@ -214,7 +215,7 @@ class SitlOnPhysics(Sitl):
 
     def _why_silent(self) -> str:
         if self.physics.frames:
-            return super()._why_silent()
+            return _STOPPED
         return f"SITL asks for no physics on UDP port {self.physics.port}. Start it with --model JSON:127.0.0.1."
 
     def _ask_for_state(self) -> None:
