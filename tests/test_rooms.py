@@ -98,7 +98,7 @@ def test_5_lands_with_cameras_that_are_3_degrees_and_2_percent_off(policy):
 def test_5_caution_costs_no_landing(policy, solids, floor):
     flight = Flight(policy, (-0.5, 0.1, 1.8), solids, floor=floor)
     flight.fly(DOWN, 10)
-    assert flight.landed_on(0, (0, 0))
+    assert flight.landed_on(0, (-0.08 if floor is Finish.BLACK else 0, 0))
 
 
 def test_5_lands_as_near_the_middle_as_the_propellers_allow(policy):
@@ -164,6 +164,20 @@ def test_8_stays_high_until_it_has_seen_a_pole_to_its_side(policy, finish):
     """Sideways the view is narrow, so at first only the pole's foot shows."""
     flight = Flight(policy, (0, -0.5, 1.4), [PLATFORM, solid(0, 0.24, (0.04, 0.04, 2), rounded=True, finish=finish)])
     assert flight.fly(DOWN, 6)[-1][1].reason is Reason.OBSTRUCTED and flight.least_clearance > 0.08
+
+
+def test_8_stops_short_of_a_person_in_black_who_cannot_be_seen_on_a_black_floor(policy):
+    person = solid(0, 0.45, (0.4, 0.4, 1.75), rounded=True, finish=Finish.BLACK)
+    flight = Flight(policy, (0, -0.45, 1.4), [PLATFORM, person], floor=Finish.BLACK)
+    flight.fly(DOWN, 10)
+    assert flight.landed_on(0, (0, -0.08), within=0.04) and flight.least_clearance > 0
+
+
+def test_8_stays_high_over_a_black_mat_until_the_body_over_black_trousers_shows(policy):
+    mat = solid(0, 0, (1.4, 1.4, 0.005), finish=Finish.BLACK)
+    legs = [solid(x, 0.34, (0.14, 0.14, 0.85), rounded=True, finish=Finish.BLACK) for x in (-0.1, 0.1)]
+    flight = Flight(policy, (0, -0.5, 1.4), [PLATFORM, mat, *legs, solid(0, 0.33, (0.45, 0.25, 0.9), base=0.85)])
+    assert flight.fly(DOWN, 6)[-1][1].reason is Reason.OBSTRUCTED and not flight.contact
 
 
 @pytest.mark.parametrize("solids, down", [([PLATFORM, wall(-0.35)], 0.3), ([PLATFORM], 1.2)], ids=["wall", "hurry"])
@@ -233,6 +247,23 @@ def test_no_reason_flickers_over_a_small_box_under_a_trembling_thumb(policy, x):
     reasons = [decision.reason for _, decision in steps]
     runs = [len(list(run)) for reason, run in itertools.groupby(reasons)]
     assert len(set(reasons)) == len(runs) - (reasons[0] in told(steps)[1:]) and max(runs) > 50
+
+
+@pytest.mark.parametrize(
+    "condition, index, policy",
+    [
+        pytest.param("hazards", 130, "classical", id="a shelf's board shows only from high up"),
+        pytest.param("hazards", 362, "classical", id="a small black thing is no hole to be bridged"),
+        pytest.param("hazards", 1387, "classical", id="a black thing leaves no room for a tight fit"),
+        pytest.param("hazards", 417, "classical", id="a platform rolls too slowly to change many cells"),
+        pytest.param("awkward", 88, "learned", id="a far platform on a black floor shows no tilt"),
+        pytest.param("awkward", 6, "learned", id="a push with no platform does not hold up a step aside"),
+        pytest.param("uneven-ground", 265, "learned", id="astride a platform's edge it takes the platform"),
+    ],
+)
+def test_rooms_that_are_easily_misjudged(condition, index, policy):
+    outcome = fly([CONDITIONS[condition](20, index)], [Assistant(policy=policy)])[0].outcome
+    assert not outcome.harm if condition == "hazards" else outcome.safe
 
 
 @pytest.mark.parametrize("condition, count", [("hazards", 25), ("awkward", 7)])

@@ -28,6 +28,7 @@ APPROACH_MPS, SETTLING_S = 0.45, 0.8  # measured: an approach's mean speed, and 
 
 # Room round the drone
 BERTH_M = 0.15  # specified: from the propellers to anything that may reach their height
+OVERHANG_REACH_M = 1.0  # chosen: a shelf's board or a person's arm may reach this far from what stands on the ground
 LEG_BERTH_M = 0.06  # tuned: from the feet to anything higher, since ground effect pushes the drone about
 EASING_GAIN_PER_S = 3.0  # chosen: the speed, per metre of room, toward what is not yet in view
 UNDER_PROPELLERS_M = 0.06  # chosen: their tips dip this far at 12° of tilt

@@ -40,6 +40,7 @@ class Terrain:
             survey.window.heights, survey.window.sigmas, survey.window.dark, self.tops.seen, self.tops.feared
         )
         self.foot_reach_m = rig.foot_offset_m * math.sqrt(2)
+        self.berth_m = rig.propeller_reach_m + p.BERTH_M  # from the drone's middle
         self._headroom_m = rig.propeller_height_m - p.UNDER_PROPELLERS_M
 
     def footing(self, point: Array, margin_m: float = p.LANDING_MARGIN_M) -> tuple[Footing, float]:
@@ -71,7 +72,7 @@ class Terrain:
             foot_offset=self._rig.foot_offset_m / CELL_M,
             margin=margin_m / CELL_M,
             legs=(self.foot_reach_m + p.LEG_BERTH_M + more_m) / CELL_M,
-            propellers=(self._rig.propeller_reach_m + p.BERTH_M + more_m) / CELL_M,
+            propellers=(self.berth_m + more_m) / CELL_M,
             headroom_m=self._headroom_m,
             flat_m=p.FLAT_M,
         )
@@ -86,6 +87,18 @@ class Terrain:
         """Whether nothing may reach the propellers' height within a radius of a spot; by default, within the berth."""
         cell, radius = self.window.cell(spot), self._berth_radius if radius_m is None else radius_m / CELL_M
         return sweeps.highest(self.tops.feared, cell, cell, radius, math.inf) <= spot[2] + self._headroom_m
+
+    def may_be_overhung(self, spot: Array) -> bool:
+        """Whether something stands near a spot that goes on up out of view, and so may reach over it."""
+        cell = self.window.cell(spot)
+        return sweeps.highest(self.tops.certain, cell, cell, p.OVERHANG_REACH_M / CELL_M, math.inf) == math.inf
+
+    def is_dark_near(self, point: Array, radius_m: float) -> bool:
+        return self._any_near(self.window.dark, point, radius_m)
+
+    def _any_near(self, cells: Array, point: Array, radius_m: float) -> bool:
+        cell = self.window.cell(point)
+        return sweeps.highest(cells.view(np.uint8), cell, cell, radius_m / CELL_M) > 0
 
     def over_small_top(self) -> bool:
         """Whether the drone is over something raised that is narrower than its feet."""
@@ -125,9 +138,9 @@ class Terrain:
         return self.tops.seen is not self.tops.certain
 
     def disturbed(self, point: Array) -> bool:
-        """Whether the ground round a point has lately changed."""
-        cell = self.window.cell(point)
-        return sweeps.highest(self.window.changed.view(np.uint8), cell, cell, p.DISTURBANCE_RADIUS_M / CELL_M) > 0
+        """Whether the ground round a point has lately changed, or is rolling."""
+        rolling = any(platform.rolling and platform.top.covers(point) for platform in self.platforms)
+        return rolling or self._any_near(self.window.changed, point, p.DISTURBANCE_RADIUS_M)
 
     def highest(self, end: Array, radius_m: float) -> float:
         """The highest thing seen below the feet, within a radius of the way to `end`."""
@@ -147,7 +160,7 @@ class Terrain:
 
     @property
     def _berth_radius(self) -> float:
-        return (self._rig.propeller_reach_m + p.BERTH_M) / CELL_M
+        return self.berth_m / CELL_M
 
     @cached_property
     def _intruder(self) -> tuple[float, float, float]:

@@ -145,6 +145,7 @@ class Guard:
             hold_clearance_m=self._hold_clearance_m(facts, terrain),
             slack_m=p.MAX_SLACK_M * ramp(selector.stuck_s, p.PATIENT_S, p.IMPATIENT_S),
             floor=floor and terrain.is_floor(now.position if spot is None else spot),
+            dark_ground=selector.platform is not None and selector.platform.top.dark_round is not None,
         )
 
     def _hold_clearance_m(self, facts: Facts, terrain: Terrain) -> float:
@@ -155,7 +156,8 @@ class Guard:
             return p.WATCH_CLEARANCE_M  # from lower down it could not see a person beside the platform leave
         if self._state is State.LOOKING:
             return p.LOOK_CLEARANCE_M + 0.1
-        if self._state is State.ASKING or self._selector.doubt_s or (facts.platform and self._state is State.HOLDING):
+        doubting = self._selector.doubt_s and (platform or self._selector.spot is None)
+        if self._state is State.ASKING or doubting or (facts.platform and self._state is State.HOLDING):
             return p.LOOK_CLEARANCE_M
         return p.HOLD_CLEARANCE_M if self._state is State.HOLDING else 0.0
 

@@ -31,6 +31,7 @@ class Context:
     hold_clearance_m: float = 0.0  # to keep over whatever is below
     slack_m: float = 0.0  # by which it may miss the spot
     floor: bool = False  # it is landing on the floor
+    dark_ground: bool = False  # the platform stands on ground without depth, where black legs would not show
 
     @property
     def coast(self) -> Array:
@@ -90,7 +91,7 @@ def footing(velocity: Array, at: Context) -> Array:
     verdict, height = terrain.underfoot
     if at.state is State.CREEPING:
         return _no_faster(velocity, p.CREEP_MPS)
-    if at.spot is not None and planar_norm(at.spot - position) > p.OVER_SPOT_M and not terrain.way_is_seen(at.spot):
+    if _has_more_to_see(at):
         return _no_faster(velocity, 0.0)  # it sees further from where it is
     level_with_spot = at.spot is None or abs(height - at.spot[2]) < RAISED_M
     if at.state is State.LANDING and verdict is Footing.FIRM and level_with_spot:
@@ -148,6 +149,14 @@ def touchdown(velocity: Array, at: Context) -> Array:
 
 
 LIMITS: tuple[Callable[[Array, Context], Array], ...] = (obstacles, doubts, footing, lookout, funnel, touchdown)
+
+
+def _has_more_to_see(at: Context) -> bool:
+    """Whether it is on the way to a spot, beside or over which something may yet show."""
+    if at.spot is None or (distance := planar_norm(at.spot - at.now.position)) <= p.OVER_SPOT_M:
+        return False
+    overhung = distance > p.OFF_SPOT_M and at.terrain.may_be_overhung(at.spot)
+    return overhung or at.dark_ground or not at.terrain.way_is_seen(at.spot)
 
 
 def _no_faster(velocity: Array, descent_mps: float) -> Array:

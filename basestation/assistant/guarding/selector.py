@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from alight.geometry import Array, planar_norm, ramp
+from alight.geometry import Array, limit_norm, planar_norm, ramp
 from basestation.assistant import parameters as p
 from basestation.assistant.decision import Proposal
 from basestation.assistant.descent import Descent
@@ -28,6 +28,7 @@ class TargetSelector:
         self.stuck_s = 0.0  # for which it has stood still on the way to the platform
         self.may_hold = True  # False while the pilot keeps the throttle
         self._stopping, self._descent = stopping, descent
+        self._chosen_at = np.zeros(3)  # where the drone was when it took the platform
         self._travelled_m = 0.0  # sideways, in this descent
 
     def refuse_platforms(self) -> None:
@@ -45,10 +46,10 @@ class TargetSelector:
         before, given_up = self.platform, self.refused or self.doubt_s > p.DOUBT_S
         self.platform = None if given_up else self._choose(now, proposal, terrain, looked_s)
         if (before and before.id) != (self.platform and self.platform.id):
-            self.spot = None
+            self.spot, self._chosen_at = None, now.position
         if self.platform:
             first = self.spot is None
-            self.spot = _spot_on(self.platform, self.spot, now.position, terrain)
+            self.spot = _spot_on(self.platform, self.spot, now.position, self._chosen_at, terrain)
             if not self.may_hold and (self.spot is None or (first and _too_late(self.spot, now, terrain))):
                 self.refuse_platforms()  # it could not wait over the edge, as it otherwise would
         if not self.platform:
@@ -95,7 +96,9 @@ class TargetSelector:
             return _nearest(below, position, position, p.REACH_M)
         if not pushing and has_looked(now, looked_s):  # a pilot who has stopped over a platform needs no guessing
             under = terrain.surface_at(position)
-            return next((platform for platform in below if platform.top is under), None)
+            over = [platform for platform in below if platform.top is under]
+            astride = [platform for platform in below if platform.top.covers(position, terrain.foot_reach_m)]
+            return over[0] if over else _nearest(astride, position, position, p.REACH_M)
         return None
 
     def _in_reach(self, platform: Platform, now: Observation) -> bool:
@@ -180,17 +183,25 @@ def _found_again(held: Platform, terrain: Terrain) -> Platform | None:
     return None if rise < -RAISED_M or (rise < RAISED_M and there.large) else held
 
 
-def _spot_on(platform: Platform, spot: Array | None, position: Array, terrain: Terrain) -> Array | None:
+def _spot_on(
+    platform: Platform, spot: Array | None, position: Array, came_from: Array, terrain: Terrain
+) -> Array | None:
     """The middle, or as near it as there is room. An earlier spot is kept while it will do."""
-    middle = platform.top.landing_point(position)
+    top = platform.top
+    middle = top.landing_point(position)
     kept = middle if spot is None else spot
     near_middle = planar_norm(kept - middle) < 2 * p.NEAR_MIDDLE_M
+    # On ground without depth, a person in black may stand unseen at the far edge, so it stops short of the middle.
+    short = limit_norm(came_from[:2] - middle[:2], max(terrain.berth_m - top.lengths[0] / 2, 0.0))
+    # A black thing is larger than it shows, which leaves no room for the tight margins.
+    tight = not terrain.is_dark_near(middle, top.lengths[0] / 2 - p.KEPT_MARGIN_M)
     choices = (
+        (None if top.dark_round is None else middle[:2] + short, planar_norm(short), p.AMPLE_MARGIN_M),
         (middle, 0.0, p.AMPLE_MARGIN_M),
         (kept, 0.0, p.KEPT_MARGIN_M),
-        (middle, min(platform.top.lengths[1], LARGE_M) / 2, p.AMPLE_MARGIN_M),
-        (middle, p.NEAR_MIDDLE_M, p.TIGHT_MARGIN_M),
-        (kept if near_middle and spot is not None else None, 0.0, p.LANDING_MARGIN_M),
+        (middle, min(top.lengths[1], LARGE_M) / 2, p.AMPLE_MARGIN_M),
+        (middle if tight else None, p.NEAR_MIDDLE_M, p.TIGHT_MARGIN_M),
+        (kept if tight and near_middle and spot is not None else None, 0.0, p.LANDING_MARGIN_M),
     )
     return _first_firm(choices, terrain, middle[2])
 

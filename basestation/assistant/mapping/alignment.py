@@ -19,6 +19,7 @@ _MIN_RANGE_M = 0.7  # from nearer, a book on the ground would pass for a tilt
 _LIFT_GATE_M, _MAX_LIFT_GATE_M = 0.02, 0.15
 _MAX_OFFSET_M, _MAX_SCALE_ERROR = 0.01, 0.025  # of one camera from the rest
 _MIN_SPREAD_M = 0.05  # of ground, as a standard deviation each way; a slice through a wall has less
+_AMPLE_SPREAD = 0.2  # the same, over the camera's height; a full view has 0.3, and a lone platform 0.1
 _BIN_M = 0.04
 
 
@@ -30,22 +31,26 @@ class Alignment:
         self.lift_m = 0.0  # from the heights that it measures to the map's
         self.ground_m = 0.0  # the level that fills most of its picture, as it measures it
         self._tilt = np.zeros(2)  # the slope that level ground seems to have
-        self._fits, self._sees_ground = 0, False
+        self._fits, self._sees_ground = 0.0, False
         self._lift_gate_m = _MAX_LIFT_GATE_M
 
     def level(self, cloud: Cloud) -> Cloud:
         """The frame, turned about its camera so that the ground is level."""
         plane = np.array([0.0, *self._tilt])
-        rounds = 2 if self._fits else 6
-        inliers, noise = _fit_ground(_sample(cloud), cloud.origin, cloud.rotation, plane, self.noise_at_1m, rounds)
+        rounds = 2 if self._fits >= 1 else 6
+        fit = _fit_ground(_sample(cloud), cloud.origin, cloud.rotation, plane, self.noise_at_1m, rounds)
+        inliers, spread_m, noise = fit
         self.ground_m, tilt = float(plane[0]), plane[1:]
-        self._sees_ground = inliers >= _MIN_INLIERS
+        self._sees_ground = inliers >= _MIN_INLIERS and spread_m > _MIN_SPREAD_M
         if self._sees_ground and math.hypot(*tilt) < _MAX_TILT:
-            self._fits += 1
-            doubtful = cloud.origin[2] - self.ground_m < _MIN_RANGE_M or math.dist(tilt, self._tilt) > _USUAL_TILT_STEP
-            gain = 1 / self._fits if self._fits * _GAIN < 1 else _DOUBTFUL_GAIN if doubtful else _GAIN
-            self._tilt += (tilt - self._tilt) * gain
-            self.noise_at_1m += (clamp(noise, _MIN_NOISE_AT_1M, _MAX_NOISE_AT_1M) - self.noise_at_1m) * gain
+            # Noise tilts a small, far patch by degrees, as it does a platform on a floor without depth.
+            range_m = float(cloud.origin[2]) - self.ground_m
+            worth = (spread_m / max(_AMPLE_SPREAD * range_m, spread_m)) ** 4
+            self._fits += worth
+            doubtful = range_m < _MIN_RANGE_M or math.dist(tilt, self._tilt) > _USUAL_TILT_STEP
+            gain = 1 / max(self._fits, 1) if self._fits * _GAIN < 1 else _DOUBTFUL_GAIN if doubtful else _GAIN
+            self._tilt += (tilt - self._tilt) * gain * worth
+            self.noise_at_1m += (clamp(noise, _MIN_NOISE_AT_1M, _MAX_NOISE_AT_1M) - self.noise_at_1m) * gain * worth
         return cloud.levelled(self._tilt)
 
     def match(self, cloud: Cloud, cells: Array, drift_m: float) -> None:
@@ -69,8 +74,11 @@ def _sample(cloud: Cloud) -> Array:
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def _fit_ground(
     points: Array, origin: Array, rotation: Array, plane: Array, noise_at_1m: float, rounds: int
-) -> tuple[int, float]:
-    """Refine `plane` (the height under the camera, and two slopes). Returns its inliers, and their noise at 1 m."""
+) -> tuple[int, float, float]:
+    """Refine `plane` (the height under the camera, and two slopes).
+
+    Returns its inliers, their spread the narrowest way, and their noise at 1 m.
+    """
     xs, ys, zs = points[:, 0] - origin[0], points[:, 1] - origin[1], points[:, 2] - origin[2]
     depths = xs * rotation[0, 2] + ys * rotation[1, 2] + zs * rotation[2, 2]
     counts = np.zeros(128, np.int32)
@@ -100,7 +108,7 @@ def _fit_ground(
         plane[2] += along_y
     plane[0] = origin[2] + height
     noise = 1.35 * scatter / max(count, 1.0)  # from a trimmed mean deviation to a standard one
-    return int(count) if narrowest > _MIN_SPREAD_M**2 else 0, noise
+    return int(count), math.sqrt(max(narrowest, 0.0)), noise
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")

@@ -79,22 +79,34 @@ def _find_feet(depth: Array, masked: Array, view: View) -> Array:
             continue
         distance = math.hypot(below_u - u, below_v - v)
         du, dv = (below_u - u) / distance, (below_v - v) / distance
-        length = thin = area = 0
+        length = 0
         while length < distance - half_width and _pixel(depth, u + du * length, v + dv * length) == 0:
-            left, left_px = _beside(depth, u + du * length, v + dv * length, -dv, du, half_width)
-            right, right_px = _beside(depth, u + du * length, v + dv * length, dv, -du, half_width)
-            # The same ground shows on both sides of a pole. A stereo shadow has something nearer on one.
-            thin += min(left, right) > 0 and abs(left - right) < 0.03 + 4 * noise_at(left, view.noise_at_1m)
-            length, area = length + 1, area + 1 + left_px + right_px
+            length += 1
+        if length < _MIN_LENGTH * fx:
+            continue
         foot_u, foot_v = u + du * length, v + dv * length
         ahead, beyond_px = _beside(depth, foot_u, foot_v, du, dv, half_width)
-        slender = length * length >= _MIN_SLENDERNESS * area and beyond_px < 2
-        if length >= _MIN_LENGTH * fx and thin >= _MIN_THIN_SHARE * length and slender and ahead > 0:
+        if ahead > 0 and beyond_px < 2 and _is_thin(depth, u, v, du, dv, length, half_width, view.noise_at_1m):
             for axis in range(3):
                 ray = view.right[axis] * (foot_u - cx) / fx + view.down[axis] * (foot_v - cy) / fy + view.ahead[axis]
                 feet[count, axis] = view.origin[axis] + ahead * ray
             count += 1
     return feet[:count]
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _is_thin(depth: Array, u: int, v: int, du: float, dv: float, length: int, reach: int, noise_at_1m: float) -> bool:
+    """Whether a run of holes is shaped like a pole. It gives up early, since a black floor is full of long runs."""
+    thick = area = 0
+    for step in range(length):
+        left, left_px = _beside(depth, u + du * step, v + dv * step, -dv, du, reach)
+        right, right_px = _beside(depth, u + du * step, v + dv * step, dv, -du, reach)
+        # The same ground shows on both sides of a pole. A stereo shadow has something nearer on one.
+        thick += not (min(left, right) > 0 and abs(left - right) < 0.03 + 4 * noise_at(left, noise_at_1m))
+        area += 1 + left_px + right_px
+        if length - thick < _MIN_THIN_SHARE * length or length * length < _MIN_SLENDERNESS * area:
+            return False
+    return True
 
 
 @njit(cache=True, nogil=True, inline="always")

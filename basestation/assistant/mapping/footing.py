@@ -84,9 +84,9 @@ def judge(ground: Ground, centre: Cell, stance: Stance) -> tuple[int, float]:
     if steep or max(high - mean, mean - low) > tolerance:
         planar = rise * rise * sum_squares / 2 > _PLANAR_SHARE * (sum_hh - sum_h * mean)
         return Footing.SLOPED.value if planar else Footing.UNEVEN.value, high
-    if unmeasured > _MAX_UNMEASURED_CELLS:
+    if dark or unmeasured > _MAX_UNMEASURED_CELLS:
         # A patch without depth in ground that has it is a black thing, or its edge.
-        patch = dark > _MAX_UNMEASURED_CELLS and count > _MIN_MEASURED_SHARE * (count + unmeasured)
+        patch = dark > 0 and count > _MIN_MEASURED_SHARE * (count + unmeasured)
         return Footing.UNEVEN.value if patch else Footing.UNMEASURED.value, high
     if highest(ground.feared, centre, centre, stance.propellers) > mean + stance.headroom_m:
         return Footing.CROWDED.value, mean

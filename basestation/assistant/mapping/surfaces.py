@@ -53,8 +53,8 @@ class Surface:
         slack = np.where(self.lengths > LARGE_M, self.lengths / 2 - _EDGE_ROOM_M, 0.0)
         return self.middle + np.append(np.clip(along, -slack, slack) @ self.axes, 0.0)
 
-    def covers(self, point: Array) -> bool:
-        return bool((np.abs(self.axes @ (point[:2] - self.middle[:2])) < self.lengths / 2).all())
+    def covers(self, point: Array, margin_m: float = 0.0) -> bool:
+        return bool((np.abs(self.axes @ (point[:2] - self.middle[:2])) < self.lengths / 2 + margin_m).all())
 
 
 def find_surfaces(window: Window, min_area_m2: float) -> tuple[Array, list[Surface]]:

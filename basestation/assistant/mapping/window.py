@@ -78,10 +78,15 @@ def cut_window(cells: Array, first_i: int, first_j: int, size: int, drift: float
                 rising[i, j] = max(cell.peak - cell.foot, CELL_M) if is_rising(cell) else 0.0
             if cell.pole_votes:
                 peaks[i, j] = rising[i, j] = np.inf
+    doubtful = np.isnan(heights) | eclipsed
     heights = _clean_rows_and_turn(_clean_rows_and_turn(heights))
     wide_bounds = _erode(bounds)
     for i, j in lasting:  # no cleaning removes these
-        heights[i, j] = np.nan
+        # Only the middle of a small black thing is dark in every frame, so the doubtful cells round it are part of it.
+        for a in range(max(i - _WIDEST_HOLE, 0), min(i + _WIDEST_HOLE + 1, size)):
+            for b in range(max(j - _WIDEST_HOLE, 0), min(j + _WIDEST_HOLE + 1, size)):
+                if doubtful[a, b]:
+                    heights[a, b] = np.nan
         if dark[max(i - 1, 0) : i + 2, max(j - 1, 0) : j + 2].sum() >= _MIN_THING_CELLS:
             wide_bounds[i, j] = bounds[i, j]
     corner = np.array([first_i + 0.5, first_j + 0.5]) * CELL_M

@@ -107,7 +107,7 @@ class WorldMap:
         if self._survey is None or time - self._surveyed_at > _SURVEY_LIFE_S:
             window = self.window(position, REACH_CELLS, time)
             labels, surfaces = find_surfaces(window, (2 * self._rig.foot_offset_m) ** 2)
-            platforms = self._registry.update(surfaces)
+            platforms = self._registry.update(surfaces, time, float(position[2]))
             under_m = self._rig.propeller_reach_m - 2 * CELL_M
             tops = find_tops(window, labels, [platform.top for platform in platforms], position, under_m)
             ground_m = self._ground_level(position, surfaces, platforms)
