@@ -63,7 +63,8 @@ class Watchdog:
             self._earlier_gaps_s = max(0.0, self._earlier_gaps_s + (gap_s if gap_s > STOP_AFTER_S else -gap_s))
             self._earlier_gaps_s = min(self._earlier_gaps_s, RIDE_THROUGH_S)
             self._pose, self._pose_time, self._refuge = command.pose, self._command_time, command.refuge
-            self._landing, self._height_m = None, command.pose.position[2]
+            self._landing = self._landing if command.request is Request.LAND_ALONE else None
+            self._height_m = command.pose.position[2]
             self._coming_down = command.request in (Request.SETTLE, Request.LEVEL)
             self.stopped &= not (command.velocity == STILL and command.request is not Request.TAKE_OFF)
 
@@ -115,8 +116,8 @@ class Watchdog:
 
     def _send_setpoint(self, state: AutopilotState, now: float) -> None:
         command, unposed_s = self._command, self.unposed_s(now)
-        if not self._landing and unposed_s > self._patience_s():
-            log.warning("no command with a pose for %.1f s: landing", unposed_s)
+        if not self._landing and (command.request is Request.LAND_ALONE or unposed_s > self._patience_s()):
+            log.warning("the base station cannot fly it (last pose %.1f s ago): landing", unposed_s)
             self._landing = LoneLanding(self._refuge)
         if self._landing:
             velocity = self._landing.velocity(state, self._height_m)

@@ -125,3 +125,19 @@ def test_a_touchdown_is_noticed_when_the_pilot_has_let_go(flying):
     flying.autopilot.heard.clear()
     flying.until(lambda: not flying.controller.armed, limit_s=3, stick=(1.2, 0, 0))
     assert not any(math.hypot(m.vx, m.vy) for _, m in flying.heard("SET_POSITION_TARGET_LOCAL_NED"))
+
+
+def test_a_drone_that_hears_but_is_not_heard_lands(flying):
+    flying.fly_to((0.25, 0))
+    step = flying.core.step
+    flying.core.step = lambda tick: step(tick.model_copy(update={"telemetry": None, "front": None, "back": None}))
+    assert stands_firm(flying)
+
+
+def test_a_base_station_that_starts_in_flight_forwards_no_false_pose(flying):
+    flying.distort, flying.lost = lambda sample: turned(sample, 180), {"link"}
+    flying.restart_base_station()
+    flying.run(0.3)
+    flying.lost = set()
+    flying.run(1)
+    assert not flying.output.command.pose and abs(flying.controller.angles[2]) < 0.1

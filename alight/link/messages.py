@@ -32,6 +32,7 @@ class Request(StrEnum):
     TAKE_OFF = "take_off"  # arm, then climb by `climb_m`
     FLY = "fly"
     SETTLE = "settle"  # come down, also if commands stop
+    LAND_ALONE = "land_alone"  # the base station has long not heard the drone, so it cannot fly it
     LEVEL = "level"  # come down with a level attitude, which needs neither a position nor a heading
 
 

@@ -44,6 +44,8 @@ class Situation:
         self.mode, self.unconfirmed = tick.mode, tick.unconfirmed
         self.telemetry = tick.telemetry or self.telemetry
         if state := tick.telemetry and tick.telemetry.autopilot:
+            if state.armed and not self.autopilot:  # found in flight, so the poses so far had no witness
+                self._filter = PoseFilter()
             self.autopilot = state
         elif self.silence_s("autopilot") > _FORGET_S:
             self.autopilot = None

@@ -7,7 +7,7 @@ import numpy as np
 from alight.every import Every
 from alight.geometry import Array, as_vector
 from alight.link.messages import Command, Pose, Refuge, Request
-from alight.refuge import SOFT_MPS
+from alight.refuge import RIDE_THROUGH_S, SOFT_MPS
 from alight.rig import MAX_SPEED_MPS
 from basestation.assistant.decision import Decision, Health
 from basestation.assistant.terrain import Terrain
@@ -98,13 +98,16 @@ class Supervisor:
             velocity = self._velocity(situation, situation.pose, decision, terrain)
             if self._watch.obedience.runs_away:
                 request = Request.LEVEL
+        refuge = self._name_refuge(situation, request, velocity, decision, terrain)
+        if situation.silence_s("telemetry") > RIDE_THROUGH_S:  # its commands may still get through
+            request = Request.LAND_ALONE
         self._command = Command(
             request=request,
             velocity=as_vector(np.clip(velocity, -MAX_SPEED_MPS, MAX_SPEED_MPS)),
             climb_m=LEAST_CLIMB_M if request is Request.TAKE_OFF else 0.0,
             may_turn=self.phase is Phase.FLYING and bool(situation.stick[2] >= 0),
             pose=situation.pose,
-            refuge=self._name_refuge(situation, request, velocity, decision, terrain),
+            refuge=refuge,
         )
         self._pending.add(situation.now, self._command.velocity)
         return self._command
