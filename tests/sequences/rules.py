@@ -20,7 +20,7 @@ from sequences.events import BAD_POSES, CAMERAS
 
 _NO_COMMANDS = {"link", "uplink", "basestation", "companion", "cut", *BAD_POSES} - {"flickering"}
 _NO_NEWS = {"link", "downlink", "basestation", "companion", "mute", "cut"}
-_OUTAGES = _NO_COMMANDS | _NO_NEWS | {"flickering"}
+_OUTAGES = _NO_COMMANDS | _NO_NEWS  # with markers that flicker, half of the poses are still true
 _LAUNCHING = Phase.COUNTDOWN, Phase.TAKE_OFF
 _TAKEN_OVER = Phase.HOLD, Phase.RETURN, Phase.LAND, Phase.RADIO
 _NEWS_S = 0.4  # for the autopilot's state to reach the base station, and the answer to come back
@@ -129,7 +129,7 @@ class Judge:
     def _mind_landings(self):
         """When the drone must be down, and whether anything may be bringing it down."""
         facts, now, deadlines = self.facts, self.now, self.deadlines
-        gap = self.ago("outage") < 0.2
+        gap = self.ago("outage", "flickering") < 0.2
         self._outage_s = max(0.0, self._outage_s + (STEP_S if gap else -STEP_S)) * ("armed" in facts)
         if self._setpoint and "wrong heading" in facts and "airborne" in facts:
             self._astray_m += math.hypot(*self._setpoint[:2]) * STEP_S * (math.hypot(*self._setpoint[:2]) > 0.25)
