@@ -9,7 +9,9 @@ from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
 from alight.geometry import wrap_angle
 from alight.refuge import RIDE_THROUGH_S
+from alight.rig import DEFAULT_RIG
 from alight_tools.live.flight_controller import GUIDED
+from alight_tools.sim.solids import support
 from alight_tools.sim.vehicle import STEP_S
 from basestation.assistant.decision import Mode
 from basestation.cues import Cue
@@ -334,6 +336,9 @@ class Judge:
             return None
         if self.ago("not guided", "companion") < self.lasted("unposed") + 0.5:
             return None
+        believed = *flight.controller.position[:2], flight.vehicles.angles[0, 2], DEFAULT_RIG.foot_offset_m
+        if self.ago("unposed") < 1 and not contact.struck and support(flight.arena.solids, *believed)[2] == 4:
+            return "the companion aimed well, but drifted onto an edge"
         who = "the companion" if self.ago("unposed") < 1 else "the base station"
         return f"{who} " + (f"struck a {contact.struck}" if contact.struck else "landed on an edge")
 
