@@ -67,7 +67,8 @@ def _late(flight):
 
 def _wrong_heading(flight):
     flight.turn_markers(180)
-    flight.take_off()
+    _until(flight, Phase.COUNTDOWN, take_off=True)
+    flight.until(lambda: flight.position[2] > 0.15)
 
 
 # Each start is flown from the one named with it.
