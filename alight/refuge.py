@@ -5,11 +5,11 @@ import numpy as np
 from alight.geometry import Array, limit_norm, planar_norm, ramp
 from alight.link.messages import Refuge
 
-# Without poses the autopilot drifts, and its failsafe comes after 7.9 s. This wait leaves time to be down by then.
-RIDE_THROUGH_S = 2.3
-SOFT_MPS, BRISK_MPS = 0.35, 0.7
-_SOFT_BELOW_M, _BRISK_ABOVE_M = 0.35, 0.7
-_CROSSING_MPS, _CROSSING_START_S = 0.6, 0.8
+# Without poses the autopilot's error grows with the square of the time, so each second of waiting costs much room.
+RIDE_THROUGH_S = 1.4
+SOFT_MPS, BRISK_MPS = 0.35, 0.8
+_SOFT_BELOW_M, _BRISK_ABOVE_M = 0.35, 0.8
+_CROSSING_MPS, _CROSSING_START_S = 0.75, 0.8
 _GAIN_PER_S, _DAMPING = 2.0, 0.62
 _LOOKAHEAD_S = 0.4
 _WAY_SLACK_M = 0.1

@@ -35,10 +35,10 @@ def stands_firm(bench):
 
 
 @pytest.mark.parametrize("part", ["link", "pose"])
-def test_two_seconds_of_outage_are_ridden_through(flying, part):
+def test_a_short_outage_is_ridden_through(flying, part):
     flying.run(0.8, stick=(0.6, 0, 0))
     flying.lost, began = {part}, flying.controller.now
-    flying.run(2, stick=(0.6, 0, 0))
+    flying.run(1.3, stick=(0.6, 0, 0))
     assert [when for when, m in flying.heard("SET_POSITION_TARGET_LOCAL_NED") if m.vx or m.vz][-1] - began < 0.3
     flying.lost = set()
     flying.run(0.5)
@@ -56,9 +56,9 @@ def test_left_alone_over_an_edge_the_companion_lands_on_firm_ground_and_changes_
 
 
 def test_a_link_that_only_flickers_ends_in_a_landing(flying):
-    for _ in range(8):
+    for _ in range(9):
         flying.lost = {"link"}
-        flying.run(1.5)
+        flying.run(1.2)
         flying.lost = set()
         flying.run(0.1)
     assert flying.contact and flying.contact.feet == 4

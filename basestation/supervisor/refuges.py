@@ -18,12 +18,13 @@ from basestation.assistant.terrain import _offsets_by_distance as offsets_by_dis
 from basestation.supervisor.fence import MARGIN_M, Fence
 
 _REACH_M, _SPACING_CELLS = 1.3, 3
-_MOST_ROOM_M = 0.6
+_MOST_ROOM_M = 0.7
 _STEP_M = 0.035  # a change of height that ends a level patch
-_UNSEEN_ROOM_M = 0.15  # level ground probably goes on this far where no camera has looked
+_UNSEEN_ROOM_M = 0.3  # level ground probably goes on this far where no camera has looked
 _WAY_CLEARANCE_M = 0.22
 _AIM_ERROR_M = 0.05
 _AMPLE = 2.2  # times the expected error; more room than that is worth no more flying
+_FENCE_WEIGHT = 1.5  # leaving the fence is worse than an edge
 _COST_PER_S = 0.08
 _MOST_TRIES = 40
 _UNDER_WAY_M = 0.45
@@ -77,7 +78,7 @@ class Refuges:
         for n in np.argsort(-hopes, kind="stable"):
             if hopes[n] <= best_score or tries >= (_MOST_TRIES if best else 5 * _MOST_TRIES):
                 break
-            room_m = np.minimum(rooms_m[n], self._fence.room(spots[n]))
+            room_m = np.minimum(rooms_m[n], self._fence.room(spots[n]) / _FENCE_WEIGHT)
             if room_m <= 0 or scores(room_m, distances_m[n], ways_m[n], spots[n, 2]) <= best_score:
                 continue
             tries += 1
