@@ -2,8 +2,10 @@
 
 import numpy as np
 import pytest
+from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
 from alight.link.messages import STILL, Landed
+from alight_tools.live.flight_controller import LAND
 from basestation.sticks.selector import Selector
 from basestation.supervisor.authority import Authority
 from basestation.supervisor.faults import Reaction
@@ -78,7 +80,11 @@ def the_companion_has_no_refuge(patch):
 
 
 def the_companion_selects_land(patch):
-    after(patch, Watchdog, "_send_setpoint", lambda watchdog, *_: watchdog._landing and watchdog._autopilot.land())
+    def select(watchdog, state, now):
+        if watchdog._landing:
+            watchdog._autopilot._command(mavlink.MAV_CMD_DO_SET_MODE, 1, LAND)
+
+    after(patch, Watchdog, "_send_setpoint", select)
 
 
 @pytest.mark.long

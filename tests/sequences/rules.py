@@ -11,7 +11,7 @@ from alight.geometry import wrap_angle
 from alight.refuge import RIDE_THROUGH_S
 from alight.rig import DEFAULT_RIG
 from alight_tools.live.flight_controller import GUIDED
-from alight_tools.sim.solids import support
+from alight_tools.sim.solids import highest_near, support
 from alight_tools.sim.vehicle import STEP_S
 from basestation.assistant.decision import Mode
 from basestation.cues import Cue
@@ -27,7 +27,7 @@ _LAUNCHING = Phase.COUNTDOWN, Phase.TAKE_OFF
 _TAKEN_OVER = Phase.HOLD, Phase.RETURN, Phase.LAND, Phase.RADIO
 _NEWS_S = 0.4  # for the autopilot's state to reach the base station, and the answer to come back
 _CONTROLS_GONE_S, _ALONE_S, _LAND_BUTTON_S = 5.0, 20.0, 30.0
-_STILL_MPS = 0.05
+_STILL_MPS, _LOW_M = 0.05, 0.5
 
 
 class Broken(Exception):
@@ -89,6 +89,7 @@ class Judge:
             "wrong heading": flight.heading_error,
             "unposed": not controller.vision_healthy,
             "outside": self.room_m < 0,
+            "low": flight.position[2] - highest_near(flight.arena.solids, *flight.position[:2], 0.0)[0] < _LOW_M,
             "near the fence": self.room_m < 0.3 + 1.2 * flight.speed,
         }
         return {fact for fact, true in facts.items() if true} | (active - {"hold", "land", "mode", "stick", "closing"})
@@ -124,6 +125,8 @@ class Judge:
         for message in flight.told:
             if message.id == mavlink.MAVLINK_MSG_ID_SET_POSITION_TARGET_LOCAL_NED:
                 self._setpoint = message.vx, -message.vy, -message.vz
+            elif message.id == mavlink.MAVLINK_MSG_ID_SET_ATTITUDE_TARGET:  # level, with a climb rate
+                self._setpoint = 0, 0, (2 * message.thrust - 1) * flight.controller.parameters["WPNAV_SPEED_DN"] / 100
         if not self._setpoint:
             return set()
         return {"setpoint", "told to move"} if math.hypot(*self._setpoint) > _STILL_MPS else {"setpoint"}
@@ -137,6 +140,8 @@ class Judge:
             self._astray_m += math.hypot(*self._setpoint[:2]) * STEP_S * (math.hypot(*self._setpoint[:2]) > 0.25)
         self._astray_m *= not gap and "guided" in facts
         if self.lasted("no controls") > _CONTROLS_GONE_S - 0.5 or self._outage_s > RIDE_THROUGH_S - 0.3:
+            self._flight.add("long without")
+        if self.lasted("no commands") > 0.3 and "low" in facts:  # drift is the greater danger there
             self._flight.add("long without")
         informed = self.ago("no news") > _NEWS_S
         causes = {
@@ -291,8 +296,10 @@ class Judge:
     # Outages, forced landings and touchdown
 
     def an_outage_stops_it_at_once(self, flight):
+        """It may land at once if it is low, or if it cannot be steered."""
         stale = self.lasted("no commands") > 0.3 + 0.15 * bool(self.facts & set(BAD_POSES))  # short gaps are bridged
-        riding = stale and self._outage_s < RIDE_THROUGH_S - 0.3 and "long without" not in self._flight
+        landing = {"long without", "wrong heading", "motors stopped"}
+        riding = stale and self._outage_s < RIDE_THROUGH_S - 0.3 and not self._flight & landing
         return riding and "told to move" in self.facts and "it was told to move"
 
     def false_poses_are_never_forwarded(self, flight):
