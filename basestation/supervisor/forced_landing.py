@@ -9,7 +9,7 @@ from alight import refuge
 from alight.geometry import Array, limit_norm, planar_norm
 from alight.link.messages import Pose, Refuge
 from basestation.assistant import parameters as p
-from basestation.assistant.decision import Decision, Reason, State
+from basestation.assistant.decision import Decision, Health, Reason, State
 from basestation.assistant.mapping.footing import Footing
 from basestation.assistant.terrain import Terrain
 from basestation.supervisor.faults import Reaction
@@ -23,6 +23,7 @@ _PATIENCE_S = 1.5  # with a guard that has nowhere to go
 _SEARCH_PERIOD_S = 0.3
 _SIDEWAYS_PER_CLEARANCE_PER_S = 0.6
 _WAITING_CLEARANCE_M = 0.5
+_LOOKOUT_M = 1.2  # with nowhere to go it climbs this high, since from low down the cameras see little
 _FOR_THE_PILOT = (Reason.ASKING, Reason.OBSTRUCTED, Reason.DISTURBED)  # after the land button, they choose what follows
 
 
@@ -68,9 +69,12 @@ class ForcedLanding:
             spot = np.array(self._refuge.spot)
             wanted = refuge.fly_to(self._refuge, position, velocity)
             decision = replace(guarded, velocity=wanted, reason=Reason.CLEARING, target=spot, ground_m=float(spot[2]))
+        clearance_m = position[2] - terrain.below()[1]
+        lost = self.stranded and guarded.state is State.HOLDING and guarded.health is Health.OK
+        if lost and not deadline.closing and p.MIN_HOLD_CLEARANCE_M < clearance_m < _LOOKOUT_M:
+            return replace(decision, velocity=np.append(decision.velocity[:2], refuge.SOFT_MPS))
         if not deadline.overdue:
             return decision
-        clearance_m = position[2] - terrain.below()[1]
         across = limit_norm(decision.velocity[:2], p.SLOW_MPS + _SIDEWAYS_PER_CLEARANCE_PER_S * max(clearance_m, 0))
         return replace(decision, velocity=np.append(across, -refuge.descent_mps(clearance_m)), reason=Reason.IN_PLACE)
 
