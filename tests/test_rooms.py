@@ -74,6 +74,11 @@ def test_5_the_ground_may_lie_at_any_height_and_the_floor_is_still_announced(pol
     assert told(aside.fly(DOWN))[-1] is Reason.FLOOR and aside.landed_on(FLOOR, (1.3, 0.1), within=0.2)
 
 
+def test_5_a_floor_landing_is_announced_for_a_second_even_after_a_long_low_hold():
+    (landing,) = fly([CONDITIONS["hazards"](20, 713)], [Assistant(policy="classical")])
+    assert landing.outcome.on_the_floor and landing.floor_warning_s >= 1
+
+
 def test_5_lands_with_cameras_that_are_3_degrees_and_2_percent_off(policy):
     front, back = (
         Camera(CameraMount(position_m=mount.position_m, rotation_deg=turn), noise=DepthNoise(scale=scale))

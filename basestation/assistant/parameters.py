@@ -68,6 +68,8 @@ SLOW_MPS, SPEED_PER_CLEARANCE_PER_S = 0.14, 4.0  # tuned: sideways at contact, a
 TOUCHDOWN_MPS = 0.225  # tuned: slower would be softer, but would linger in ground effect and land less true
 LAST_METRE_MPS, LAST_METRE_M = 0.6, 0.8  # tuned: slow enough to stop over something that is put down below
 FLOOR_DESCENT_MPS = 0.5  # chosen: leaves time to hear the announcement and abort
+FLOOR_WARNING_S = 1.3  # specified as a second, plus the last centimetres: the least that a floor landing is announced
+WARNING_FADE = 0.25  # chosen: each second without the announcement takes back this much of it
 CREEP_MPS = 0.22  # chosen: soft enough to meet the ground at any moment
 
 # Telling

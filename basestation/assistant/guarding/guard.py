@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from alight.geometry import Array, planar_norm, ramp
+from alight.geometry import Array, clamp, planar_norm, ramp
 from basestation.assistant import landing
 from basestation.assistant import parameters as p
 from basestation.assistant.decision import Proposal, Reason, State
@@ -49,6 +49,7 @@ class Guard:
         self._selector, self._consent = TargetSelector(self._stopping, self._descent), Consent()
         self._disturbed_at = -math.inf
         self._may_creep = False
+        self._unwarned_s = p.FLOOR_WARNING_S
         self._target: Array | None = None
 
     def answer(self) -> None:
@@ -79,6 +80,8 @@ class Guard:
             velocity = limit(velocity, context)
         reason = self._steady_reason.update(now.time, explain(context, facts, wanted, velocity), now.stick[2])
         self._consent.note(reason, now.stick[2])
+        warned_s = elapsed_s if reason is Reason.FLOOR else -p.WARNING_FADE * elapsed_s
+        self._unwarned_s = clamp(self._unwarned_s - warned_s, 0.0, p.FLOOR_WARNING_S)
 
         if self._state not in (State.APPROACHING, State.LANDING):
             return Guarded(velocity, self._state, reason, self._selector.spot if not descending else None)
@@ -145,6 +148,7 @@ class Guard:
             hold_clearance_m=self._hold_clearance_m(facts, terrain),
             slack_m=p.MAX_SLACK_M * ramp(selector.stuck_s, p.PATIENT_S, p.IMPATIENT_S),
             floor=floor and terrain.is_floor(now.position if spot is None else spot),
+            unwarned_s=self._unwarned_s,
             dark_ground=selector.platform is not None and selector.platform.top.dark_round is not None,
         )
 

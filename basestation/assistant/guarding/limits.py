@@ -31,6 +31,7 @@ class Context:
     hold_clearance_m: float = 0.0  # to keep over whatever is below
     slack_m: float = 0.0  # by which it may miss the spot
     floor: bool = False  # it is landing on the floor
+    unwarned_s: float = 0.0  # for which that must still be announced
     dark_ground: bool = False  # the platform stands on ground without depth, where black legs would not show
 
     @property
@@ -145,6 +146,8 @@ def touchdown(velocity: Array, at: Context) -> Array:
     velocity = at.descend(velocity, ground_m, 0.0)
     over_last_metre = landing.fastest_descent(at.now.position[2] - ground_m, at.now.velocity[2], p.LAST_METRE_M)
     velocity = _no_faster(velocity, p.LAST_METRE_MPS + over_last_metre)
+    if at.floor and at.unwarned_s and not at.touching:  # after a low hold, the floor would come too soon
+        velocity = _no_faster(velocity, max(at.now.position[2] - ground_m, 0.0) / at.unwarned_s)
     return _no_faster(velocity, p.FLOOR_DESCENT_MPS) if at.floor else velocity
 
 
