@@ -59,7 +59,8 @@ def test_the_response_to(fault, shown, ending, tmp_path, request):
     if ending is STOPS:
         slack_s = 0 if request.node.get_closest_marker("long") else 0.2  # CI's machine may be busy
         assert report["stop_after_s"] <= 0.3 + slack_s
-        assert -0.2 < report["land_after_s"] - RIDE_THROUGH_S < 0.3 + slack_s
+        soonest_s = RIDE_THROUGH_S - 0.2 if "cruise" in fault else 0.3  # a landing that is under way is finished
+        assert soonest_s < report["land_after_s"] < RIDE_THROUGH_S + 0.3 + slack_s
     if ending is CARRIES_ON:
         assert landing["safe"] and report["land_after_s"] is None and result["most_drag_m"] < 0.05
 

@@ -75,6 +75,7 @@ def test_after_a_tip_over_the_demo_fails_but_flies_on(tmp_path, monkeypatch):
         if self.body.velocity[2] < -0.1 and self.body.position[2] < 0.14:
             monkeypatch.setattr(Physics, "step", step)
             self.body.place(self.body.position + (0.22, 0, 0))  # noqa: RUF005
+            self.powered = False  # or it might fly out of trouble
         return step(self, patience_s)
 
     monkeypatch.setattr(Physics, "step", shove_to_the_edge_once)
