@@ -25,13 +25,14 @@ class Core:
         self._situation, self._supervisor = Situation(), Supervisor(config)
         self._situation.rig_misfit = self.assistant.models.manifest.misfit(config.rig) if self.assistant.models else ""
 
-    def step(self, tick: Tick) -> Output:
+    def step(self, tick: Tick, flown: Output | None = None) -> Output:
+        """A replay gives the recorded output too: the drone in its inputs obeyed that, whatever is decided now."""
         situation, supervisor = self._situation, self._supervisor
         was_armed = situation.armed
         situation.update(tick)
         if situation.armed and not was_armed:
             self.assistant.reset()
-        supervisor.assess(situation, self.assistant.terrain if situation.armed else None)
+        supervisor.assess(situation, self.assistant.terrain if situation.armed else None, flown)
         decision = self._assist(tick)
         return Output(
             time=tick.time,

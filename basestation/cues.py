@@ -45,7 +45,9 @@ def _present(output: Output) -> set[tuple[Cue, str]]:
 
 
 def _control(output: Output) -> set[tuple[Cue, str]]:
-    notices = {(Cue.CONTROL, alert.text) for alert in output.alerts if alert.name in Notice.__members__}
+    notices = {
+        (Cue.CONTROL, alert.text) for alert in output.alerts if alert.name in Notice.__members__ and not alert.past
+    }
     if output.phase in (Phase.GROUND, Phase.SETTLE):
         return notices
     return notices | {(Cue.CONTROL, f"{output.phase} {output.mode} {output.controls}")}

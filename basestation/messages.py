@@ -33,14 +33,11 @@ class Pad(Message):
     land: bool = False
     mode: bool = False
     unfocused: bool = False  # a keyboard whose window gets no keys
+    other_stick_moved: bool = False  # on another device, since the countdown began
 
     @property
     def down(self) -> frozenset[str]:
         return frozenset(name for name in BUTTONS if getattr(self, name))
-
-    @property
-    def pressed(self) -> bool:
-        return bool(self.down)
 
 
 class CameraVitals(Message):
@@ -95,6 +92,9 @@ class Phase(StrEnum):
     LAND = "landing by itself"
     SETTLE = "touched down"
     RADIO = "safety pilot or autopilot in control"
+
+
+LAUNCHING = (Phase.COUNTDOWN, Phase.TAKE_OFF)
 
 
 class Alert(Message):

@@ -192,5 +192,5 @@ def test_the_fence_is_confirmed_only_by_a_yes(tmp_path, monkeypatch, capsys, ans
     path.write_text("[fence]\npolygon_m = [[-1, -2], [4, -2], [4, 3], [-1, 3]]\n")
     monkeypatch.setattr("sys.stdin", io.StringIO(answer))
     assert confirm_fence(path).conclude(path, write=True)[2] == confirmed
-    assert "4.0 m away from the pilot, 1.0 m toward them, 3.0 m to their left" in capsys.readouterr().err
+    assert "from x = -1.0 to 4.0, and from y = -2.0 to 3.0" in capsys.readouterr().err
     assert BaseStationConfig.load(path).unconfirmed == ["heading"] + ["fence"] * (not confirmed)

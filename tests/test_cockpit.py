@@ -138,7 +138,7 @@ def stops():
         ("untracked", ["HOLDING", "NO TRACKING", "⚠ lost"], {Cue.ALARM, "Holding"}),
         (
             "radio",
-            ["THE SAFETY PILOT HAS CONTROL", "changed to LOITER", "Earlier: No tracking"],
+            ["THE SAFETY PILOT HAS CONTROL", "changed to LOITER", "No tracking"],
             {Cue.CONTROL, "The safety pilot has control"},
         ),
         ("battery", ["LANDING BY ITSELF", "⚠ 9%"], {Cue.ALARM, "Battery empty", "Landing by itself"}),

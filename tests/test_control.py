@@ -116,3 +116,13 @@ def test_a_motor_stop_that_is_released_does_not_fly_again(flying):
     flying.watchers.append(lambda tick, output: heights.append(flying.position[2]))
     flying.until(lambda: not flying.controller.armed, limit_s=5, stick=(1.2, 0, 1.2))
     assert max(heights) < 0.13 and math.hypot(*flying.position[:2]) < 0.1 and "MOTORS_STOPPED" in flying.shown
+
+
+def test_a_second_outage_sounds_its_own_alarm(flying):
+    for _ in range(2):
+        flying.cues.clear()
+        flying.lost = {"link"}
+        flying.run(0.7)
+        flying.lost = set()
+        flying.run(2)
+        assert flying.cues.count(Cue.ALARM) == 1 and set(flying.shown) == {"LINK_LOST"}

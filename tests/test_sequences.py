@@ -49,7 +49,7 @@ def after(patch, owner, name, addition):
 
 
 def no_stillness_check(patch):
-    patch.setattr(Stillness, "still", True)
+    patch.setattr(Stillness, "check", lambda stillness: True)
 
 
 def other_devices_are_ignored(patch):

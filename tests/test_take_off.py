@@ -57,7 +57,7 @@ def test_noisy_tracking_of_a_standing_drone_is_still(rate_hz):
         attitude = Rotation.from_euler("xyz", rng.normal((0, 0, math.pi), 0.005)).as_quat()
         position = tuple(rng.normal(0, 0.001, 3))
         stillness.update(step / rate_hz, Pose(position=position, velocity=(0, 0, 0), attitude=tuple(attitude)))
-        assert stillness.still or step < 2 * rate_hz
+        assert stillness.check() or step < 2 * rate_hz
 
 
 @pytest.mark.parametrize("armed", [False, True])
@@ -106,7 +106,8 @@ def test_a_wrong_heading_is_caught_in_the_take_off_and_grounds_it(stack, degrees
     bench.distort = lambda sample: turned(sample, degrees)
     bench.until(lambda: bench.output.ready)
     bench.until(lambda: "AGAINST_COMMAND" in bench.alerts, take_off=True)
-    assert Cue.ALARM in bench.cues and bench.output.command.request is Request.LEVEL
+    bench.until(lambda: bench.output.command.request is Request.LEVEL, limit_s=0.2)
+    assert Cue.ALARM in bench.cues
     bench.until(lambda: not bench.controller.armed, stick=(1.2, 0, 0))
     assert math.hypot(*bench.position[:2]) < 1.6 and bench.contact.down_mps < 0.6
     bench.run(3)
@@ -142,3 +143,15 @@ def test_a_confirmation_holds_for_the_settings_that_were_confirmed():
     assert confirmed.missing(MocapConfig(origin_m=(1, 0, 0)), fence) == ["fence"]
     assert confirmed.missing(mocap, FenceConfig(height_m=3)) == ["fence"]
     assert confirmed.missing(MocapConfig(heading_deg=90), fence) == ["heading", "fence"]
+
+
+@pytest.mark.parametrize("size_m, period_s", [(0.01, 0.1), (0.02, 0.2), (0.03, 1.1)])
+def test_glitches_of_the_tracking_are_not_motion_against_the_command(ready, size_m, period_s):
+    def glitch(sample):
+        x, y, z = sample.position
+        return sample.model_copy(update={"position": (x + size_m * (sample.time // period_s % 2), y, z)})
+
+    ready.until(lambda: ready.position[2] > 0.15, take_off=True)
+    ready.distort = glitch
+    ready.run(6)
+    assert "AGAINST_COMMAND" not in ready.shown

@@ -57,7 +57,7 @@ class Terrain:
         low, high = (
             (-math.inf, self._position[2]) if height is None else (height - _SAME_LEVEL_M, height + _SAME_LEVEL_M)
         )
-        offsets = _offsets_by_distance(round(reach_m / CELL_M))
+        offsets = offsets_by_distance(round(reach_m / CELL_M))
         found, found_m = first_firm(self._ground, self.window.cell(point), offsets, self._stance(margin_m), low, high)
         if found < 0:
             return None
@@ -205,7 +205,7 @@ class Terrain:
 
 
 @lru_cache(maxsize=8)
-def _offsets_by_distance(reach: int) -> Array:
+def offsets_by_distance(reach: int) -> Array:
     offsets = np.mgrid[-reach : reach + 1, -reach : reach + 1].reshape(2, -1).T.astype(float)
     distances = np.hypot(*offsets.T)
     order = np.argsort(distances, kind="stable")

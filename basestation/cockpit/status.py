@@ -57,9 +57,7 @@ def _gauges(output: Output) -> list[tuple[str, str, bool]]:
 def draw_messages(canvas: Canvas, display: Display, notes: list[str]) -> None:
     """Alerts, the gravest first. With room to spare, the last landing and this window's own notes."""
     output, history = display.output, display.standing.history
-    alerts = [
-        ("‼", a.text, c.DANGER, 22) if a.urgent and not a.past else ("⚠", a.text, c.CAUTION, 19) for a in output.alerts
-    ]
+    alerts = [("‼", a.text, c.DANGER, 22) if a.urgent else ("⚠", a.text, c.CAUTION, 19) for a in output.alerts]
     # What only explains the last flight comes after its verdict.
     present = len(faults_in(output)) if not output.armed else len(alerts)
     lines = alerts[:present]

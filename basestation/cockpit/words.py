@@ -5,7 +5,7 @@ from basestation.assistant.decision import ANSWER, HOLDING, STEERING, Mode, Reas
 from basestation.course.messages import Entry, Standing
 from basestation.course.scoring import TAKEOVER
 from basestation.messages import Output, Phase
-from basestation.supervisor.faults import Fault
+from basestation.supervisor.faults import Fault, faults_in
 from basestation.supervisor.notices import Notice
 
 TAKEOVERS = {
@@ -41,6 +41,7 @@ _SAID_WITHOUT_AIDS = (
     Reason.ASKING,
 )  # for safety
 _SPOKEN_ALERTS = {
+    Fault.LANDING_ALONE: "Landing without tracking. Safety pilot, watch it",
     Fault.LINK_LOST: "Link lost. Safety pilot, be ready",
     Fault.WATCHDOG: "Link late",
     Fault.AUTOPILOT_SILENT: "Autopilot silent. Safety pilot, be ready",
@@ -71,6 +72,8 @@ def who(output: Output) -> str:
         return "Assistant is braking"
     if reason in HOLDING and output.mode is Mode.ASSIST:
         return "Assistant is holding"
+    if Fault.LANDING_ALONE in faults_in(output):
+        return TAKEOVERS[Phase.LAND]
     if output.phase is Phase.RADIO and output.autopilot_mode == LAND:
         return "The autopilot is landing"
     return TAKEOVERS.get(output.phase, output.phase)
@@ -115,7 +118,7 @@ def assistance(entry: Entry) -> str:
 
 def spoken(output: Output, standing: Standing) -> list[str]:
     """All that is worth saying now, the most urgent first. Each is said when it begins."""
-    names = [alert.name for alert in output.alerts]
+    names = [alert.name for alert in output.alerts if not alert.past]
     news = [f"{output.mode.capitalize()} mode"] * (Notice.MODE.name in names)
     if not output.armed:
         counting = output.phase is Phase.COUNTDOWN

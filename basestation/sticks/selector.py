@@ -5,13 +5,12 @@ from collections.abc import Iterable, Sequence
 
 from alight.geometry import Vector
 from basestation.assistant.decision import Mode
-from basestation.messages import BUTTONS, Pad, Phase
+from basestation.messages import BUTTONS, LAUNCHING, Pad, Phase
 from basestation.supervisor.situation import CENTRED_MPS
 
 SILENT_S = 0.25
 _STALLED_S = (1.0, 10.0)
 MODE_BUTTON_S = 1.0
-_MOVED_MPS = 0.2
 _WAKING_S = 0.2  # a device that has just been plugged in may report its switches late
 
 
@@ -54,11 +53,7 @@ class Selector:
         for gone in [source for source, (then, _) in self._latest.items() if now - then > _STALLED_S[1]]:
             del self._latest[gone], self._arrivals[gone]
         live = {source: pad for source, (then, pad) in self._latest.items() if now - then < SILENT_S}
-        if phase in (Phase.COUNTDOWN, Phase.TAKE_OFF):
-            live |= {
-                source: pad.model_copy(update={"hold": True}) for source, pad in live.items() if self._objects(pad)
-            }
-        else:
+        if phase not in LAUNCHING:
             self._resting = {source: pad.stick for source, pad in live.items()}
         pressed = {source: pad.down - self._down.get(source, frozenset()) for source, pad in live.items()}
         self._down = {
@@ -78,12 +73,13 @@ class Selector:
             live[claimant] = live[claimant].model_copy(update=dict.fromkeys(older, False))
         pad = live.get(self._source)
         self._change_mode(now, None if mode_locked else pad, "mode" in pressed.get(self._source, ()), phase)
+        if pad and any(map(self._has_moved, live.values())):
+            return pad.model_copy(update={"other_stick_moved": True})
         return pad
 
-    def _objects(self, pad: Pad) -> bool:
-        """A stick that moves on another device cancels a take-off, as its hold button does."""
+    def _has_moved(self, pad: Pad) -> bool:
         resting = self._resting.setdefault(pad.source, pad.stick)
-        return pad.source != self._source and math.dist(pad.stick, resting) > _MOVED_MPS
+        return pad.source != self._source and math.dist(pad.stick, resting) > CENTRED_MPS
 
     def _change_mode(self, now: float, pad: Pad | None, pressed: bool, phase: Phase) -> None:
         """In flight the button must be held, with the sticks centred, so that a brush of the thumb changes nothing."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from alight.link.messages import GUIDED, Landed
 from basestation.assistant.terrain import Terrain
-from basestation.messages import Phase
+from basestation.messages import LAUNCHING, Output, Phase
 from basestation.supervisor import phases
 from basestation.supervisor.buttons import Buttons
 from basestation.supervisor.faults import Reaction
@@ -16,7 +16,7 @@ from basestation.supervisor.launch import Launch
 from basestation.supervisor.situation import Situation
 from basestation.supervisor.touchdown import Touchdown
 
-_LIFT_MPS = 0.3  # a stick this far up leaves the ground again
+_LIFT_MPS = 0.2  # a stick this far up leaves the ground again
 _RESTED_S = 1.0
 
 
@@ -37,14 +37,21 @@ class Authority:
         return max(0.0, now - self._entered)
 
     def step(
-        self, situation: Situation, reactions: set[Reaction], passed: bool, terrain: Terrain | None, climb_mps: float
+        self,
+        situation: Situation,
+        reactions: set[Reaction],
+        may_fly: bool,
+        terrain: Terrain | None,
+        climb_mps: float,
+        flown: Output | None,
     ) -> None:
-        """`passed` is preflight's verdict, and `climb_mps` the last command's."""
+        """`may_fly` is preflight's verdict, and `climb_mps` the last command's."""
         now, state, pose = situation.now, situation.autopilot, situation.pose
         self._entered = min(self._entered, now)
-        launching = self.phase in (Phase.COUNTDOWN, Phase.TAKE_OFF)
-        rested = launching or (self.phase is Phase.GROUND and self.in_phase_s(now) >= _RESTED_S)
-        ready = rested and passed and not situation.armed
+        rested = self.phase in LAUNCHING or (self.phase is Phase.GROUND and self.in_phase_s(now) >= _RESTED_S)
+        ready = rested and may_fly and not situation.armed
+        if flown:  # a replay takes off as the flight did, or the rest of it would show nothing
+            ready = (flown.ready or flown.phase in LAUNCHING) and not situation.armed
         buttons = self.buttons
         buttons.update(now, situation.pad, ready and self.phase is Phase.GROUND)
         if self.launch and pose and state:
@@ -57,12 +64,12 @@ class Authority:
             armed=situation.armed,
             guided=bool(state and state.mode == GUIDED),
             clear=bool(self.launch and self.launch.clear),
-            at_height=bool(self.launch and self.launch.arrived),
+            at_height=flown.phase is Phase.FLYING if flown else bool(self.launch and self.launch.arrived),
             touching=self._touching(situation, terrain, climb_mps, forced),
             inside=not pose or self._fence.well_inside(np.array(pose.position)),
             may_return=self._may_return,
             forced=forced and not self._paused,
-            unstoppable=Reaction.DOWN in reactions or (forced and self.deadline.closing),
+            unstoppable=Reaction.DOWN in reactions or (forced and self.deadline.near),
             centred=situation.centred,
             lifting=bool(situation.stick[2] > _LIFT_MPS),
             take_off_held_s=buttons.take_off_held_s,
@@ -79,14 +86,14 @@ class Authority:
 
     def _enter(self, phase: Phase, situation: Situation, forced: bool) -> None:
         before, self.phase, self._entered = self.phase, phase, situation.now
-        stopped = phase is Phase.HOLD and self.facts.hold_pressed
-        self._paused = stopped and forced
+        held = phase is Phase.HOLD and self.facts.hold_pressed
+        self._paused = held and forced
         self._may_go_round = Phase.FLYING in (before, phase)
-        self._may_return = phase is Phase.RETURN or (self._may_return and not stopped)
+        self._may_return = phase is Phase.RETURN or (self._may_return and not held)
         if phase in (Phase.GROUND, Phase.RADIO, Phase.SETTLE):
             self._may_return = False
-        launching = phase is Phase.TAKE_OFF and situation.pose
-        self.launch = Launch(launching, self._take_off_height_m, self._fence.highest_m) if launching else None
+        start = situation.pose if phase is Phase.TAKE_OFF else None
+        self.launch = Launch(start, self._take_off_height_m, self._fence.highest_m) if start else None
 
     def _mind_deadline(self, situation: Situation, reactions: set[Reaction], terrain: Terrain | None) -> None:
         """It is lifted only when a person has the drone again, and no emergency remains."""

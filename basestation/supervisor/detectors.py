@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from alight.link.messages import GUIDED, AutopilotState
+from alight.refuge import RIDE_THROUGH_S
 from alight.rig import SIDES
 from basestation.assistant.senses import FRAME_LIFE_S
 from basestation.mocap.filter import LONGEST_GAP_S
@@ -30,6 +31,9 @@ def detect(situation: Situation, fence: Fence) -> Iterator[Finding]:
         yield from check_installation(situation)
     if situation.cockpit_stalled:
         yield Fault.COCKPIT, ()
+    guided = situation.armed and situation.autopilot and situation.autopilot.mode == GUIDED
+    if guided and max(situation.silence_s("telemetry"), situation.silence_s("pose")) > RIDE_THROUGH_S:
+        yield Fault.LANDING_ALONE, (RIDE_THROUGH_S,)
     if not situation.telemetry or situation.silent("telemetry", LINK_LIMIT_S):
         yield (
             (Fault.LINK_LOST, (situation.silence_s("telemetry"), LINK_LIMIT_S))

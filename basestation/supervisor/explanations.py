@@ -3,7 +3,7 @@
 import math
 
 from basestation.assistant.decision import Mode
-from basestation.messages import Alert, Phase
+from basestation.messages import LAUNCHING, Alert, Phase
 from basestation.supervisor.authority import Authority
 from basestation.supervisor.faults import Fault, Finding, Reaction
 from basestation.supervisor.notices import Notice, Notices
@@ -11,7 +11,8 @@ from basestation.supervisor.phases import ARMING_LIMIT_S, Facts
 from basestation.supervisor.situation import Situation
 
 _ORDER = {fault: place for place, fault in enumerate(Fault)}
-_LAUNCHING = (Phase.COUNTDOWN, Phase.TAKE_OFF)
+_OUTAGES = (Fault.LINK_LOST, Fault.POSE_LOST)
+_AFTERMATH, _AFTERMATH_S = (Fault.WATCHDOG, Fault.BLIND, Fault.CAMERA), 0.6
 
 
 class Explanations:
@@ -20,7 +21,8 @@ class Explanations:
     def __init__(self) -> None:
         self._notices = Notices()
         self._mode: Mode | None = None
-        self._launched_at = -math.inf
+        self._launched_at = self._outage_at = -math.inf
+        self._taken_over = False  # in flight, and not armed by radio on the ground
 
     def update(self, situation: Situation, authority: Authority, before: Phase, findings: list[Finding]) -> None:
         now, phase, facts, notices = situation.now, authority.phase, authority.facts, self._notices
@@ -28,40 +30,47 @@ class Explanations:
         dismissed = before is Phase.GROUND and facts.hold_pressed
         if dismissed or (changed and phase in (Phase.FLYING, Phase.COUNTDOWN)):
             notices.answer()
-        cancelled = changed and before in _LAUNCHING and phase not in (Phase.TAKE_OFF, Phase.FLYING)
-        for fault, values in findings:
+        cancelled = changed and before in LAUNCHING and phase not in (Phase.TAKE_OFF, Phase.FLYING)
+        for fault, values in self._worth_telling(situation, findings):
             takes_over = situation.armed and fault.reaction >= Reaction.HOLD and phase is not Phase.SETTLE
             cancels = cancelled and (fault.reaction >= Reaction.ALARM or fault.refuses_take_off)
             if (takes_over or cancels) and fault is not Fault.STICKS:
-                notices.keep(fault.alert(situation.armed, *values))
-        if changed and (notice := self._cause(situation, before, phase, facts)):
-            mode = situation.autopilot.mode if situation.autopilot else ""
-            notices.add(notice, mode if notice is Notice.LEFT_GUIDED else source)
+                notices.while_present(fault.alert(situation.armed, *values), now)
+        self._taken_over = phase is Phase.RADIO and (before is not Phase.GROUND if changed else self._taken_over)
+        if self._taken_over and situation.autopilot:
+            notices.while_present(Notice.LEFT_GUIDED.alert(situation.autopilot.mode), now)
+        if changed and phase is not Phase.RADIO and (notice := self._cause(now, before, phase, facts, cancelled)):
+            notices.until_answered(notice.alert(source))
         if facts.handed_over and (situation.armed or cancelled):
-            notices.add(Notice.HANDED_OVER, source, news_from=now)
+            notices.until_read(Notice.HANDED_OVER.alert(source), now)
         if self._mode not in (None, situation.mode):
-            notices.add(Notice.MODE, situation.mode, news_from=now)
+            notices.until_read(Notice.MODE.alert(situation.mode), now)
         self._mode = situation.mode
         if phase is Phase.TAKE_OFF:
             self._launched_at = now
 
     def alerts(self, situation: Situation, findings: list[Finding]) -> list[Alert]:
-        ordered = sorted(findings, key=lambda finding: _ORDER[finding[0]])
+        ordered = sorted(self._worth_telling(situation, findings), key=lambda finding: _ORDER[finding[0]])
         current = [fault.alert(situation.armed, *values) for fault, values in ordered]
         return self._notices.beside(current, situation.now, situation.armed)
 
-    def _cause(self, situation: Situation, before: Phase, phase: Phase, facts: Facts) -> Notice | None:
+    def _worth_telling(self, situation: Situation, findings: list[Finding]) -> list[Finding]:
+        """An outage explains why the watchdog has stopped the drone, and why frames are missing, for a moment after."""
+        if any(fault in _OUTAGES for fault, _ in findings):
+            self._outage_at = situation.now
+        if not situation.armed or situation.now - self._outage_at > _AFTERMATH_S:
+            return findings
+        return [finding for finding in findings if finding[0] not in _AFTERMATH]
+
+    def _cause(self, now: float, before: Phase, phase: Phase, facts: Facts, cancelled: bool) -> Notice | None:
         """Of a change of phase, if that was no fault."""
-        if phase is Phase.RADIO:
-            return Notice.LEFT_GUIDED
         if before is Phase.GROUND and facts.armed:
-            return Notice.FOUND_ARMED if situation.now - self._launched_at > ARMING_LIMIT_S else None
-        cancelled = before in _LAUNCHING and phase not in (Phase.TAKE_OFF, Phase.FLYING)
+            return Notice.FOUND_ARMED if now - self._launched_at > ARMING_LIMIT_S else None
         if not (cancelled or phase in (Phase.HOLD, Phase.LAND)):
             return None
         if facts.hold_pressed or facts.land_pressed:
             return Notice.HELD if facts.hold_pressed else Notice.LANDING
-        if not facts.centred and (cancelled or before is Phase.LAND):
+        if not facts.centred and (cancelled or (before is Phase.LAND and facts.lifting)):
             return Notice.STICK_MOVED
         no_fault = facts.reaction < Reaction.ALARM and (facts.armed or facts.may_take_off)
         return (Notice.TOO_SLOW if no_fault else Notice.CANCELLED) if cancelled else None

@@ -22,6 +22,11 @@ class Reaction(IntEnum):
 class Fault(Enum):
     """A reaction in flight, whether it refuses take-off, and a text."""
 
+    LANDING_ALONE = (
+        Reaction.STOP,
+        False,
+        "The drone began to land by itself, after {} s on its own. Safety pilot: take over if it drifts.",
+    )
     LINK_LOST = (
         Reaction.STOP,
         True,
@@ -41,7 +46,7 @@ class Fault(Enum):
     AGAINST_COMMAND = (
         Reaction.DOWN,
         True,
-        "It moved over {} m against its commands. Safety pilot: take over. Then run: alight calibrate axes",
+        "It moved against its commands. Safety pilot: take over. Then calibrate axes, and restart the base station.",
     )
     MOTORS_STOPPED = Reaction.DOWN, True, "The motor-stop switch was set. Release it only when the drone has disarmed."
     COMPANION_CLOSING = Reaction.LAND_NOW, True, "The drone's service was told to stop. Landing now."
@@ -66,7 +71,11 @@ class Fault(Enum):
         True,
         "The drone is {:.2f} m outside the fence. It flies back if it can; on the ground, carry it in.",
     )
-    CONTROLS_LOST = Reaction.HOLD, True, "No gamepad or keyboard. Plug one in, or open the cockpit."
+    CONTROLS_LOST = (
+        Reaction.HOLD,
+        True,
+        "No gamepad or keyboard. Plug one in or open the cockpit, and in flight press hold there.",
+    )
     HANDLED = Reaction.HOLD, True, "The drone was moved as its motors started. Set it down, and stand clear."
     NO_REFUGE = Reaction.ALARM, False, "No firm ground is known near here. Steer to some. Safety pilot: be ready."
     STILL_ARMED = (

@@ -17,7 +17,7 @@ from basestation.supervisor.refuges import Refuges
 
 # From the fault to the ground. Nothing moves a deadline later.
 DEADLINES_S = {Reaction.LAND: 30.0, Reaction.LAND_NOW: 20.0, Reaction.DOWN: 12.0}
-_CLOSING_S = 12.0  # before the deadline, the pilot can no longer pause it, and the guard no longer take its time
+_NEAR_S = 12.0  # before the deadline, the pilot can no longer pause it, and the guard no longer take its time
 _LAST_RESORT_MPS, _LAST_RESORT_SPARE_S = 0.45, 2.0  # its mean speed, and the time for starting and for short outages
 _PATIENCE_S = 1.5  # with a guard that has nowhere to go
 _SEARCH_PERIOD_S = 0.3
@@ -44,8 +44,8 @@ class Deadline:
         self.overdue = bool(limits_s) and (self.overdue or self.left_s < needed_s)
 
     @property
-    def closing(self) -> bool:
-        return self.overdue or self.left_s < _CLOSING_S
+    def near(self) -> bool:
+        return self.overdue or self.left_s < _NEAR_S
 
 
 class ForcedLanding:
@@ -55,7 +55,7 @@ class ForcedLanding:
         self.stranded = False  # the guard is getting nowhere, and the map has no refuge
         self._refuges = refuges
         self._refuge: Refuge | None = None
-        self._got_on_at: float | None = None
+        self._progress_at: float | None = None
         self._searched_at = -math.inf
 
     def steer(
@@ -71,7 +71,7 @@ class ForcedLanding:
             decision = replace(guarded, velocity=wanted, reason=Reason.CLEARING, target=spot, ground_m=float(spot[2]))
         clearance_m = position[2] - terrain.below()[1]
         lost = self.stranded and guarded.state is State.HOLDING and guarded.health is Health.OK
-        if lost and not deadline.closing and p.MIN_HOLD_CLEARANCE_M < clearance_m < _LOOKOUT_M:
+        if lost and not deadline.near and p.MIN_HOLD_CLEARANCE_M < clearance_m < _LOOKOUT_M:
             return replace(decision, velocity=np.append(decision.velocity[:2], refuge.SOFT_MPS))
         if not deadline.overdue:
             return decision
@@ -83,12 +83,12 @@ class ForcedLanding:
     ) -> None:
         landing = guarded.state in (State.LANDING, State.CREEPING) and guarded.velocity[2] < -p.DESCENDING_MPS
         waiting = guarded.reason in _FOR_THE_PILOT and deadline.left_s == math.inf
-        approaching = guarded.state in (State.APPROACHING, State.LANDING) and not deadline.closing
-        if self._got_on_at is None or pushed or (not self._refuge and (landing or approaching or waiting)):
-            self._got_on_at, self._refuge, self.stranded = now, None, False
+        approaching = guarded.state in (State.APPROACHING, State.LANDING) and not deadline.near
+        if self._progress_at is None or pushed or (not self._refuge and (landing or approaching or waiting)):
+            self._progress_at, self._refuge, self.stranded = now, None, False
         if self._refuge:
             self._refuge = self._refuges.check(terrain, position, np.array(self._refuge.spot))
-        if not self._refuge and now - self._got_on_at > _PATIENCE_S and now - self._searched_at > _SEARCH_PERIOD_S:
+        if not self._refuge and now - self._progress_at > _PATIENCE_S and now - self._searched_at > _SEARCH_PERIOD_S:
             self._searched_at, self._refuge = now, self._refuges.find(terrain, position, blind=False)
             self.stranded = self._refuge is None
 

@@ -68,7 +68,7 @@ def _taking_off(in_phase_s: float, facts: Facts) -> Phase:
         return Phase.FLYING if facts.at_height else Phase.TAKE_OFF
     if not facts.clear:
         return Phase.ABORT
-    return Phase.LAND if facts.land_pressed and not facts.hold_pressed else Phase.HOLD
+    return Phase.LAND if facts.unstoppable or (facts.land_pressed and not facts.hold_pressed) else Phase.HOLD
 
 
 def _flying(phase: Phase, facts: Facts) -> Phase:

@@ -68,7 +68,7 @@ def _stance(situation: Situation, state: AutopilotState) -> Iterator[Finding]:
     felt = math.hypot(*state.attitude[:2]) if state.attitude else 0.0
     if (tilt_deg := math.degrees(max(tilt(situation.pose.attitude), felt))) > _MOST_TILT_DEG:
         yield Fault.TILTED, (tilt_deg, _MOST_TILT_DEG)
-    if not situation.stillness.still:
+    if not situation.stillness.check():
         yield Fault.MOVING, (STILL_S,)
 
 

@@ -11,10 +11,10 @@ from alight.link.messages import Pose, Refuge
 from alight.rig import Rig
 from basestation.assistant import parameters as p
 from basestation.assistant.decision import Decision, State
+from basestation.assistant.mapping import sweeps
 from basestation.assistant.mapping.cells import CELL_M
 from basestation.assistant.mapping.footing import Footing
-from basestation.assistant.terrain import Terrain
-from basestation.assistant.terrain import _offsets_by_distance as offsets_by_distance
+from basestation.assistant.terrain import Terrain, offsets_by_distance
 from basestation.supervisor.fence import MARGIN_M, Fence
 
 _REACH_M, _SPACING_CELLS = 1.3, 3
@@ -94,7 +94,10 @@ class Refuges:
             return None
         spot = np.append(spot[:2], height)
         way_m = max(terrain.lowest_flight(start, spot), height) + _WAY_CLEARANCE_M
-        if planar_norm(spot - start) > refuge.OVER_M and not terrain.way_is_seen(np.append(spot[:2], way_m)):
+        # Unlike the guard it keeps no berth from what is unseen: the other choice is whatever lies below.
+        ends = terrain.window.cell(start), terrain.window.cell(spot)
+        unseen_m = sweeps.highest(terrain.tops.unseen, *ends, self._rig.propeller_reach_m / CELL_M + 2, math.inf)
+        if planar_norm(spot - start) > refuge.OVER_M and unseen_m > way_m:
             return None
         reachable = way_m < max(self._fence.highest_m, start[2] - MARGIN_M)
         return Refuge(spot=as_vector(spot), way_m=way_m) if reachable else None

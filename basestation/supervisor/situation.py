@@ -82,4 +82,4 @@ class Situation:
 
     @property
     def centred(self) -> bool:
-        return bool(np.abs(self.stick).max() < CENTRED_MPS)
+        return bool(np.abs(self.stick).max() < CENTRED_MPS) and not (self.pad and self.pad.other_stick_moved)

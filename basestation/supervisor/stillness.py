@@ -9,7 +9,8 @@ from alight.geometry import euler_from_quaternion, wrap_angle
 from alight.link.messages import Pose
 
 STILL_S = 1.5
-LIMIT_M, _LIMIT_RAD = 0.003, math.radians(1.5)  # an arm sways by several times as much
+_LIMIT_M, _LIMIT_RAD = 0.003, math.radians(1.5)  # an arm sways by several times as much
+_HYSTERESIS = 1.6
 _BLOCKS = 6  # averaged, so that the tracking's noise counts for little
 
 
@@ -17,6 +18,7 @@ class Stillness:
     """Watches the latest poses."""
 
     def __init__(self) -> None:
+        self._was_still = False
         self._times: deque[float] = deque()
         self._poses: deque[tuple[float, ...]] = deque()
 
@@ -28,11 +30,15 @@ class Stillness:
             self._times.popleft()
             self._poses.popleft()
 
-    @property
-    def still(self) -> bool:
+    def check(self) -> bool:
+        """Whether it stands still. One that did is allowed a little more, so that the verdict cannot flicker."""
+        self._was_still = self._within(_HYSTERESIS if self._was_still else 1.0)
+        return self._was_still
+
+    def _within(self, slack: float) -> bool:
         if len(self._times) < _BLOCKS or self._times[-1] - self._times[0] < STILL_S:
             return False
         poses = np.array(self._poses)[len(self._poses) % _BLOCKS :]
         poses[:, 5] = [wrap_angle(yaw) for yaw in (poses[:, 5] - poses[-1, 5]).tolist()]
         spread = np.ptp(poses.reshape(_BLOCKS, -1, 6).mean(axis=1), axis=0)
-        return bool(spread[:3].max() < LIMIT_M and spread[3:].max() < _LIMIT_RAD)
+        return bool(spread[:3].max() < slack * _LIMIT_M and spread[3:].max() < slack * _LIMIT_RAD)

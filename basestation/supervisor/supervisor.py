@@ -1,6 +1,7 @@
 """Has the last word on the velocity, and says why."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,12 +10,13 @@ from alight.geometry import Array, as_vector
 from alight.link.messages import Command, Pose, Refuge, Request
 from alight.refuge import RIDE_THROUGH_S, SOFT_MPS
 from alight.rig import MAX_SPEED_MPS
-from basestation.assistant.decision import Decision, Health
+from basestation.assistant.decision import Decision, Health, Reason
 from basestation.assistant.terrain import Terrain
 from basestation.config import CoreConfig
-from basestation.messages import Alert, Phase
+from basestation.messages import Alert, Output, Phase
 from basestation.supervisor.authority import Authority
 from basestation.supervisor.explanations import Explanations
+from basestation.supervisor.fault_finder import FaultFinder
 from basestation.supervisor.faults import Fault, Finding, Reaction
 from basestation.supervisor.fence import Fence, PendingCommands
 from basestation.supervisor.forced_landing import ForcedLanding, straight_down
@@ -22,7 +24,6 @@ from basestation.supervisor.launch import LEAST_CLIMB_M
 from basestation.supervisor.prompts import prompt
 from basestation.supervisor.refuges import Refuges, landing_under_way
 from basestation.supervisor.situation import Situation
-from basestation.supervisor.watch import Watch
 from basestation.supervisor.way_back import WayBack
 
 _LANDING_STICK_MPS = -0.4
@@ -38,12 +39,13 @@ class Supervisor:
     def __init__(self, config: CoreConfig) -> None:
         self._fence = fence = Fence(config.fence, config.rig)
         self.authority = Authority(fence, config.take_off_height_m)
-        self._watch, self._explanations = Watch(fence), Explanations()
+        self._finder, self._explanations = FaultFinder(fence), Explanations()
         self._refuges, self._refuge_timer = Refuges(fence, config.rig), Every(_REFUGE_PERIOD_S)
         self._way_back, self._landing = WayBack(fence), ForcedLanding(self._refuges)
         self._pending = PendingCommands(fence.stopping)
         self._findings: list[Finding] = []
-        self._command = Command()
+        self._obeyed = Command()  # the last command that the drone got
+        self._flown: Command | None = None  # in a replay, the one that it gets in this tick
         self._asked_again = self._unsteerable = False
         self._refuge: Refuge | None = None
 
@@ -61,14 +63,17 @@ class Supervisor:
         forced = self.authority.facts.forced and self._landing.stranded
         return self.phase is Phase.LAND and (forced or self._asked_again)
 
-    def assess(self, situation: Situation, terrain: Terrain | None) -> None:
-        """Find the faults and move to the next phase. The terrain is the last tick's."""
+    def assess(self, situation: Situation, terrain: Terrain | None, flown: Output | None) -> None:
+        """Find the faults and move to the next phase. The terrain is the last tick's, and `flown` is as for Core."""
         authority, before = self.authority, self.phase
-        self._findings = self._watch.find(situation, authority, self._command)
+        self._findings = self._finder.find(situation, authority, self._obeyed)
         faults = [fault for fault, _ in self._findings]
         self._unsteerable = any(fault.reaction is Reaction.DOWN for fault in faults)
-        passed = not any(fault.refuses_take_off for fault in faults)
-        authority.step(situation, {fault.reaction for fault in faults}, passed, terrain, self._command.velocity[2])
+        may_fly = not any(fault.refuses_take_off for fault in faults)
+        authority.step(
+            situation, {fault.reaction for fault in faults}, may_fly, terrain, self._obeyed.velocity[2], flown
+        )
+        self._flown = flown.command if flown else None
         self._asked_again = before is Phase.LAND and authority.facts.land_pressed
         if self.phase is not before:
             self._way_back, self._landing = WayBack(self._fence), ForcedLanding(self._refuges)
@@ -82,8 +87,10 @@ class Supervisor:
 
     def revise(self, situation: Situation, pose: Pose, decision: Decision, terrain: Terrain) -> Decision:
         """The assistant's decision, or a forced landing's in its place."""
-        if self.phase is not Phase.LAND or self.authority.facts.reaction >= Reaction.DOWN:
+        if self.phase is not Phase.LAND:
             return decision
+        if self.authority.facts.reaction >= Reaction.DOWN:
+            return replace(decision, reason=Reason.IN_PLACE, target=None)
         stick = self.stick(situation)
         return self._landing.steer(situation.now, pose, stick, decision, terrain, self.authority.deadline)
 
@@ -96,12 +103,12 @@ class Supervisor:
             request = Request.SETTLE if self.phase in (Phase.SETTLE, Phase.ABORT) else Request.FLY
             self._mind_assistant(situation.pose, decision)
             velocity = self._velocity(situation, situation.pose, decision, terrain)
-            if self._watch.obedience.runs_away:
+            if self._finder.obedience.runs_away:
                 request = Request.LEVEL
         refuge = self._name_refuge(situation, request, velocity, decision, terrain)
         if situation.silence_s("telemetry") > RIDE_THROUGH_S:  # its commands may still get through
             request = Request.LAND_ALONE
-        self._command = Command(
+        command = Command(
             request=request,
             velocity=as_vector(np.clip(velocity, -MAX_SPEED_MPS, MAX_SPEED_MPS)),
             climb_m=LEAST_CLIMB_M if request is Request.TAKE_OFF else 0.0,
@@ -109,8 +116,9 @@ class Supervisor:
             pose=situation.pose,
             refuge=refuge,
         )
-        self._pending.add(situation.now, self._command.velocity)
-        return self._command
+        self._pending.add(situation.now, command.velocity)
+        self._obeyed = self._flown or command
+        return command
 
     def alerts(self, situation: Situation) -> list[Alert]:
         return self._explanations.alerts(situation, self._findings)
@@ -139,7 +147,7 @@ class Supervisor:
         if self.phase in (Phase.SETTLE, Phase.ABORT):
             return _SETTLING
         if authority.facts.reaction is Reaction.DOWN:
-            may_wait = not (authority.deadline.overdue or self._watch.obedience.runs_away)
+            may_wait = not (authority.deadline.overdue or self._finder.obedience.runs_away)
             return straight_down(pose, terrain, may_wait) if terrain else _SETTLING
         if self.phase is Phase.RETURN:
             wanted = self._way_back.fly(position, velocity, terrain, situation.stick[2])
@@ -152,7 +160,7 @@ class Supervisor:
         if self.phase is Phase.LAND and self._landing.stranded and authority.facts.forced:
             self._warn(Fault.NO_REFUGE)
         limited = self._fence.limit(wanted, position, velocity, self._pending.velocities)
-        if math.dist(limited, wanted) > _BRAKING_MPS:
+        if math.dist(limited, wanted) > _BRAKING_MPS and not authority.launch:
             self._warn(Fault.AT_FENCE, self._fence.room(position))
         return limited
 

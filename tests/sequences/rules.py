@@ -303,8 +303,9 @@ class Judge:
         return riding and "told to move" in self.facts and "it was told to move"
 
     def false_poses_are_never_forwarded(self, flight):
-        """In flight. On the ground, nothing can tell a false pose from a drone that was moved."""
-        if "airborne" not in self.facts or not self.facts & set(BAD_POSES):
+        """In flight. On the ground, nothing can tell a false pose from a drone that was moved. A drone with
+        stopped motors falls away from its last true pose."""
+        if "airborne" not in self.facts or not self.facts & set(BAD_POSES) or "motors stopped" in self._flight:
             return None
         for m in flight.told:
             if m.id == mavlink.MAVLINK_MSG_ID_VISION_POSITION_ESTIMATE:

@@ -6,11 +6,14 @@ from pathlib import Path
 from alight_tools.calibration.result import Calibration, prompt
 from basestation.config import BaseStationConfig
 from basestation.confirmations import Confirmed
+from basestation.supervisor.fence import Fence
 from basestation.supervisor.fence_config import FenceConfig
+from basestation.supervisor.region import Point
 
 
 def confirm_fence(config_path: Path) -> Calibration:
     config = BaseStationConfig.load(config_path)
+    Fence(config.fence, config.rig)  # refuses one that leaves no room to fly
     if "fence" not in config.unconfirmed:
         return Calibration([describe(config.fence)])
     prompt(describe(config.fence))
@@ -22,11 +25,16 @@ def confirm_fence(config_path: Path) -> Calibration:
 
 def describe(fence: FenceConfig) -> str:
     (near, right), (far, left) = fence.corners.min(axis=0), fence.corners.max(axis=0)
-    shape = f"a circle {fence.diameter_m:g} m across"
-    if fence.polygon_m:
-        shape = "a polygon with corners at " + ", ".join(f"({x:g}, {y:g})" for x, y in fence.polygon_m)
-    return (
-        f"The fence is {shape}, {fence.height_m:g} m high. Keep-out zones: {len(fence.keep_out) or 'none'}.\n"
-        f"From mocap.origin_m, the propellers may reach {far:.1f} m away from the pilot, {-near:.1f} m toward them, "
-        f"{left:.1f} m to their left and {-right:.1f} m to their right."
-    )
+    lines = [
+        "Places are in metres from mocap.origin_m: x away from the pilot, and y to their left.",
+        f"The fence is {_shape(fence.polygon_m, (0, 0), fence.diameter_m)}. It is {fence.height_m:g} m high.",
+        f"The propellers may reach from x = {near:.1f} to {far:.1f}, and from y = {right:.1f} to {left:.1f}.",
+        *(f"They keep out of {_shape(zone.polygon_m, zone.centre_m, zone.diameter_m)}." for zone in fence.keep_out),
+    ]
+    return "\n".join(lines)
+
+
+def _shape(polygon: list[Point] | None, centre: Point | None, diameter_m: float | None) -> str:
+    if polygon:
+        return f"a polygon with corners at {', '.join(map(str, polygon))}"
+    return f"a circle {diameter_m:g} m across, about {centre}"

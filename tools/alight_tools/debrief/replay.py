@@ -46,7 +46,7 @@ def replay(path: Path, changes: Changes = AS_FLOWN) -> dict[str, Any]:
     ticks, first, elapsed_s, largest, differing = 0, math.inf, 0.0, 0.0, 0
     stretches: list[dict[str, Any]] = []
     for tick, flown in recording.steps():
-        output = core.step(tick.model_copy(update={"mode": changes.mode}) if changes.mode else tick)
+        output = core.step(tick.model_copy(update={"mode": changes.mode}) if changes.mode else tick, flown)
         ticks, first = ticks + 1, min(first, tick.time)
         elapsed_s, difference = tick.time - first, math.dist(output.command.velocity, flown.command.velocity)
         largest = max(largest, difference)

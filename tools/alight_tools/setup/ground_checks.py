@@ -26,7 +26,7 @@ from basestation.vitals import WINDOW_S
 _WATCH_S, _ANSWER_S = WINDOW_S + 1, 3.0
 # Every fault has its part. What the crew sees to just before a flight fails no installation.
 PARTS = {
-    "link": "LINK_LOST DRONE_OFF WATCHDOG LINK_SLOW COMPANION_CLOSING",
+    "link": "LINK_LOST LANDING_ALONE DRONE_OFF WATCHDOG LINK_SLOW COMPANION_CLOSING",
     "versions": "VERSIONS",
     "rig": "RIG",
     "cameras": "BLIND CAMERA FRAMES_SPARSE DEPTH_FILL",

@@ -14,7 +14,7 @@ _DISARM_LIMIT_S = 6.0
 _UNTIL_DISARMED = (Fault.BATTERY_EMPTY, Fault.MOTORS_STOPPED, Fault.COMPANION_CLOSING)
 
 
-class Watch:
+class FaultFinder:
     """Adds to the detectors what needs the phase, or a memory."""
 
     def __init__(self, fence: Fence) -> None:
@@ -31,8 +31,8 @@ class Watch:
         findings += [(fault, values) for fault, values in self._lasting.items() if fault not in present]
 
         self._mind_motion(situation, authority.phase, command, findings)
-        if self.obedience.broken_limit_m:
-            findings.append((Fault.AGAINST_COMMAND, (self.obedience.broken_limit_m,)))
+        if self.obedience.disobeyed:
+            findings.append((Fault.AGAINST_COMMAND, ()))
         if authority.launch and authority.launch.handled:
             findings.append((Fault.HANDLED, ()))
         settling_s = authority.in_phase_s(situation.now) * (authority.phase in (Phase.SETTLE, Phase.ABORT))
@@ -43,9 +43,9 @@ class Watch:
     def _mind_motion(self, situation: Situation, phase: Phase, command: Command, findings: list[Finding]) -> None:
         if not (situation.armed and (pose := situation.pose)):
             return
-        stopped = any(fault.reaction is Reaction.STOP or fault is Fault.MOTORS_STOPPED for fault, _ in findings)
-        if command.request is Request.FLY and not stopped:
-            self.obedience.watch(situation.now, command.velocity, pose.velocity, taking_off=phase is Phase.TAKE_OFF)
+        adrift = any(fault.reaction is Reaction.STOP or fault is Fault.MOTORS_STOPPED for fault, _ in findings)
+        if command.request is Request.FLY and not adrift:
+            self.obedience.judge(situation.now, command.velocity, pose)
         elif phase is Phase.TAKE_OFF:  # the autopilot lifts it straight up
             self.obedience.excuse(situation.now, (0.0, 0.0, pose.velocity[2]), recovering=False)
         else:
