@@ -62,7 +62,13 @@ def _navigation() -> Iterator[Rule]:
     yield Rule("VISO_TYPE", 1, "it must take poses as they are; other types turn them away from the arena's axes")
     yield Rule("VISO_SCALE", 1, "poses must not be scaled", optional=True)
     yield from _off("poses are those of the point midway between the feet", "VISO_POS_X", "VISO_POS_Y")
-    yield Rule("VISO_POS_Z", 0, "this is the autopilot's height above the feet", _within(0, 0.4), optional=True)
+    yield Rule(
+        "VISO_POS_Z",
+        0.15,
+        "or better, measure the autopilot's height above the feet",
+        _within(0.03, 0.4),
+        optional=True,
+    )
     yield Rule("VISO_DELAY_MS", 10, "poses arrive with their delay already made up", _within(0, 50), optional=True)
     yield Rule("VISO_QUAL_MIN", 0, "poses carry no quality, so all would be dropped", lambda v: v < 0, optional=True)
     for name, noise in {"VISO_POS_M_NSE": 0.2, "VISO_VEL_M_NSE": 0.1, "VISO_YAW_M_NSE": 0.2}.items():

@@ -16,7 +16,7 @@ from companion.lone_landing import LoneLanding
 log = logging.getLogger(__name__)
 
 STOP_AFTER_S = 0.24  # so that the stop is on the wire within 0.3 s
-_POSE_LIFE_S = 0.15  # the longest that a pose is carried forward by its velocity
+_POSE_LIFE_S = 0.07  # a velocity that is repeated for longer, while the drone accelerates, doubles the later drift
 _SETPOINT_PERIOD_S = 0.03  # the slowest; each new command goes out at once
 _AT_ONCE_S = 0.4
 _RETRY_S, _DISARM_RETRY_S = 0.3, 0.1
@@ -41,7 +41,7 @@ class Watchdog:
         self._command = Command()
         self._pose: Pose | None = None
         self._pose_time = now
-        self._command_time = self._setpoint_time = -math.inf
+        self._command_time = self._setpoint_time = self._pose_expires = -math.inf
         self._earlier_gaps_s = 0.0  # these shorten the next wait, so that a link that only flickers ends in a landing
         self._refuge: Refuge | None = None
         self._landing: LoneLanding | None = None
@@ -64,13 +64,14 @@ class Watchdog:
             self._earlier_gaps_s = min(self._earlier_gaps_s, RIDE_THROUGH_S)
             self._pose, self._pose_time, self._refuge = command.pose, self._command_time, command.refuge
             self._landing = self._landing if command.request is Request.LAND_ALONE else None
+            self._pose_expires = now + _POSE_LIFE_S - command.pose_age_s
             self._height_m = command.pose.position[2]
             self._coming_down = command.request in (Request.SETTLE, Request.LEVEL)
             self.stopped &= not (command.velocity == STILL and command.request is not Request.TAKE_OFF)
 
     def step(self, state: AutopilotState | None, now: float) -> None:
         unposed_s = self.unposed_s(now)
-        if self._pose and unposed_s < _POSE_LIFE_S:
+        if self._pose and now < self._pose_expires:
             self._autopilot.offer_pose(self._pose, self._pose_time, now)
         # Poses ride in commands, so one timer covers a lost link, a dead base station and lost tracking.
         if not self.stopped and unposed_s > STOP_AFTER_S:

@@ -141,3 +141,9 @@ def test_a_base_station_that_starts_in_flight_forwards_no_false_pose(flying):
     flying.lost = set()
     flying.run(1)
     assert not flying.output.command.pose and abs(flying.controller.angles[2]) < 0.1
+
+
+def test_an_autopilot_that_gets_no_poses_is_landed_before_it_drifts_far(flying):
+    flying.controller.take_pose = lambda *_: None
+    assert flying.until(lambda: "POSES_IGNORED" in flying.alerts, stick=(0.3, 0, 0)) < 1.3
+    assert stands_firm(flying) and flying.controller.mode == GUIDED

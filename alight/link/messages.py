@@ -32,7 +32,7 @@ class Request(StrEnum):
     TAKE_OFF = "take_off"  # arm, then climb by `climb_m`
     FLY = "fly"
     SETTLE = "settle"  # come down, also if commands stop
-    LAND_ALONE = "land_alone"  # the base station has long not heard the drone, so it cannot fly it
+    LAND_ALONE = "land_alone"  # the drone is not heard, or ignores its poses, so the base station cannot fly it
     LEVEL = "level"  # come down with a level attitude, which needs neither a position nor a heading
 
 
@@ -50,6 +50,7 @@ class Command(Message):
     climb_m: float = Field(0.0, ge=0, le=5)
     may_turn: bool = False  # to face forward. Never on the way down: the feet were placed for this heading
     pose: Pose | None = None  # None while tracking is lost
+    pose_age_s: float = 0.0  # for which it has been carried forward, through a gap in the tracking
     refuge: Refuge | None = None  # for the companion, if this is the last command with a pose that it gets
 
 
@@ -76,6 +77,7 @@ class AutopilotState(Message):
     origin_set: bool = False
     checks_pass: bool = False  # its own, before arming
     estimator_healthy: bool | None = None
+    uses_poses: bool | None = None  # it has lately had some that it accepts
     position: Vector | None = None  # by its own estimate
     velocity: Vector | None = None  # likewise
     battery_percent: int | None = None

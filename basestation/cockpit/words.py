@@ -53,6 +53,7 @@ _SPOKEN_ALERTS = {
     Fault.COMPANION_CLOSING: "The drone is shutting down",
     Fault.THROTTLE: "Safety pilot, centre your throttle",
     Fault.POSITIONS_DIFFER: "Positions differ. Safety pilot, be ready",
+    Fault.POSES_IGNORED: "Position fault. Landing without tracking",
     Fault.ESTIMATOR: "Position fault. Safety pilot, be ready",
     Fault.NO_WAY_BACK: "No way back. Safety pilot, take over",
     Fault.BATTERY_EMPTY: "Battery empty",

@@ -1,7 +1,10 @@
 """Finds the faults that show only over time, and remembers those that do not pass."""
 
-from alight.link.messages import Command, Request
+import math
+
+from alight.link.messages import GUIDED, Command, Request
 from basestation.messages import Phase
+from basestation.mocap.filter import LONGEST_GAP_S
 from basestation.supervisor.authority import Authority
 from basestation.supervisor.detectors import detect
 from basestation.supervisor.faults import Fault, Finding, Reaction
@@ -10,6 +13,7 @@ from basestation.supervisor.obedience import Obedience
 from basestation.supervisor.situation import Situation
 
 _DISARM_LIMIT_S = 6.0
+_IGNORED_LIMIT_S = 0.6  # longer than its report takes to recover after an outage
 # A voltage recovers as the drone descends, and a motor-stop switch may be released by mistake.
 _UNTIL_DISARMED = (Fault.BATTERY_EMPTY, Fault.MOTORS_STOPPED, Fault.COMPANION_CLOSING)
 
@@ -20,6 +24,7 @@ class FaultFinder:
     def __init__(self, fence: Fence) -> None:
         self._fence, self.obedience = fence, Obedience(fence.stopping)
         self._lasting: dict[Fault, tuple[object, ...]] = {}
+        self._ignored_since = math.inf
 
     def find(self, situation: Situation, authority: Authority, command: Command) -> list[Finding]:
         """`authority` and `command` are the last tick's."""
@@ -30,6 +35,8 @@ class FaultFinder:
             self._lasting.clear()
         findings += [(fault, values) for fault, values in self._lasting.items() if fault not in present]
 
+        if self._ignores_poses(situation, findings):
+            findings.append((Fault.POSES_IGNORED, ()))
         self._mind_motion(situation, authority.phase, command, findings)
         if self.obedience.disobeyed:
             findings.append((Fault.AGAINST_COMMAND, ()))
@@ -39,6 +46,15 @@ class FaultFinder:
         if situation.armed and settling_s > _DISARM_LIMIT_S:
             findings.append((Fault.STILL_ARMED, (settling_s, _DISARM_LIMIT_S)))
         return findings
+
+    def _ignores_poses(self, situation: Situation, findings: list[Finding]) -> bool:
+        """The estimator's own verdict would come 7 s later, when the drone has drifted a metre."""
+        state, telemetry = situation.autopilot, situation.telemetry
+        sent = telemetry and telemetry.unposed_s < LONGEST_GAP_S
+        outage = any(fault.reaction is Reaction.STOP for fault, _ in findings)
+        ignored = state and state.armed and state.mode == GUIDED and state.uses_poses is False and sent and not outage
+        self._ignored_since = min(self._ignored_since, situation.now) if ignored else math.inf
+        return situation.now - self._ignored_since > _IGNORED_LIMIT_S
 
     def _mind_motion(self, situation: Situation, phase: Phase, command: Command, findings: list[Finding]) -> None:
         if not (situation.armed and (pose := situation.pose)):

@@ -42,6 +42,11 @@ class Fault(Enum):
         True,
         "No tracking for {:.2f} s (limit {} s). It will land by itself. Check Vicon. Safety pilot: be ready.",
     )
+    POSES_IGNORED = (
+        Reaction.STOP,
+        False,
+        "The autopilot gets no poses, though they are sent. It lands by itself. Safety pilot: be ready.",
+    )
     WATCHDOG = Reaction.STOP, False, "The drone stopped itself because commands came late. Check the network."
     AGAINST_COMMAND = (
         Reaction.DOWN,

@@ -31,7 +31,7 @@ class Launch:
             self.handled |= planar_norm(offset) > _MOVED_M or offset[2] > _RAISED_M or tilt(pose.attitude) > _TILTED_RAD
         else:
             self.lifted |= bool(offset[2] > _LIFTED_M)
-        self.clear = self.lifted and bool(offset[2] > _CLEAR_M)
+        self.clear = self.lifted and bool(offset[2] + _LOOKAHEAD_S * pose.velocity[2] > _CLEAR_M)
         self.arrived = self.lifted and self._left_m(pose) < _ARRIVED_M
 
     def velocity(self, pose: Pose) -> Array:

@@ -14,6 +14,7 @@ _STRAY_LIMIT_M = 0.15
 _MEMORY = 2.0  # coasting times, for which a command may still explain the velocity
 _OVERSHOOT = 0.25  # of a change of command; SITL's is 0.16 at most
 _GUST_MPS = 0.12
+_WEIGHTS = (1.0, 1.0, 0.25)  # a climb overshoots far more, and no wrong heading turns it
 _RECOVERY_S = 2.0  # after a loss of poses the autopilot flies back to where it should have been
 # With a wrong heading, SITL triples its speed each second from lift-off. Neither a gust nor a glitch goes on growing.
 _STRETCH_S, _GROWTH, _RUNAWAY_MPS, _CREEP_MPS = 0.25, 1.08, 0.27, 0.07
@@ -51,7 +52,7 @@ class Obedience:
         each_axis = zip(*(velocity for _, velocity in self._commands), strict=True)
         low, high = np.array([(min(0.0, *axis), max(0.0, *axis)) for axis in each_axis]).T
         explained = np.clip(pose.velocity, low - _OVERSHOOT * (high - command), high + _OVERSHOOT * (command - low))
-        self._strayed_m += (pose.velocity - explained) * elapsed_s
+        self._strayed_m += (pose.velocity - explained) * _WEIGHTS * elapsed_s
         self._strayed_m -= limit_norm(self._strayed_m, _GUST_MPS * elapsed_s)
         at_rest = now - self._steered_at > (_BRAKING_S if self.disobeyed else self._memory_s)
         self.runs_away |= self._gathers_speed(now, pose.position) and at_rest

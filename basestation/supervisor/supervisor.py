@@ -106,7 +106,8 @@ class Supervisor:
             if self._finder.obedience.runs_away:
                 request = Request.LEVEL
         refuge = self._name_refuge(situation, request, velocity, decision, terrain)
-        if situation.silence_s("telemetry") > RIDE_THROUGH_S:  # its commands may still get through
+        unheard = situation.silence_s("telemetry") > RIDE_THROUGH_S  # its commands may still get through
+        if unheard or Fault.POSES_IGNORED in dict(self._findings):
             request = Request.LAND_ALONE
         command = Command(
             request=request,
@@ -114,6 +115,7 @@ class Supervisor:
             climb_m=LEAST_CLIMB_M if request is Request.TAKE_OFF else 0.0,
             may_turn=self.phase is Phase.FLYING and bool(situation.stick[2] >= 0),
             pose=situation.pose,
+            pose_age_s=situation.silence_s("pose") if situation.pose else 0.0,
             refuge=refuge,
         )
         self._pending.add(situation.now, command.velocity)

@@ -7,7 +7,7 @@ from alight.link.messages import Pose
 _PUSHING_MPS, _STILL_MPS, _RESTING_MPS = 0.1, 0.04, 0.025
 _NEAR_M = 0.03
 _NEAR_S, _ANYWHERE_S = 0.2, 1.5  # of not descending, near known ground and elsewhere
-_MOVED_M = 0.05
+_MOVED_M = 0.2  # a drone that rocks on an edge has still touched, and flying on would drag it
 
 
 class Touchdown:

@@ -86,6 +86,7 @@ class Monitor:
             case "SYS_STATUS":
                 healthy = m.onboard_control_sensors_health & m.onboard_control_sensors_present
                 fields["radio_live"] = bool(healthy & mavlink.MAV_SYS_STATUS_SENSOR_RC_RECEIVER)
+                fields["uses_poses"] = bool(healthy & mavlink.MAV_SYS_STATUS_SENSOR_VISION_POSITION)
                 fields["checks_pass"] = bool(healthy & mavlink.MAV_SYS_STATUS_PREARM_CHECK)
                 if fields["checks_pass"]:
                     self._complaints.checks_passed()

@@ -296,10 +296,11 @@ class Judge:
     # Outages, forced landings and touchdown
 
     def an_outage_stops_it_at_once(self, flight):
-        """It may land at once if it is low, or if it cannot be steered."""
+        """It may land at once if it is low or was coming down already, or if it cannot be steered."""
         stale = self.lasted("no commands") > 0.3 + 0.15 * bool(self.facts & set(BAD_POSES))  # short gaps are bridged
         landing = {"long without", "wrong heading", "motors stopped"}
         riding = stale and self._outage_s < RIDE_THROUGH_S - 0.3 and not self._flight & landing
+        riding &= self.ago("ABORT", "SETTLE") > RIDE_THROUGH_S
         return riding and "told to move" in self.facts and "it was told to move"
 
     def false_poses_are_never_forwarded(self, flight):

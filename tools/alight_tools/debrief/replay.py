@@ -17,6 +17,7 @@ from basestation.recording.format import MODEL_ARCHIVE
 from basestation.recording.reader import Recording
 
 _STRETCHES_KEPT, _STRETCHES_SHOWN, _SAME_STRETCH_S = 50, 5, 0.5
+_NOT_COMPARED = ("velocity", "refuge", "pose_age_s")  # the first is measured apart; older recordings lack the others
 _WORTH_WORKERS_BYTES = 30_000_000
 OPEN_LOOP = (
     "The recorded pilot and drone do not react to these decisions, so this is not how the flight would have gone."
@@ -50,7 +51,7 @@ def replay(path: Path, changes: Changes = AS_FLOWN) -> dict[str, Any]:
         ticks, first = ticks + 1, min(first, tick.time)
         elapsed_s, difference = tick.time - first, math.dist(output.command.velocity, flown.command.velocity)
         largest = max(largest, difference)
-        others = output.command.model_copy(update={"velocity": flown.command.velocity, "refuge": flown.command.refuge})
+        others = output.command.model_copy(update={name: getattr(flown.command, name) for name in _NOT_COMPARED})
         if difference > changes.tolerance_mps or (flown.armed and others != flown.command):
             differing += 1
             _note(stretches, elapsed_s, difference, flown, output)
