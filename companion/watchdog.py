@@ -40,7 +40,7 @@ class Watchdog:
         self._autopilot = autopilot
         self._command = Command()
         self._pose: Pose | None = None
-        self._pose_time = now
+        self._started = self._pose_time = now
         self._command_time = self._setpoint_time = self._pose_expires = -math.inf
         self._earlier_gaps_s = 0.0  # these shorten the next wait, so that a link that only flickers ends in a landing
         self._refuge: Refuge | None = None
@@ -111,6 +111,8 @@ class Watchdog:
                 self._autopilot.take_off(self._command.climb_m)
             elif not self._launching and self._disarm_retry.due(now):
                 self._autopilot.disarm()
+        elif state.landed is Landed.UNKNOWN and now - self._started < RIDE_THROUGH_S:
+            return  # it has just restarted, perhaps in a spool-up
         elif not self._launching and now - self._setpoint_time > _SETPOINT_PERIOD_S:
             self._setpoint_time = now
             self._send_setpoint(state, now)
