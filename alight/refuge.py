@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from alight.geometry import Array, limit_norm, planar_norm, ramp
+from alight.centring import centring
+from alight.geometry import Array, planar_norm, ramp
 from alight.link.messages import Refuge
 
 # Without poses the autopilot's error grows with the square of the time, so each second of waiting costs much room.
@@ -10,7 +11,7 @@ RIDE_THROUGH_S = 1.4
 SOFT_MPS, BRISK_MPS = 0.35, 0.8
 _SOFT_BELOW_M, _BRISK_ABOVE_M = 0.35, 0.8
 _CROSSING_MPS, _CROSSING_START_S = 0.75, 0.8
-_GAIN_PER_S, _DAMPING = 2.0, 0.62
+_CLIMB_GAIN_PER_S = 2.0
 _LOOKAHEAD_S = 0.4
 _WAY_SLACK_M = 0.1
 OVER_M = 0.1  # from a spot, where the last descent begins
@@ -30,12 +31,12 @@ def is_over(refuge: Refuge, position: Array, velocity: Array) -> bool:
 def fly_to(refuge: Refuge, position: Array, velocity: Array) -> Array:
     """It climbs first if it must, sinks no lower than the way allows while it crosses, and then comes down."""
     offset = np.array(refuge.spot) - position
-    across = limit_norm(_GAIN_PER_S * offset[:2] - _DAMPING * velocity[:2], _CROSSING_MPS)
+    across = centring(offset, velocity, _CROSSING_MPS)
     down = descent_mps(-offset[2])
     spare_m = position[2] - refuge.way_m
     if is_over(refuge, position, velocity):
         return np.append(across, -down)
-    climb = np.clip(-_GAIN_PER_S * (spare_m + velocity[2] * _LOOKAHEAD_S), -down, SOFT_MPS)
+    climb = np.clip(-_CLIMB_GAIN_PER_S * (spare_m + velocity[2] * _LOOKAHEAD_S), -down, SOFT_MPS)
     return np.append(across if spare_m > -_WAY_SLACK_M else np.zeros(2), climb)
 
 

@@ -1,11 +1,15 @@
 """The fault table, end to end: real processes, real sockets, in cruise and in the last half metre."""
 
+import threading
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 from alight.refuge import RIDE_THROUGH_S
+from alight_tools.live.demo import DemoPlan, run_demo
+from alight_tools.live.faults import PlannedFault
+from alight_tools.live.services import Services
 from basestation.assistant.models import POLICY_OUTPUTS, Models
 from basestation.recording.reader import Recording
 from conftest import demo
@@ -172,3 +176,18 @@ def test_a_model_whose_output_turns_to_nan_stops_the_steering(when, tmp_path):
     result = demo(tmp_path, "--landings", 1, "--models", tmp_path, "--fault", "chatter@0")  # to have alerts reported
     assert "MODEL" in result["faults"][0]["shown"] and result["hardest_contact_mps"] < 0.4
     assert result["landings"][0]["result"] in ("safe", "wrong surface")
+
+
+@pytest.mark.long
+def test_a_companion_that_is_told_to_stop_lands_first(tmp_path, monkeypatch):
+    told = []
+
+    def terminate(services, name):
+        told.append(services._running.pop(name))
+        told[0].terminate()
+
+    monkeypatch.setattr(Services, "kill", terminate)
+    fault = PlannedFault("companion", "cruise")
+    result = run_demo(DemoPlan(tmp_path, landings=1, faults=[fault]), threading.Event())
+    assert told[0].wait(timeout=5) == 0 and result["hardest_contact_mps"] < 0.4
+    assert "COMPANION_CLOSING" in result["faults"][0]["shown"] and "RADIO" not in result["faults"][0]["shown"]

@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from alight.centring import centring
 from alight.rig import DEFAULT_RIG
 from alight_tools.sim.solids import solid
 from alight_tools.sim.vehicle import DEFAULT_RESPONSE, TUNED_RESPONSE, Airframe, Vehicles
@@ -178,7 +179,7 @@ def test_the_landing_controller_lands_true_and_softly(response):
     for _ in range(600):
         offset, velocity = spot - drone.position[0], drone.velocity[0]
         sink = landing.fastest_descent(-offset[2], velocity[2], landing.funnel_clearance(offset, velocity))
-        drone.step(np.append(landing.centring(offset, velocity), -min(sink, 1.2))[None])
+        drone.step(np.append(centring(offset, velocity), -min(sink, 1.2))[None])
     contact = drone.contacts[0]
     assert math.dist(contact.position, spot) < 0.04 and contact.down_mps < 0.33 and contact.sideways_mps < 0.1
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from alight.centring import centring
 from alight.geometry import Array, planar_norm
 from basestation.assistant import landing
 from basestation.assistant.decision import Proposal
@@ -53,7 +54,7 @@ class ClassicalPolicy:
             offset = goal - now.position
             keep_clear = 0.0 if push < _SETTLED_MPS else LOOK_CLEARANCE_M
             if self._chosen:
-                velocity[:2] = landing.centring(offset, now.velocity)
+                velocity[:2] = centring(offset, now.velocity)
                 keep_clear = landing.funnel_clearance(offset, now.velocity)
             velocity[2] = max(stick[2], -landing.fastest_descent(-offset[2], now.velocity[2], keep_clear))
         return Proposal(action_for(stick, velocity), goal, belief * self._chosen)

@@ -1,12 +1,7 @@
 """The landing controller, for the guard, the classical policy and the teacher that the policy imitates."""
 
-from alight.geometry import Array, limit_norm, planar_norm, ramp
+from alight.geometry import Array, planar_norm, ramp
 from basestation.assistant import parameters as p
-
-
-def centring(offset: Array, velocity: Array) -> Array:
-    """The horizontal velocity that brings the drone to rest `offset` away."""
-    return limit_norm(p.CENTRING_GAIN_PER_S * offset[:2] - p.CENTRING_DAMPING * velocity[:2], p.MAX_CENTRING_MPS)
 
 
 def funnel_clearance(offset: Array, velocity: Array, slack: float = 0.0) -> float:

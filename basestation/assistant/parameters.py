@@ -56,8 +56,7 @@ HEARD_S = 0.8  # chosen: of a steady push or a long release, neither of which a 
 RELEASE_S = 0.25  # chosen: the shortest release that is meant
 
 # Landing
-CENTRING_GAIN_PER_S, CENTRING_DAMPING, MAX_CENTRING_MPS = 2.0, 0.62, 0.6  # tuned: for setpoints up to 0.2 s late
-SINK_GAIN_PER_S, SINK_LOOKAHEAD_S = 1.5, 0.45  # tuned: likewise
+SINK_GAIN_PER_S, SINK_LOOKAHEAD_S = 1.5, 0.45  # tuned: for setpoints up to 0.2 s late
 FUNNEL_BOTTOM_M, FUNNEL_TOP_M = 0.045, 0.30  # tuned: its radius at the surface, and at LOOK_CLEARANCE_M
 DRIFT_LOOKAHEAD_S = 0.35  # tuned
 HANDOVER_NEAR_M, HANDOVER_FAR_M = 0.25, 0.45  # tuned: the centring takes over from the policy between these

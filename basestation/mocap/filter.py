@@ -18,7 +18,7 @@ _LEAST_SAMPLES = 3
 _GATE_M, _GATE_MPS, _TIMING_SLACK_S = 0.025, 0.8, 0.04  # around where the last fit expects the drone
 _GATE_RAD, _GATE_RAD_PER_S = 0.25, 4.0
 _AGREEMENT_M, _AGREEMENT_RAD = 0.25, 0.5
-_DRIFT_MPS2 = 0.03
+_DRIFT_MPS2 = 0.03  # times the time squared: more than the worst that SITL drifted without poses
 _STIFFNESS = np.diag([0.0, 1e-9, 3e-6])  # keeps the curvature modest when samples are few or bunched
 
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from alight.centring import centring
 from alight.geometry import Array, clamp, planar_norm, ramp
-from basestation.assistant import landing
 from basestation.assistant import parameters as p
 from basestation.assistant.decision import Proposal, Reason, State
 from basestation.assistant.descent import Descent
@@ -176,7 +176,7 @@ class Guard:
             steering = np.zeros(2) if way_out is None else p.RETREAT_MPS * way_out
         else:
             offset = at.spot - now.position
-            steering = landing.centring(offset, now.velocity)
+            steering = centring(offset, now.velocity)
             learned = blend(now.stick, proposal.action)[:2] if proposal else steering
             if learned @ steering > 0.5 * steering @ steering:  # the policy flies while it heads the same way
                 steering += (learned - steering) * ramp(planar_norm(offset), p.HANDOVER_NEAR_M, p.HANDOVER_FAR_M)

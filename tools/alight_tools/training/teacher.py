@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from alight.centring import centring
 from alight.geometry import Array, planar_norm
 from alight_tools.sim.flights import Episode
 from alight_tools.sim.pilots.base import PERIOD_S
@@ -44,7 +45,7 @@ class Teacher:
         if self.captured:
             ground, keep_clear = pilot.goal[2], landing.funnel_clearance(offset, velocity)
             if self._since_down_s < _TAP_GAP_S:
-                wanted[:2] = landing.centring(offset, velocity)
+                wanted[:2] = centring(offset, velocity)
         else:
             ground = highest_near(solids, position[0], position[1], 0.2 if self._settled else 0.7)[0]
             keep_clear = 0.0 if self._settled else LOOK_CLEARANCE_M + 0.1
