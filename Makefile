@@ -8,7 +8,7 @@ demo: $(VENV)/.plain
 	@$(BIN)/alight demo $(ARGS)
 
 test: $(VENV)/.development
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
 
 long-test: $(VENV)/.development
 	$(BIN)/pytest -m long -s $(ARGS)

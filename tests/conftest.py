@@ -14,11 +14,17 @@ from hypothesis import settings
 from alight_tools.live.room import Room
 from alight_tools.live.services import Services
 from alight_tools.setup.init import init
+from basestation.assistant.warm_up import warm_up
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
 OUTSIDE_DATA = Path(__file__).parents[2] / "shared" / "data"
+
+
+def pytest_sessionstart():
+    """Compiles before any test runs, since flights in real time cannot wait for it."""
+    warm_up()
 
 
 @pytest.fixture

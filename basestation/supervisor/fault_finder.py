@@ -10,7 +10,7 @@ from basestation.supervisor.detectors import detect
 from basestation.supervisor.faults import Fault, Finding, Reaction
 from basestation.supervisor.fence import Fence
 from basestation.supervisor.obedience import Obedience
-from basestation.supervisor.situation import Situation
+from basestation.supervisor.situation import LINK_LIMIT_S, Situation
 
 _DISARM_LIMIT_S = 6.0
 _IGNORED_LIMIT_S = 0.6  # longer than its report takes to recover after an outage
@@ -43,7 +43,7 @@ class FaultFinder:
         if authority.launch and authority.launch.handled:
             findings.append((Fault.HANDLED, ()))
         settling_s = authority.in_phase_s(situation.now) * (authority.phase in (Phase.SETTLE, Phase.ABORT))
-        if situation.armed and settling_s > _DISARM_LIMIT_S:
+        if situation.armed and settling_s > _DISARM_LIMIT_S and not situation.silent("autopilot", LINK_LIMIT_S):
             findings.append((Fault.STILL_ARMED, (settling_s, _DISARM_LIMIT_S)))
         return findings
 

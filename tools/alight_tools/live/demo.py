@@ -118,7 +118,7 @@ class Demo:
         rng = np.random.default_rng([plan.seed, 1])
         self._pilot = None if plan.human else DemoPilot(self._seat, self._world, rng)
         self._grounded_at, self._power_on_at, self._swaps = 0.0, math.inf, 0
-        self._tipped_at = math.inf
+        self._tipped_at = self._power_off_at = math.inf
         self._memory_mb: list[dict[str, float]] = []
 
     def run(self, stop: threading.Event) -> dict[str, Any]:
@@ -151,7 +151,7 @@ class Demo:
             if stop.is_set() or not self._services.all_running():
                 return "it was stopped early." if pilot and not done else None
             if pilot:
-                pilot.wants_another = not done
+                pilot.wants_another = not done and self._power_off_at == math.inf
                 pilot.step(now)
                 if pilot.flying:
                     referee.goal = as_vector(pilot.flying.goal)
@@ -160,6 +160,8 @@ class Demo:
                 self._watch(display)
             if referee.step(now, display):
                 self._after_landing(now)
+            if now > self._power_off_at:
+                self._power(now, on=False)
             if now > self._power_on_at:
                 self._power(now, on=True)
             if referee.lifted_at is not None:
@@ -219,12 +221,13 @@ class Demo:
                 world.carry_home()
             due = plan.swap_every and len(landings) % plan.swap_every == 0
             if due or world.autopilot.battery < 0.3 or (fallen and plan.physics):  # its estimator saw no carrying
-                self._power(now, on=False)
+                self._power_off_at = now + _LINGER_S  # nobody reaches a battery sooner
 
     def _power(self, now: float, on: bool) -> None:
         """A battery swap restarts both of the drone's computers."""
         log.info("battery %s", "in" if on else "out")
         self._power_on_at, self._swaps = math.inf if on else now + _SWAP_S, self._swaps + on
+        self._power_off_at = math.inf
         self._switch("companion", present=not on)
         if not isinstance(autopilot := self._world.autopilot, SitlOnOwnModel):
             autopilot.power(on)
