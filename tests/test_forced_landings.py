@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pytest
 
+from alight.link.messages import Pose
 from alight_tools.live.flight_controller import ALT_HOLD, GUIDED
 from alight_tools.sim.arena import furnish
 from alight_tools.sim.solids import solid
@@ -12,6 +13,7 @@ from basestation.cues import Cue
 from basestation.messages import Phase
 from basestation.supervisor.faults import Reaction
 from basestation.supervisor.forced_landing import DEADLINES_S
+from basestation.supervisor.touchdown import Touchdown
 from bench import Bench
 from test_take_off import turned
 
@@ -147,3 +149,10 @@ def test_an_autopilot_that_gets_no_poses_is_landed_before_it_drifts_far(flying):
     flying.controller.take_pose = lambda *_: None
     assert flying.until(lambda: "POSES_IGNORED" in flying.alerts, stick=(0.3, 0, 0)) < 1.3
     assert stands_firm(flying) and flying.controller.mode == GUIDED
+
+
+def test_a_drone_that_hovers_just_over_an_edge_is_not_taken_to_stand():
+    hovering = Pose(position=(0, 0, 0.14), velocity=(0, 0, 0), attitude=(0, 0, 0, 1))
+    for firm in (False, True):
+        touchdown = Touchdown()
+        assert [touchdown.update(now, hovering, 0.0, 0.12, firm) for now in (0, 1)] == [False, firm]

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from alight.link.messages import GUIDED, Landed
+from basestation.assistant.mapping.footing import Footing
 from basestation.assistant.terrain import Terrain
 from basestation.messages import LAUNCHING, Output, Phase
 from basestation.supervisor import phases
@@ -116,5 +117,5 @@ class Authority:
             return False
         if not pose:
             return self.phase is Phase.SETTLE
-        ground_m = terrain.underfoot[1] if terrain else math.nan
-        return self._touchdown.update(situation.now, pose, climb_mps, ground_m)
+        footing, ground_m = terrain.underfoot if terrain else (Footing.UNMEASURED, math.nan)
+        return self._touchdown.update(situation.now, pose, climb_mps, ground_m, firm=footing is Footing.FIRM)

@@ -14,7 +14,7 @@ from basestation.supervisor.situation import LINK_LIMIT_S, Situation
 
 _DISARM_LIMIT_S = 6.0
 _IGNORED_LIMIT_S = 0.6  # longer than its report takes to recover after an outage
-# A voltage recovers as the drone descends, and a motor-stop switch may be released by mistake.
+# An outage hides these, and a motor-stop switch may be released by mistake.
 _UNTIL_DISARMED = (Fault.BATTERY_EMPTY, Fault.MOTORS_STOPPED, Fault.COMPANION_CLOSING)
 
 
@@ -50,7 +50,7 @@ class FaultFinder:
     def _ignores_poses(self, situation: Situation, findings: list[Finding]) -> bool:
         """The estimator's own verdict would come 7 s later, when the drone has drifted a metre."""
         state, telemetry = situation.autopilot, situation.telemetry
-        sent = telemetry and telemetry.unposed_s < LONGEST_GAP_S
+        sent = telemetry and telemetry.unposed_s < LONGEST_GAP_S and state and state.origin_set
         outage = any(fault.reaction is Reaction.STOP for fault, _ in findings)
         ignored = state and state.armed and state.mode == GUIDED and state.uses_poses is False and sent and not outage
         self._ignored_since = min(self._ignored_since, situation.now) if ignored else math.inf

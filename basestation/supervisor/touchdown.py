@@ -5,7 +5,7 @@ import math
 from alight.link.messages import Pose
 
 _PUSHING_MPS, _STILL_MPS, _RESTING_MPS = 0.1, 0.04, 0.025
-_NEAR_M = 0.03
+_NEAR_M, _EDGE_NEAR_M = 0.03, 0.008  # a drone that only hovers over an edge must not be set down on it
 _NEAR_S, _ANYWHERE_S = 0.2, 1.5  # of not descending, near known ground and elsewhere
 _MOVED_M = 0.2  # a drone that rocks on an edge has still touched, and flying on would drag it
 
@@ -17,14 +17,15 @@ class Touchdown:
         self._stalled_since = math.inf
         self._height: float | None = None
 
-    def update(self, now: float, pose: Pose, commanded_climb: float, ground_m: float) -> bool:
+    def update(self, now: float, pose: Pose, commanded_climb: float, ground_m: float, firm: bool) -> bool:
         """`ground_m` is NaN where the ground has not been measured."""
         height, climb = pose.position[2], pose.velocity[2]
         if self._height is not None and abs(height - self._height) < _MOVED_M:
             return True
         near = abs(height - ground_m) < _NEAR_M
         stopped = commanded_climb <= -_PUSHING_MPS and abs(climb) < _STILL_MPS
-        resting = near and commanded_climb < _PUSHING_MPS and math.hypot(*pose.velocity) < _RESTING_MPS
+        level = abs(height - ground_m) < (_NEAR_M if firm else _EDGE_NEAR_M)
+        resting = level and commanded_climb < _PUSHING_MPS and math.hypot(*pose.velocity) < _RESTING_MPS
         self._stalled_since = min(self._stalled_since, now) if stopped or resting else math.inf
         self._height = height if now - self._stalled_since > (_NEAR_S if near else _ANYWHERE_S) else None
         return self._height is not None

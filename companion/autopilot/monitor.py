@@ -94,6 +94,8 @@ class Monitor:
                     self.settings.take_volts(m.voltage_battery / 1000)
                 # The percentage trusts that the pack went in full. Under BATT_LOW_VOLT it is empty all the same.
                 percent = m.battery_remaining if healthy & mavlink.MAV_SYS_STATUS_SENSOR_BATTERY else 0
+                if fields.get("armed") and (before := fields.get("battery_percent")) is not None:
+                    percent = min(percent, before)  # a voltage recovers as the drone descends, but the pack does not
                 fields["battery_percent"] = percent if m.battery_remaining >= 0 else None
             case "RC_CHANNELS":
                 radio, pulses = self.settings.radio, [getattr(m, name) for name in _CHANNELS]

@@ -290,7 +290,7 @@ class Judge:
             return None  # a base station that has just started does not know that a drone is up
         if self.lasted("throttle") > 1 and self.lasted("guided") > 1 and flight.controller.radio.throttle < 0.5:
             dangers += ["throttle"] * (self.ago("no news", "radio_off") > 1)
-        limit_s = 2 if "cut" in self.facts else 1  # a silent autopilot is given time
+        limit_s = 2 if self.ago("cut") < 1 else 1  # a silent autopilot is given time
         return next((f"no alarm for: {fact}" for fact in dangers if self.lasted(fact) > limit_s), None)
 
     # Outages, forced landings and touchdown
