@@ -4,11 +4,12 @@ import numpy as np
 
 from alight import refuge
 from alight.geometry import Vector, as_vector, planar_norm
-from alight.link.messages import AutopilotState, Refuge
+from alight.link.messages import STILL, AutopilotState, Refuge
 
 _FURTHEST_M = 2.5  # no refuge is named this far off, so the estimate has gone wrong
 _LAST_STRETCH_M = 0.2
 _SINKING_MPS, _STOPPED_MPS = 0.25, 0.1
+_BRAKING_S, _COASTING_MPS = 1.5, 0.15
 _PRESSING_MPS = 0.6  # the autopilot says "landed" sooner if it is asked for more descent
 
 
@@ -18,13 +19,16 @@ class LoneLanding:
     On the ground, a position controller whose estimate drifts drags the drone for metres, and tips it over.
     """
 
-    def __init__(self, goal: Refuge | None) -> None:
-        self.steering = goal is not None
+    def __init__(self, goal: Refuge | None, now: float, may_brake: bool) -> None:
+        self.steering = True
         self._goal = goal
+        self._brake_until = now + _BRAKING_S * (may_brake and not goal)
         self._over = self._sinking = self._touched = False
 
-    def velocity(self, state: AutopilotState, height_m: float) -> Vector:
+    def velocity(self, state: AutopilotState, height_m: float, now: float) -> Vector:
         """Once it is no longer `steering`, only the descent counts."""
+        if self.steering and now < self._brake_until and state.velocity and planar_norm(state.velocity) > _COASTING_MPS:
+            return STILL  # a level attitude would keep that speed
         goal, climb_mps = self._goal, state.velocity[2] if state.velocity else 0.0
         clearance_m = height_m - goal.spot[2] if goal else 0.0
         self._sinking |= (self._over or not self.steering) and climb_mps < -_SINKING_MPS

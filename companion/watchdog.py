@@ -121,9 +121,9 @@ class Watchdog:
         command, unposed_s = self._command, self.unposed_s(now)
         if not self._landing and (command.request is Request.LAND_ALONE or unposed_s > self._patience_s()):
             log.warning("the base station cannot fly it (last pose %.1f s ago): landing", unposed_s)
-            self._landing = LoneLanding(self._refuge)
+            self._landing = LoneLanding(self._refuge, now, may_brake=not self._coming_down)
         if self._landing:
-            velocity = self._landing.velocity(state, self._height_m)
+            velocity = self._landing.velocity(state, self._height_m, now)
             level = not self._landing.steering
         elif self.stopped or command.request in (Request.IDLE, Request.TAKE_OFF):
             velocity, level = STILL, self._coming_down

@@ -28,6 +28,7 @@ _FENCE_WEIGHT = 1.5  # leaving the fence is worse than an edge
 _COST_PER_S = 0.08
 _MOST_TRIES = 40
 _UNDER_WAY_M = 0.45
+_SKIMMING_M = 0.08  # without poses it may touch at any moment
 
 
 def drift_m(unposed_s: Array) -> Array:
@@ -35,14 +36,20 @@ def drift_m(unposed_s: Array) -> Array:
     return 0.015 * unposed_s**2
 
 
-def landing_under_way(pose: Pose, decision: Decision) -> Refuge | None:
-    """The assistant's own spot, once finishing that landing is safer than any wait."""
-    if decision.state is not State.LANDING or decision.target is None:
+def all_but_down(pose: Pose, climb_mps: float, decision: Decision, terrain: Terrain) -> Refuge | None:
+    """The ground right below, once finishing a landing there is safer than any wait."""
+    if climb_mps > p.DESCENDING_MPS or planar_norm(pose.velocity) > p.SLOW_MPS:
         return None
-    offset = decision.target - pose.position
-    if -offset[2] > _UNDER_WAY_M or planar_norm(offset) > refuge.OVER_M or planar_norm(pose.velocity) > p.SLOW_MPS:
+    footing, ground_m = terrain.underfoot
+    if climb_mps < 0 and decision.state is State.LANDING and decision.target is not None:
+        spot, within_m = decision.target, _UNDER_WAY_M
+    elif footing is Footing.FIRM:
+        spot, within_m = np.append(pose.position[:2], ground_m), _SKIMMING_M
+    else:
         return None
-    return Refuge(spot=as_vector(decision.target), way_m=float(decision.target[2]), at_once=True)
+    if pose.position[2] - spot[2] > within_m or planar_norm(spot - pose.position) > refuge.OVER_M:
+        return None
+    return Refuge(spot=as_vector(spot), way_m=float(spot[2]), at_once=True)
 
 
 class Refuges:

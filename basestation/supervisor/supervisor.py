@@ -22,7 +22,7 @@ from basestation.supervisor.fence import Fence, PendingCommands
 from basestation.supervisor.forced_landing import ForcedLanding, straight_down
 from basestation.supervisor.launch import LEAST_CLIMB_M
 from basestation.supervisor.prompts import prompt
-from basestation.supervisor.refuges import Refuges, landing_under_way
+from basestation.supervisor.refuges import Refuges, all_but_down
 from basestation.supervisor.situation import Situation
 from basestation.supervisor.way_back import WayBack
 
@@ -178,8 +178,8 @@ class Supervisor:
         pose = situation.pose
         if not (pose and terrain and request is Request.FLY) or self._unsteerable:
             self._refuge, self._refuge_timer = None, Every(_REFUGE_PERIOD_S)
-        elif decision and velocity[2] < 0 and (under_way := landing_under_way(pose, decision)):
-            self._refuge, self._refuge_timer = under_way, Every(_REFUGE_PERIOD_S)
+        elif decision and (below := all_but_down(pose, velocity[2], decision, terrain)):
+            self._refuge, self._refuge_timer = below, Every(_REFUGE_PERIOD_S)
         elif self._refuge_timer.due(situation.now):
             rest = self._fence.stopping.rest(np.array(pose.position), (velocity + pose.velocity) / 2)
             rest[2] = min(pose.position[2], max(rest[2], terrain.below()[1]))
