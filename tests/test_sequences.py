@@ -34,6 +34,22 @@ def test_a_longer_search_finds_nothing():
     finds_nothing(Search(branches_per_s=2), range(300))
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "paper/return 0+7.4:companion 0.94+inf:jumped::2",
+        "furniture/hazard 0+inf:stuck",
+        "furniture/spool_up 1.16+0.17:companion",
+        "clutter/forced 1.44+0.07:battery 2.77+0.43:basestation",
+        "clutter/descent 1.39+0.04:hold:b 3.42+1.51:link",
+        "furniture/hold 0+inf:jumped::0.5 1.07+0.9:jumped::2 2.74+0.5:takeover::-0.3,-0.3",
+    ],
+)
+def test_a_sequence_that_the_search_once_found_stays_mended(text):
+    sequence = Sequence.parse(text)
+    assert not fly(launch(sequence), sequence)
+
+
 def test_a_copied_flight_goes_on_as_one_that_is_flown_from_its_written_sequence():
     sequence = Sequence.parse("clutter/cruise 0.1+0.3:link 0.3+0.1:hold:k 0.5+inf:stick:b:0,0.3,-1.2")
     flight, again = launch(sequence), launch(Sequence.parse(str(sequence)))
@@ -76,7 +92,8 @@ def an_outage_resets_the_deadline(patch):
 
 
 def the_companion_has_no_refuge(patch):
-    after(patch, LoneLanding, "__init__", lambda landing, goal: setattr(landing, "_goal", None))
+    begin = LoneLanding.__init__
+    patch.setattr(LoneLanding, "__init__", lambda landing, goal, *rest, **named: begin(landing, None, *rest, **named))
 
 
 def the_companion_selects_land(patch):
