@@ -16,7 +16,7 @@ from basestation.supervisor.forced_landing import DEADLINES_S
 from bench import Bench
 
 pytestmark = pytest.mark.long
-FLIGHTS, FIRST_SEED = int(os.environ.get("FLIGHTS", 200)), int(os.environ.get("SEED", 1000))
+FLIGHTS, FIRST_SEED = int(os.environ.get("FLIGHTS", 200)), int(os.environ.get("SEED", 2000))
 DRIFT_MPS2 = float(os.environ.get("DRIFT", 0.023))  # on each axis; this gives the median of SITL with noisy sensors
 SEEDS = range(FIRST_SEED, FIRST_SEED + FLIGHTS)
 
