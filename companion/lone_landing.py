@@ -27,7 +27,10 @@ class LoneLanding:
 
     def velocity(self, state: AutopilotState, height_m: float, now: float) -> Vector:
         """Once it is no longer `steering`, only the descent counts."""
-        if self.steering and now < self._brake_until and state.velocity and planar_norm(state.velocity) > _COASTING_MPS:
+        if self._goal and (state.motors_stopped or not state.velocity):  # it can no longer be flown there
+            self._goal, self._brake_until = None, now + _BRAKING_S * (not self._over)
+        coasting = not state.velocity or planar_norm(state.velocity) > _COASTING_MPS
+        if self.steering and coasting and now < self._brake_until:
             return STILL  # a level attitude would keep that speed
         goal, climb_mps = self._goal, state.velocity[2] if state.velocity else 0.0
         clearance_m = height_m - goal.spot[2] if goal else 0.0

@@ -103,6 +103,8 @@ class Watchdog:
 
     def _in_control(self, state: AutopilotState, now: float) -> None:
         self._may_arm = False
+        if state.motors_stopped:  # it must not fly off if the switch is released
+            self._refuge, self._coming_down = None, True
         self._launching &= self._command.request is Request.TAKE_OFF and not self.stopped
         # No setpoint goes to a drone that stands or is lifting off: even zero cancels a take-off, and late in the
         # spool-up it leaves the autopilot "in the air" on the floor.
