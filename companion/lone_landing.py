@@ -7,7 +7,7 @@ from alight.geometry import Vector, as_vector, planar_norm
 from alight.link.messages import STILL, AutopilotState, Refuge
 
 _FURTHEST_M = 2.5  # no refuge is named this far off, so the estimate has gone wrong
-_LAST_STRETCH_M = 0.2
+_LAST_STRETCH_M, _STANDING_M = 0.2, 0.03
 _SINKING_MPS, _STOPPED_MPS = 0.25, 0.1
 _BRAKING_S, _COASTING_MPS = 1.5, 0.15
 _PRESSING_MPS = 0.6  # the autopilot says "landed" sooner if it is asked for more descent
@@ -40,7 +40,8 @@ class LoneLanding:
         if self.steering and goal and state.position and state.velocity:
             position, velocity = np.array([*state.position[:2], height_m]), np.array(state.velocity)
             self._over |= refuge.is_over(goal, position, velocity)
-            down_there = self._touched or (self._over and clearance_m < _LAST_STRETCH_M)
+            standing = abs(clearance_m) < _STANDING_M and abs(climb_mps) < _STOPPED_MPS  # it must not lift off again
+            down_there = standing or self._touched or (self._over and clearance_m < _LAST_STRETCH_M)
             if not down_there and planar_norm(goal.spot - position) < _FURTHEST_M:
                 wanted = refuge.fly_to(goal, position, velocity)
                 return as_vector(np.append(wanted[:2], down) if self._over else wanted)

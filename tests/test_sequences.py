@@ -39,6 +39,7 @@ def test_a_longer_search_finds_nothing():
     [
         "paper/return 0+7.4:companion 0.94+inf:jumped::2",
         "furniture/hazard 0+inf:stuck",
+        "paper/landing 0+3.9:link 3.84+0.5:swapped",
         "furniture/hazard 0+5.47:occluded 1.91+0.5:ekf",
         "paper/hover 0+7.14:link 1.94+5.48:mute",
         "furniture/landing 0+0.67:link 0.41+3.01:swapped 0.63+0.5:motor_stop",
