@@ -115,10 +115,15 @@ class Terrain:
         bases = (platform.top.base_m for platform in self.platforms)
         return any(base is not None and abs(base - surface.middle[2]) < RAISED_M for base in bases)
 
+    @property
+    def ground_below_m(self) -> float:
+        """The height that the feet would meet; where that is unmeasured, the height of the ground around."""
+        height = self.underfoot[1]
+        return self.ground_m if math.isnan(height) else height
+
     def below(self) -> tuple[Below, float]:
         """What the drone would come down on, and its height."""
-        footing, height = self.underfoot
-        height = self.ground_m if math.isnan(height) else height
+        footing, height = self.underfoot[0], self.ground_below_m
         if footing is Footing.FIRM:
             return "floor" if self.is_floor(self._position) else "platform", height
         return "unseen" if footing is Footing.UNMEASURED else "edge", height

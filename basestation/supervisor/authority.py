@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from alight.link.messages import GUIDED, Landed
+from alight.link.messages import Landed
 from basestation.assistant.mapping.footing import Footing
 from basestation.assistant.terrain import Terrain
 from basestation.messages import LAUNCHING, Output, Phase
@@ -63,7 +63,7 @@ class Authority:
             reaction=max(reactions, default=Reaction.NONE),
             may_take_off=ready,
             armed=situation.armed,
-            guided=bool(state and state.mode == GUIDED),
+            guided=situation.guided,
             clear=bool(self.launch and self.launch.clear),
             at_height=flown.phase is Phase.FLYING if flown else bool(self.launch and self.launch.arrived),
             touching=self._touching(situation, terrain, climb_mps, forced),
@@ -103,7 +103,7 @@ class Authority:
             self.deadline = Deadline()
         pose = situation.pose
         clearance_m = (
-            pose.position[2] - terrain.below()[1] if pose and terrain and reactions & DEADLINES_S.keys() else 0.0
+            pose.position[2] - terrain.ground_below_m if pose and terrain and reactions & DEADLINES_S.keys() else 0.0
         )
         self.deadline.update(situation.now, reactions if situation.armed else set(), clearance_m)
 

@@ -31,8 +31,8 @@ def detect(situation: Situation, fence: Fence) -> Iterator[Finding]:
         yield from check_installation(situation)
     if situation.cockpit_stalled:
         yield Fault.COCKPIT, ()
-    guided = situation.armed and situation.autopilot and situation.autopilot.mode == GUIDED
-    if guided and max(situation.silence_s("telemetry"), situation.silence_s("pose")) > RIDE_THROUGH_S:
+    alone_s = max(situation.silence_s("telemetry"), situation.silence_s("pose"))
+    if situation.armed and situation.guided and alone_s > RIDE_THROUGH_S:
         yield Fault.LANDING_ALONE, (RIDE_THROUGH_S,)
     if not situation.telemetry or situation.silent("telemetry", LINK_LIMIT_S):
         yield (

@@ -2,7 +2,7 @@
 
 import math
 
-from alight.link.messages import GUIDED, Command, Request
+from alight.link.messages import Command, Request
 from basestation.messages import Phase
 from basestation.mocap.filter import LONGEST_GAP_S
 from basestation.supervisor.authority import Authority
@@ -52,7 +52,7 @@ class FaultFinder:
         state, telemetry = situation.autopilot, situation.telemetry
         sent = telemetry and telemetry.unposed_s < LONGEST_GAP_S and state and state.origin_set
         outage = any(fault.reaction is Reaction.STOP for fault, _ in findings)
-        ignored = state and state.armed and state.mode == GUIDED and state.uses_poses is False and sent and not outage
+        ignored = state and state.armed and situation.guided and state.uses_poses is False and sent and not outage
         self._ignored_since = min(self._ignored_since, situation.now) if ignored else math.inf
         return situation.now - self._ignored_since > _IGNORED_LIMIT_S
 

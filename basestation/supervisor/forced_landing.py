@@ -69,7 +69,7 @@ class ForcedLanding:
             spot = np.array(self._refuge.spot)
             wanted = refuge.fly_to(self._refuge, position, velocity)
             decision = replace(guarded, velocity=wanted, reason=Reason.CLEARING, target=spot, ground_m=float(spot[2]))
-        clearance_m = position[2] - terrain.below()[1]
+        clearance_m = position[2] - terrain.ground_below_m
         lost = self.stranded and guarded.state is State.HOLDING and guarded.health is Health.OK
         if lost and not deadline.near and p.MIN_HOLD_CLEARANCE_M < clearance_m < _LOOKOUT_M:
             return replace(decision, velocity=np.append(decision.velocity[:2], refuge.SOFT_MPS))
@@ -95,7 +95,7 @@ class ForcedLanding:
 
 def straight_down(pose: Pose, terrain: Terrain, may_wait: bool) -> Array:
     """For a drone that cannot be steered. If it hovers still over bad ground, the safety pilot is given time."""
-    clearance_m = pose.position[2] - terrain.below()[1]
+    clearance_m = pose.position[2] - terrain.ground_below_m
     bad_ground = terrain.underfoot[0] not in (Footing.FIRM, Footing.UNMEASURED)
     may_wait &= bad_ground and planar_norm(pose.velocity) < p.SLOW_MPS
     waits = may_wait and p.MIN_HOLD_CLEARANCE_M < clearance_m < _WAITING_CLEARANCE_M

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from alight.geometry import Array
-from alight.link.messages import STILL, AutopilotState, Pose, Telemetry
+from alight.link.messages import GUIDED, STILL, AutopilotState, Pose, Telemetry
 from alight.rig import SIDES
 from basestation.assistant.decision import Mode
 from basestation.messages import Confirmation, Pad, Tick, Vitals
@@ -71,6 +71,10 @@ class Situation:
     @property
     def armed(self) -> bool:
         return bool(self.autopilot and self.autopilot.armed)
+
+    @property
+    def guided(self) -> bool:
+        return bool(self.autopilot and self.autopilot.mode == GUIDED)
 
     @property
     def refused_poses(self) -> int:

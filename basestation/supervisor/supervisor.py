@@ -182,7 +182,7 @@ class Supervisor:
             self._refuge, self._refuge_timer = below, Every(_REFUGE_PERIOD_S)
         elif self._refuge_timer.due(situation.now):
             rest = self._fence.stopping.rest(np.array(pose.position), (velocity + pose.velocity) / 2)
-            rest[2] = min(pose.position[2], max(rest[2], terrain.below()[1]))
+            rest[2] = min(pose.position[2], max(rest[2], terrain.ground_below_m))
             # It may coast beyond what the cameras have seen. Then it must come back the way that it went.
             starts = rest, (rest + pose.position) / 2, np.array(pose.position)
             self._refuge = next(filter(None, (self._refuges.find(terrain, each, blind=True) for each in starts)), None)
