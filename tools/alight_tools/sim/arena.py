@@ -14,6 +14,7 @@ from basestation.assistant import trained_range
 from basestation.course.plan import Course
 
 _USUAL_WIDTH_M = 0.5
+_STAGGERED_RADIUS_M = 2.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,8 +69,30 @@ def scattered_arena(rng: Generator) -> Arena:
     return furnish(rng, _scatter(rng, spacing_m=1.4, most=9), [])
 
 
+def staggered_arena(rng: Generator) -> Arena:
+    """Sixteen of the paper's platforms at random, so close that the nearest to a pilot's aim is often the wrong one."""
+    return furnish(rng, [s.solid(x, y, (0.5, 0.5, 0.12)) for x, y in _stagger(rng, 0.8)], [])
+
+
 def random_arena(rng: Generator) -> Arena:
     """A training arena: a grid or a scatter, sometimes crowded or sparse, often with things not to land on."""
+    return crowded_arena(rng) if rng.random() < 0.4 else open_arena(rng)
+
+
+def crowded_arena(rng: Generator) -> Arena:
+    """Up to sixteen platforms, with as little as a hand's width between them."""
+    alike, heading = rng.random() < 0.7, rng.uniform(0, math.pi) * (rng.random() < 0.4)
+    platforms = []
+    for x, y in _stagger(rng, rng.uniform(0.76, 0.9)):
+        if not (alike and platforms):
+            sides, rounded = rng.uniform(0.45, 0.54, 2), rng.random() < 0.2
+            height = rng.uniform(trained_range.LOWEST_M, 0.16 if rng.random() < 0.6 else 0.28)
+        turn = heading if alike else rng.uniform(0, math.pi)
+        platforms.append(s.solid(x, y, (*sides, height), turn, rounded))
+    return furnish(rng, platforms, [])
+
+
+def open_arena(rng: Generator) -> Arena:
     spacing = rng.uniform(0.9, 1.4) if rng.random() < 0.15 else 1.4 + rng.exponential(0.12)
     if rng.random() < 0.4:
         shape = _platform(rng, 0, 0) if rng.random() < 0.6 else s.solid(0, 0, (0.5, 0.5, 0.12))
@@ -94,11 +117,21 @@ def _platform(rng: Generator, x: float, y: float) -> Array:
 
 
 def _scatter(rng: Generator, spacing_m: float, most: int) -> list[Array]:
-    centres: list[Array] = []
-    for centre in rng.uniform(-2.1, 2.1, (60, 2)):
-        if len(centres) < most and all(math.dist(centre, other) >= spacing_m for other in centres):
-            centres.append(centre)
-    return [_platform(rng, x, y) for x, y in centres]
+    return [_platform(rng, x, y) for x, y in _spaced(rng.uniform(-2.1, 2.1, (60, 2)), spacing_m, most)]
+
+
+def _stagger(rng: Generator, spacing_m: float) -> Array:
+    points = rng.uniform(-_STAGGERED_RADIUS_M, _STAGGERED_RADIUS_M, (2000, 2))
+    return _spaced(points[np.hypot(*points.T) < _STAGGERED_RADIUS_M], spacing_m, 16)
+
+
+def _spaced(points: Array, spacing_m: float, most: int) -> Array:
+    """The first of these points that keep their distance from each other."""
+    kept: list[Array] = []
+    while len(points) and len(kept) < most:
+        kept.append(points[0])
+        points = points[np.hypot(*(points - points[0]).T) >= spacing_m]
+    return np.array(kept)
 
 
 def _clutter(rng: Generator) -> Array:

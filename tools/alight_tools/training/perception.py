@@ -26,7 +26,8 @@ class _Batches(Dataset[Scenes]):
 
     def __getitem__(self, step: int) -> Scenes:
         rng = np.random.default_rng([self._recipe.seed, _STREAM, step])
-        return render_scenes(rng, self._recipe, self._recipe.perception.batch, self._recipe.perception.scenes)
+        settings = self._recipe.perception
+        return render_scenes(rng, self._recipe, settings.batch // 2, settings.scenes).with_mirror_images()
 
 
 def train_perception(model: CmVae, recipe: Recipe, folder: Path, spare_cores: int) -> None:

@@ -10,14 +10,14 @@ from basestation.assistant.models import SHIPPED, Setup
 
 
 class PerceptionRecipe(Settings):
-    steps: int = Field(24_000, ge=0)
+    steps: int = Field(36_000, ge=0)
     batch: int = Field(64, ge=2)
     learning_rate: float = Field(2e-3, gt=0)
     # Image losses are summed over pixels: as means, the paper's weights collapse the latent.
     height_weight: float = 3.0
     safe_weight: float = 0.5
     divergence_weight: float = 0.3
-    platform_weight: float = 500.0
+    platform_weight: float = 1200.0
     scenes: Literal["full", "limited", "clean"] = "full"  # limited: 25 materials, 3 lights, 3 sizes. clean: no noise
 
 

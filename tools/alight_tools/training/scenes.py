@@ -20,6 +20,7 @@ from basestation.assistant.views import ground_views
 
 # The latent must place the nearest platform to each of these offsets from the drone.
 ANCHORS_M = np.array([(0, 0), (0.55, 0), (-0.55, 0), (0, 0.55), (0, -0.55)], np.float32)
+MIRRORED_ANCHORS = ([0, 2, 1, 3, 4], [0, 1, 2, 4, 3])  # their order once x, or y, is mirrored
 _ANCHOR_REACH_M = 0.65
 _VIEWS_PER_ARENA = 4
 _FEW_MATERIALS, _FEW_LIGHTS, _FEW_SIDES_M = 25, (0.6, 0.8, 1.0), (0.5, 0.6, 0.7)
@@ -32,6 +33,12 @@ class Scenes(NamedTuple):
     height: Array  # (batch, *COMBINED_SHAPE)
     safe: Array  # (batch, *COMBINED_SHAPE)
     platforms: Array  # (batch, anchors, 4): offset x and y from the drone, height, and 1 if one is there and in view
+
+    def with_mirror_images(self) -> "Scenes":
+        """Each scene again with left and right exchanged, which costs far less than rendering another."""
+        views, height, safe = (np.flip(image, axis=-2) for image in (self.views, self.height, self.safe))
+        platforms = self.platforms[:, MIRRORED_ANCHORS[1]] * np.array([1, -1, 1, 1], np.float32)
+        return Scenes(*map(np.concatenate, zip(self, (views, self.altitude, height, safe, platforms), strict=True)))
 
 
 def render_scenes(rng: Generator, setup: Setup, count: int, kind: str = "full") -> Scenes:
