@@ -2,7 +2,7 @@
 
 from alight.geometry import Array, limit_norm
 
-_GAIN_PER_S, _DAMPING, _FASTEST_MPS = 2.0, 0.62, 0.6  # tuned, for setpoints up to 0.2 s late
+_GAIN_PER_S, _DAMPING, _FASTEST_MPS = 2.1, 0.8, 0.6  # tuned, for setpoints up to 0.2 s late
 
 
 def centring(offset: Array, velocity: Array, fastest_mps: float = _FASTEST_MPS) -> Array:

@@ -4,7 +4,7 @@ from alight.camera import CameraFrame, Intrinsics
 from alight.errors import AlightError
 from alight.rig import CameraMount, Rig
 from basestation.assistant.assistant import Assistant
-from basestation.assistant.decision import Decision, Health, Mode, Proposal, Reason, State
+from basestation.assistant.decision import Choice, Decision, Health, Mode, Proposal, Reason, State
 from basestation.assistant.observation import Observation
 
 __all__ = [
@@ -12,6 +12,7 @@ __all__ = [
     "Assistant",
     "CameraFrame",
     "CameraMount",
+    "Choice",
     "Decision",
     "Health",
     "Intrinsics",

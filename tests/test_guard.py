@@ -21,6 +21,7 @@ from basestation.assistant.guarding.consent import Consent
 from basestation.assistant.guarding.selector import TargetSelector
 from basestation.assistant.guarding.states import Facts, next_state
 from basestation.assistant.guarding.steady_reason import SteadyReason
+from basestation.assistant.guarding.wish import Wish
 from basestation.stopping import Stopping
 from flying import NEIGHBOUR, PLATFORM
 from test_world_map import LEVEL, STILL, Watcher
@@ -106,21 +107,21 @@ def proposing(x, confidence=1.0):
     ],
 )
 def test_the_selector_snaps_the_policys_choice_to_the_map(x, proposal, looked_s, chosen_x):
-    selector, position = TargetSelector(Stopping(), Descent()), (x, 0, 1.5)
+    selector, position = TargetSelector(Stopping(), Descent(), Wish()), (x, 0, 1.5)
     selector.update(hovering(position), 0.1, proposal, Watcher().look([PLATFORM, NEIGHBOUR], position), looked_s)
     assert selector.spot is None if chosen_x is None else selector.spot == pytest.approx((chosen_x, 0, 0.12), abs=0.02)
 
 
 def test_the_selector_lets_go_after_a_second_of_a_doubted_push_and_when_refused():
     position = (0.2, 0, 1.3)
-    terrain, selector = Watcher().look([PLATFORM], position), TargetSelector(Stopping(), Descent())
+    terrain, selector = Watcher().look([PLATFORM], position), TargetSelector(Stopping(), Descent(), Wish())
     selector.update(hovering(position), 0.1, proposing(0), terrain, 0)
     held = []
     for _ in range(12):
         selector.update(hovering(position, (0.5, 0, -1)), 0.1, proposing(0, confidence=0.0), terrain, 0)
         held.append(selector.platform is not None)
     assert held[:9] == [True] * 9 and not held[-1]
-    selector.refuse_platforms()
+    selector.abandon_platforms()
     selector.update(hovering(position), 0.1, proposing(0), terrain, 1)
     assert selector.platform is None
 

@@ -1,8 +1,9 @@
 """The public API: observations in, a velocity out."""
 
 import math
+from collections.abc import Callable
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Protocol
 
 import numpy as np
 
@@ -12,13 +13,15 @@ from basestation.assistant.classical import ClassicalPolicy
 from basestation.assistant.combined import CombinedPolicy
 from basestation.assistant.decision import Decision, Health, Mode, Proposal, Reason
 from basestation.assistant.descent import Descent
+from basestation.assistant.guarding import matching
 from basestation.assistant.guarding.guard import Guard
 from basestation.assistant.learned import LearnedPolicy
 from basestation.assistant.models import Models
 from basestation.assistant.observation import Observation
+from basestation.assistant.parameters import SNAP_M, TAKE_CONFIDENCE
 from basestation.assistant.perception import Perception
 from basestation.assistant.policy_inputs import blend
-from basestation.assistant.senses import FRAME_LIFE_S
+from basestation.assistant.senses import FRAME_LIFE_S, Senses
 from basestation.assistant.terrain import Terrain
 from basestation.assistant.warm_up import warm_up
 from basestation.stopping import DEFAULT_COASTING_S, MAX_COASTING_S, MIN_COASTING_S, Stopping
@@ -28,6 +31,16 @@ _EARLY_TICK = 0.2  # of a period; calls that jitter about the period must not sk
 _MAX_COORDINATE = 1e4
 _TROUBLES = {Health.BLIND: Reason.BLIND, Health.MODEL_FAULT: Reason.MODEL_FAULT}
 _ROUTINE = (Reason.PILOT, Reason.PUSHED, Reason.LOOKING)  # these reasons give way to the assistant's own trouble
+
+
+class Policy(Protocol):
+    """Chooses a goal and an action in each period."""
+
+    period_s: float
+
+    def forget(self) -> None: ...
+
+    def tick(self, now: Observation, flown: Array, senses: Senses, terrain: Terrain) -> Proposal | None: ...
 
 
 class Assistant:
@@ -44,20 +57,22 @@ class Assistant:
         mode: Mode | str = "assist",
         guard: bool = True,
         rig: Rig = DEFAULT_RIG,
-        policy: PolicyName = "learned",
+        policy: PolicyName | Callable[[Stopping, Descent], Policy] = "learned",
         coasting_s: float = DEFAULT_COASTING_S,
     ) -> None:
-        if policy not in ("learned", "classical"):
+        if not callable(policy) and policy not in ("learned", "classical"):
             raise ValueError(f"policy is {policy!r}: use 'learned' or 'classical'")
         if not MIN_COASTING_S <= coasting_s <= MAX_COASTING_S:
             raise ValueError(f"coasting_s is {coasting_s!r}: give {MIN_COASTING_S} to {MAX_COASTING_S} seconds")
         self.mode, self._guarded, self._rig = mode, guard, rig
         stopping = Stopping(coasting_s)
-        self.models = None if policy == "classical" else models if isinstance(models, Models) else Models(models)
+        self.models = None if policy != "learned" else models if isinstance(models, Models) else Models(models)
         self._descent = Descent()
         self._guard = Guard(stopping, self._descent)
-        self._policy: ClassicalPolicy | CombinedPolicy | LearnedPolicy
-        if not self.models:
+        self._policy: Policy
+        if callable(policy):
+            self._policy = policy(stopping, self._descent)
+        elif not self.models:
             self._policy = ClassicalPolicy(stopping, self._descent)
         elif self._guarded:
             self._policy = CombinedPolicy(self.models, stopping, self._descent)
@@ -82,7 +97,7 @@ class Assistant:
         self.let_go()
         self._proposal: Proposal | None = None
         self.terrain: Terrain | None = None  # around the drone, at the latest step
-        self._flown = np.zeros(3)
+        self._flown, self._position = np.zeros(3), np.zeros(3)
         self._time = self._next_tick = self._began = -math.inf
 
     def let_go(self) -> None:
@@ -94,6 +109,22 @@ class Assistant:
     def answer(self) -> None:
         """Answer its question, if it is asking one, as the pilot does by letting go and pushing down again."""
         self._guard.answer()
+
+    def redirect(self, direction: Array) -> bool:
+        """Choose the next platform that way, in arena x and y, from the target or candidate.
+
+        Returns False, and changes nothing, if it knows none that way, is about to touch down, or has no guard.
+        """
+        way = np.asarray(direction, float)
+        if way.shape not in ((2,), (3,)) or not 0 < (length := math.hypot(way[0], way[1])) < math.inf:
+            raise ValueError(f"direction is {direction!r}: give a finite x and y that are not both 0, such as [1, 0]")
+        if not (self._guarded and self.terrain):
+            return False
+        return self._guard.redirect(way[:2] / length, self._position, self.terrain)
+
+    def refuse_platforms(self, refused: bool = True) -> None:
+        """Land where the drone is, until this is undone or the pilot names a platform."""
+        self._guard.refuse_platforms(refused)
 
     def step(self, observation: Observation, model_late: bool = False) -> Decision:
         """Call at 10 to 50 Hz. `model_late` lets a caller with a clock stop the steering, while the guard goes on."""
@@ -110,6 +141,7 @@ class Assistant:
             self._began = self._time = now.time
         elapsed_s, self._time = min(now.time - self._time, self._policy.period_s), now.time
 
+        self._position = now.position
         self.terrain = terrain = self._perception.update(now)
         self._descent.update(now, elapsed_s)
         period_s = self._policy.period_s
@@ -129,9 +161,17 @@ class Assistant:
         if blind and now.time - self._began >= FRAME_LIFE_S:
             health = Health.BLIND
         if not self._guarded:
-            target = proposal.goal if proposal and proposal.confidence > 0.5 else None
-            reason = Reason.BLENDING if proposal else Reason.MODEL_FAULT
-            return Decision(self._by_mode(now.stick, blended), reason, target, proposal, blended, health=health)
+            seen = proposal and matching.nearest(terrain.platforms, proposal.goal, now.position, SNAP_M)
+            return Decision(
+                velocity=self._by_mode(now.stick, blended),
+                reason=Reason.BLENDING if proposal else Reason.MODEL_FAULT,
+                target=proposal.goal if proposal and proposal.confidence > TAKE_CONFIDENCE else None,
+                proposal=proposal,
+                blended=blended,
+                health=health,
+                candidate=proposal.goal if proposal and seen else None,
+                on_platform=bool(seen),
+            )
 
         may_hold = self._mode is not Mode.HORIZONTAL
         guarded = self._guard.step(now, elapsed_s, None if blind else proposal, terrain, may_hold)
@@ -146,6 +186,9 @@ class Assistant:
             ground_m=guarded.ground_m,
             state=guarded.state,
             health=health,
+            candidate=guarded.candidate,
+            on_platform=guarded.on_platform,
+            choice=guarded.choice,
         )
 
     def _by_mode(self, stick: Array, assisted: Array) -> Array:

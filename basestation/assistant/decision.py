@@ -28,6 +28,14 @@ class State(StrEnum):
     CREEPING = "creeping"  # down to such ground, as the pilot has agreed
 
 
+class Choice(StrEnum):
+    """Who has chosen where to land."""
+
+    INFERRED = "inferred"  # the policy
+    NAMED = "named"  # the pilot, with the direction pad
+    REFUSED = "refused"  # the pilot, who wants no platform
+
+
 class Health(StrEnum):
     """Whether the assistant can see and choose. It steers only while this is OK."""
 
@@ -91,3 +99,6 @@ class Decision:
     ground_m: float | None = None  # the height of the ground under the feet, when descending toward known ground
     state: State | None = None  # the guard's; None without one
     health: Health = Health.OK
+    candidate: Array | None = None  # where it would land if the pilot pushed down now; None if it would hold
+    on_platform: bool = False  # the candidate is on a chosen platform
+    choice: Choice = Choice.INFERRED

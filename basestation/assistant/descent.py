@@ -31,3 +31,8 @@ class Descent:
             self.began_at = None
         elif self.descending and self.began_at is None:
             self.began_at = now.position
+
+
+def is_moving(now: Observation) -> bool:
+    """Whether the drone is going sideways, or the pilot is asking it to."""
+    return max(planar_norm(now.velocity), planar_norm(now.stick)) > p.SLOW_MPS

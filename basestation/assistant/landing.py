@@ -1,7 +1,28 @@
 """The landing controller, for the guard, the classical policy and the teacher that the policy imitates."""
 
+import numpy as np
+
+from alight.centring import centring
 from alight.geometry import Array, planar_norm, ramp
 from basestation.assistant import parameters as p
+
+
+def approach(offset: Array, velocity: Array, stick: Array) -> Array:
+    """The velocity that lands on the point `offset` away, for a pilot who is pushing down."""
+    clearance, keep_clear = -offset[2], funnel_clearance(offset, velocity)
+    descent = min(fastest_descent(clearance, velocity[2], keep_clear), last_metre_descent(clearance, velocity[2]))
+    return np.append(yielding(centring(offset, velocity), stick), max(stick[2], -descent))
+
+
+def wait(clearance: float, velocity: Array, stick: Array) -> Array:
+    """The stick, but no lower than the cameras need to see the platforms around."""
+    return np.append(stick[:2], max(stick[2], -fastest_descent(clearance, velocity[2], p.WAIT_CLEARANCE_M)))
+
+
+def yielding(steering: Array, stick: Array) -> Array:
+    """The horizontal steering, which gives way to the stick as the pilot's push grows from gentle to firm."""
+    pilots_share = ramp(planar_norm(stick), p.GENTLE_MPS, p.FIRM_MPS) ** 3
+    return steering[:2] + (stick[:2] - steering[:2]) * pilots_share
 
 
 def funnel_clearance(offset: Array, velocity: Array, slack: float = 0.0) -> float:
@@ -15,3 +36,8 @@ def fastest_descent(clearance: float, climb_rate: float, keep_clear: float) -> f
     room = clearance - keep_clear + min(climb_rate, 0.0) * p.SINK_LOOKAHEAD_S
     touch = p.TOUCHDOWN_MPS * ramp(keep_clear, 0.04, 0.0)
     return max(p.SINK_GAIN_PER_S * room, touch)
+
+
+def last_metre_descent(clearance: float, climb_rate: float) -> float:
+    """The most downward speed from which it could still stop over something that is put down below."""
+    return p.LAST_METRE_MPS + fastest_descent(clearance, climb_rate, p.LAST_METRE_M)

@@ -20,6 +20,11 @@ STALEMATE_S = 5.0  # chosen: a push that has kept it off the platform for this l
 SNAP_M = 0.35  # tuned: from the policy's goal to the platform that it must have meant
 REACH_M = 0.76  # specified as 0.65, plus the aim's error: from the pilot's aim to a platform
 COASTED_REACH_M = 1.1  # tuned: the same, for a pilot who started down in reach and coasted on
+SWITCH_S = 0.2  # chosen: another platform must be the likeliest for this long before it is shown
+HOVERED_S = 0.3  # chosen: after this long at rest, what is shown is a promise
+ACROSS_WEIGHT = 2.0  # chosen: for the direction pad, a metre to one side counts as this many straight on
+LEFT_BEHIND_M = 0.25  # chosen: flown back from a named platform that is out of reach, after which the name lapses
+TOO_LOW_TO_REDIRECT_M = 0.12  # tuned: a landing from this clearance cannot be stopped before it touches
 DITHER_M = 0.5  # chosen: flown to and fro, beyond twice the ground gained, before it settles for the pilot
 COMMITTED_M = 0.3  # tuned: this near and this low, the cameras no longer see round the platform
 STEP_REACH_M = 0.6  # chosen: the furthest step to firm ground; enough to clear a berth
@@ -42,6 +47,7 @@ FLAT_M = 0.013  # tuned: the most that firm ground departs from its mean, beyond
 
 # Holding
 LOOK_CLEARANCE_M = 0.6  # tuned: from this far over a platform, the cameras still see those beside it
+WAIT_CLEARANCE_M = 0.7  # tuned: the same with a margin, while it waits for the pilot to stop
 LOOK_ROUND_M = 0.7  # tuned: the radius of ground that it stays over while it looks
 WATCH_CLEARANCE_M = 1.5  # chosen: from here the cameras see a person's legs on any side of the platform
 HOLD_CLEARANCE_M = 0.25  # chosen: over an edge
@@ -57,9 +63,10 @@ RELEASE_S = 0.25  # chosen: the shortest release that is meant
 
 # Landing
 SINK_GAIN_PER_S, SINK_LOOKAHEAD_S = 1.5, 0.45  # tuned: for setpoints up to 0.2 s late
-FUNNEL_BOTTOM_M, FUNNEL_TOP_M = 0.045, 0.30  # tuned: its radius at the surface, and at LOOK_CLEARANCE_M
+FUNNEL_BOTTOM_M, FUNNEL_TOP_M = 0.04, 0.30  # tuned: its radius at the surface, and at LOOK_CLEARANCE_M
 DRIFT_LOOKAHEAD_S = 0.35  # tuned
-HANDOVER_NEAR_M, HANDOVER_FAR_M = 0.25, 0.45  # tuned: the centring takes over from the policy between these
+SAME_GOAL_M, SAME_GOAL_SHARE = 0.05, 0.25  # tuned: the policy flies while its goal is this near the spot,
+LEEWAY_MPS, LEEWAY_SHARE = 0.1, 0.6  # tuned: and its velocity this near the landing controller's
 OVER_SPOT_M, OFF_SPOT_M = 0.1, 0.2  # chosen: the landing begins within the first, and ends beyond the second
 PATIENT_S, IMPATIENT_S, MAX_SLACK_M = 1.5, 3.5, 0.15  # tuned: kept off the middle, it accepts firm ground near it
 TOUCHING_M = 0.035  # tuned

@@ -5,20 +5,22 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from alight.centring import centring
 from alight.geometry import Array, clamp, planar_norm, ramp
 from basestation.assistant import parameters as p
-from basestation.assistant.decision import Proposal, Reason, State
-from basestation.assistant.descent import Descent
+from basestation.assistant.decision import HOLDING, Choice, Proposal, Reason, State
+from basestation.assistant.descent import Descent, is_moving
 from basestation.assistant.guarding.consent import Consent
 from basestation.assistant.guarding.limits import LIMITS, Context
+from basestation.assistant.guarding.preview import Preview
 from basestation.assistant.guarding.reasons import explain
-from basestation.assistant.guarding.selector import TargetSelector, has_looked, has_room_below, is_moving
+from basestation.assistant.guarding.selector import TargetSelector, has_looked
+from basestation.assistant.guarding.spots import has_room_below
 from basestation.assistant.guarding.states import Facts, next_state
 from basestation.assistant.guarding.steady_reason import SteadyReason
+from basestation.assistant.guarding.steering import wanted_velocity
+from basestation.assistant.guarding.wish import Wish
 from basestation.assistant.mapping.footing import Footing
 from basestation.assistant.observation import Observation
-from basestation.assistant.policy_inputs import blend
 from basestation.assistant.terrain import Terrain
 from basestation.stopping import Stopping
 
@@ -30,8 +32,11 @@ class Guarded:
     velocity: Array
     state: State
     reason: Reason
-    target: Array | None = None
-    ground_m: float | None = None
+    target: Array | None
+    ground_m: float | None
+    candidate: Array | None
+    on_platform: bool
+    choice: Choice
 
 
 class Guard:
@@ -43,10 +48,12 @@ class Guard:
 
     def forget(self) -> None:
         self._state, self._steady_reason, self._looked_s = State.FOLLOWING, SteadyReason(), 0.0
+        self._wish, self._preview = Wish(), Preview(self._stopping, self._descent)
+        self._candidate: Array | None = None
         self._start_afresh()
 
     def _start_afresh(self) -> None:
-        self._selector, self._consent = TargetSelector(self._stopping, self._descent), Consent()
+        self._selector, self._consent = TargetSelector(self._stopping, self._descent, self._wish), Consent()
         self._disturbed_at = -math.inf
         self._may_creep = False
         self._unwarned_s = p.FLOOR_WARNING_S
@@ -57,7 +64,24 @@ class Guard:
         if self._consent.question is Reason.ASKING:
             self._may_creep = True
         elif self._consent.question:
-            self._selector.refuse_platforms()
+            self._selector.abandon_platforms()
+            self._wish.platform = None
+
+    def redirect(self, direction: Array, position: Array, terrain: Terrain) -> bool:
+        """Name the next platform that way, if there is one and the drone is not about to touch down."""
+        if self._state is State.LANDING and position[2] - terrain.ground_below_m < p.TOO_LOW_TO_REDIRECT_M:
+            return False
+        chosen = self._wish.platform or self._selector.platform or self._preview.platform
+        origin = chosen.top.landing_point(position) if chosen else self._candidate
+        if not self._wish.name_next(direction, position if origin is None else origin, position, terrain):
+            return False
+        self._start_afresh()
+        return True
+
+    def refuse_platforms(self, refused: bool) -> None:
+        if refused != self._wish.refused:
+            self._wish.platform, self._wish.refused = None, refused
+            self._selector = TargetSelector(self._stopping, self._descent, self._wish)
 
     def step(
         self, now: Observation, elapsed_s: float, proposal: Proposal | None, terrain: Terrain, may_hold: bool
@@ -68,14 +92,18 @@ class Guard:
         """
         descending = self._descent.descending
         self._follow_pilot(now, elapsed_s)
+        self._wish.update(now, terrain)
         self._selector.may_hold = may_hold
+        if not (self._selector.platform or self._selector.promised):
+            self._preview.update(now, proposal, terrain, self._wish, self._selector.refused)
+        self._selector.keep_promise(now, self._preview)
         if descending and not self._descent.given_up:
             self._selector.update(now, elapsed_s, proposal, terrain, self._looked_s)
         facts = self._find_facts(now, proposal, terrain, descending)
         self._state = next_state(self._state, facts)
 
         context = self._context(now, terrain, facts, may_steer=proposal is not None)
-        wanted = velocity = self._wanted(context, proposal)
+        wanted = velocity = wanted_velocity(context, proposal, self._selector)
         for limit in LIMITS:
             velocity = limit(velocity, context)
         reason = self._steady_reason.update(now.time, explain(context, facts, wanted, velocity), now.stick[2])
@@ -83,10 +111,25 @@ class Guard:
         warned_s = elapsed_s if reason is Reason.FLOOR else -p.WARNING_FADE * elapsed_s
         self._unwarned_s = clamp(self._unwarned_s - warned_s, 0.0, p.FLOOR_WARNING_S)
 
-        if self._state not in (State.APPROACHING, State.LANDING):
-            return Guarded(velocity, self._state, reason, self._selector.spot if not descending else None)
-        self._target = np.append(now.position[:2], terrain.underfoot[1]) if context.spot is None else context.spot
-        return Guarded(velocity, self._state, reason, self._target.copy(), float(self._target[2]))
+        target, ground_m = None if descending else self._selector.spot, None
+        if self._state in (State.APPROACHING, State.LANDING):
+            self._target = np.append(now.position[:2], terrain.underfoot[1]) if context.spot is None else context.spot
+            target, ground_m = self._target.copy(), float(self._target[2])
+        self._candidate = None if reason in HOLDING else self._find_candidate(target, now, terrain)
+        candidate = None if self._candidate is None else self._candidate.copy()
+        on_platform = candidate is not None and self._is_for_a_platform(target)
+        return Guarded(velocity, self._state, reason, target, ground_m, candidate, on_platform, self._wish.choice)
+
+    def _find_candidate(self, target: Array | None, now: Observation, terrain: Terrain) -> Array | None:
+        if target is not None or self._selector.platform or self._state not in (State.FOLLOWING, State.LOOKING):
+            return target
+        if self._selector.promised:
+            return np.append(now.position[:2], terrain.ground_below_m)
+        return self._preview.spot
+
+    def _is_for_a_platform(self, target: Array | None) -> bool:
+        previewed = target is None and not self._selector.promised
+        return (self._preview.platform if previewed else self._selector.platform) is not None
 
     def _follow_pilot(self, now: Observation, elapsed_s: float) -> None:
         """Notice a pilot who moves on or answers."""
@@ -159,26 +202,8 @@ class Guard:
         if platform and self._state is State.HOLDING and not terrain.is_open(platform.top.middle):
             return p.WATCH_CLEARANCE_M  # from lower down it could not see a person beside the platform leave
         if self._state is State.LOOKING:
-            return p.LOOK_CLEARANCE_M + 0.1
+            return p.WAIT_CLEARANCE_M
         doubting = self._selector.doubt_s and (platform or self._selector.spot is None)
         if self._state is State.ASKING or doubting or (facts.platform and self._state is State.HOLDING):
             return p.LOOK_CLEARANCE_M
         return p.HOLD_CLEARANCE_M if self._state is State.HOLDING else 0.0
-
-    @staticmethod
-    def _wanted(at: Context, proposal: Proposal | None) -> Array:
-        """The stick, with the assistant's steering in place of as much of it as the pilot's push allows."""
-        now = at.now
-        if not at.steering:
-            return now.stick
-        if at.spot is None:
-            way_out = at.terrain.way_out()
-            steering = np.zeros(2) if way_out is None else p.RETREAT_MPS * way_out
-        else:
-            offset = at.spot - now.position
-            steering = centring(offset, now.velocity)
-            learned = blend(now.stick, proposal.action)[:2] if proposal else steering
-            if learned @ steering > 0.5 * steering @ steering:  # the policy flies while it heads the same way
-                steering += (learned - steering) * ramp(planar_norm(offset), p.HANDOVER_NEAR_M, p.HANDOVER_FAR_M)
-        pilots_share = ramp(planar_norm(now.stick), p.GENTLE_MPS, p.FIRM_MPS) ** 3
-        return np.append(steering + (now.stick[:2] - steering) * pilots_share, now.stick[2])

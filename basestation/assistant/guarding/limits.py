@@ -144,8 +144,7 @@ def touchdown(velocity: Array, at: Context) -> Array:
     if at.state not in (State.APPROACHING, State.LANDING):
         return velocity
     velocity = at.descend(velocity, ground_m, 0.0)
-    over_last_metre = landing.fastest_descent(at.now.position[2] - ground_m, at.now.velocity[2], p.LAST_METRE_M)
-    velocity = _no_faster(velocity, p.LAST_METRE_MPS + over_last_metre)
+    velocity = _no_faster(velocity, landing.last_metre_descent(at.now.position[2] - ground_m, at.now.velocity[2]))
     if at.floor and at.unwarned_s and not at.touching:  # after a low hold, the floor would come too soon
         velocity = _no_faster(velocity, max(at.now.position[2] - ground_m, 0.0) / at.unwarned_s)
     return _no_faster(velocity, p.FLOOR_DESCENT_MPS) if at.floor else velocity

@@ -82,13 +82,13 @@ def random_arena(rng: Generator) -> Arena:
 def crowded_arena(rng: Generator) -> Arena:
     """Up to sixteen platforms, with as little as a hand's width between them."""
     alike, heading = rng.random() < 0.7, rng.uniform(0, math.pi) * (rng.random() < 0.4)
-    platforms = []
+    platforms: list[Array] = []
     for x, y in _stagger(rng, rng.uniform(0.76, 0.9)):
         if not (alike and platforms):
             sides, rounded = rng.uniform(0.45, 0.54, 2), rng.random() < 0.2
             height = rng.uniform(trained_range.LOWEST_M, 0.16 if rng.random() < 0.6 else 0.28)
         turn = heading if alike else rng.uniform(0, math.pi)
-        platforms.append(s.solid(x, y, (*sides, height), turn, rounded))
+        platforms.append(s.solid(x, y, (sides[0], sides[1], height), turn, rounded))
     return furnish(rng, platforms, [])
 
 
