@@ -1,5 +1,7 @@
 """Lands a drone that has no poses, by the autopilot's own drifting estimate."""
 
+from enum import Enum, auto
+
 import numpy as np
 
 from alight import refuge
@@ -13,6 +15,22 @@ _BRAKING_S, _COASTING_MPS = 1.5, 0.15
 _PRESSING_MPS = 0.6  # the autopilot says "landed" sooner if it is asked for more descent
 
 
+class Stage(Enum):
+    """How the drone is flown. It only ever moves on to a later one."""
+
+    CROSSING = auto()  # to the refuge; with none, it brakes
+    DESCENDING = auto()  # over the refuge, and still steered
+    LEVEL = auto()  # with a level attitude, so only the descent counts
+
+
+class Contact(Enum):
+    """What the climb rate has shown of the last descent."""
+
+    NONE = auto()
+    SINKING = auto()
+    TOUCHED = auto()  # it sank, and then stopped near the ground
+
+
 class LoneLanding:
     """One landing. It steers to the refuge, and lets go of the position before the feet can touch.
 
@@ -20,30 +38,36 @@ class LoneLanding:
     """
 
     def __init__(self, goal: Refuge | None, now: float, may_brake: bool) -> None:
-        self.steering = True
+        self.stage, self._contact = Stage.CROSSING, Contact.NONE
         self._goal = goal
         self._brake_until = now + _BRAKING_S * (may_brake and not goal)
-        self._over = self._sinking = self._touched = False
 
     def velocity(self, state: AutopilotState, height_m: float, now: float) -> Vector:
-        """Once it is no longer `steering`, only the descent counts."""
         if self._goal and (state.motors_stopped or not state.velocity):  # it can no longer be flown there
-            self._goal, self._brake_until = None, now + _BRAKING_S * (not self._over)
+            self._goal, self._brake_until = None, now + _BRAKING_S * (self.stage is Stage.CROSSING)
         coasting = not state.velocity or planar_norm(state.velocity) > _COASTING_MPS
-        if self.steering and coasting and now < self._brake_until:
+        if self.stage is not Stage.LEVEL and coasting and now < self._brake_until:
             return STILL  # a level attitude would keep that speed
         goal, climb_mps = self._goal, state.velocity[2] if state.velocity else 0.0
         clearance_m = height_m - goal.spot[2] if goal else 0.0
-        self._sinking |= (self._over or not self.steering) and climb_mps < -_SINKING_MPS
-        self._touched |= self._sinking and climb_mps > -_STOPPED_MPS and clearance_m < 2 * _LAST_STRETCH_M
-        down = -(_PRESSING_MPS if self._touched else refuge.descent_mps(clearance_m))
-        if self.steering and goal and state.position and state.velocity:
+        self._feel_for_ground(climb_mps, clearance_m)
+        touched = self._contact is Contact.TOUCHED
+        down = -(_PRESSING_MPS if touched else refuge.descent_mps(clearance_m))
+        if self.stage is not Stage.LEVEL and goal and state.position and state.velocity:
             position, velocity = np.array([*state.position[:2], height_m]), np.array(state.velocity)
-            self._over |= refuge.is_over(goal, position, velocity)
+            if refuge.is_over(goal, position, velocity):
+                self.stage = Stage.DESCENDING
+            over = self.stage is Stage.DESCENDING
             standing = abs(clearance_m) < _STANDING_M and abs(climb_mps) < _STOPPED_MPS  # it must not lift off again
-            down_there = standing or self._touched or (self._over and clearance_m < _LAST_STRETCH_M)
+            down_there = standing or touched or (over and clearance_m < _LAST_STRETCH_M)
             if not down_there and planar_norm(goal.spot - position) < _FURTHEST_M:
                 wanted = refuge.fly_to(goal, position, velocity)
-                return as_vector(np.append(wanted[:2], down) if self._over else wanted)
-        self.steering = False
+                return as_vector(np.append(wanted[:2], down) if over else wanted)
+        self.stage = Stage.LEVEL
         return 0.0, 0.0, down
+
+    def _feel_for_ground(self, climb_mps: float, clearance_m: float) -> None:
+        if self._contact is Contact.NONE and self.stage is not Stage.CROSSING and climb_mps < -_SINKING_MPS:
+            self._contact = Contact.SINKING
+        elif self._contact is Contact.SINKING and climb_mps > -_STOPPED_MPS and clearance_m < 2 * _LAST_STRETCH_M:
+            self._contact = Contact.TOUCHED

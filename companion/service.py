@@ -9,7 +9,6 @@ from pathlib import Path
 
 from alight.every import Every
 from alight.link.endpoint import is_own_address
-from alight.link.messages import Telemetry
 from alight.link.sockets import Node
 from alight.service import log_to_stderr, notify_systemd, stop_on_signal
 from companion.autopilot.ardupilot import ArduPilot
@@ -72,12 +71,10 @@ def _control(autopilot: ArduPilot, ground: GroundLink, cameras: CameraProcesses,
         if report.due(now):
             traffic = autopilot.connection.traffic
             ground.send(
-                Telemetry(
-                    time=time.monotonic(),
+                watchdog.report(
+                    state,
+                    time.monotonic(),
                     echo=echo,
-                    autopilot=state,
-                    stopped=watchdog.stopped,
-                    unposed_s=watchdog.unposed_s(now),
                     closing=stop.is_set(),
                     dropped=ground.dropped + watchdog.stale,
                     camera_problems=cameras.problems(now),

@@ -5,13 +5,25 @@ It never changes the autopilot's mode, so it cannot overrule the safety pilot.
 
 import logging
 import math
-from typing import Protocol
+from enum import Enum, auto
+from typing import Any, Protocol
 
 from alight.every import Every
 from alight.geometry import Vector
-from alight.link.messages import GUIDED, STILL, AutopilotState, Command, Landed, Pose, Refuge, Request
+from alight.link.messages import (
+    GUIDED,
+    STILL,
+    AutopilotState,
+    Command,
+    Landed,
+    Memory,
+    Pose,
+    Refuge,
+    Request,
+    Telemetry,
+)
 from alight.refuge import RIDE_THROUGH_S
-from companion.lone_landing import LoneLanding
+from companion.lone_landing import LoneLanding, Stage
 
 log = logging.getLogger(__name__)
 
@@ -31,6 +43,15 @@ class Autopilot(Protocol):
     def take_off(self, climb_m: float) -> None: ...
 
 
+class TakeOff(Enum):
+    """It arms only for a request that began while this process watched the drone stand disarmed."""
+
+    BARRED = auto()  # until the base station asks for something else
+    ALLOWED = auto()
+    ARMING = auto()
+    LIFTING = auto()  # armed, and the autopilot flies its own take-off
+
+
 class Watchdog:
     """The only part of Alight that commands the autopilot."""
 
@@ -46,16 +67,28 @@ class Watchdog:
         self._refuge: Refuge | None = None
         self._landing: LoneLanding | None = None
         self._height_m, self._stepped_at = 0.0, now
-        self._may_arm = self._launching = self._coming_down = False
+        self._take_off = TakeOff.BARRED
+        self._armed = False  # as last heard
+        self._coming_down = False  # so it must go on down, also if commands stop
         self._retry, self._disarm_retry = Every(_RETRY_S), Every(_DISARM_RETRY_S)
 
     def unposed_s(self, now: float) -> float:
         return now - self._pose_time
 
+    def report(self, state: AutopilotState | None, now: float, **others: Any) -> Telemetry:
+        """`others` are the fields that only the service knows."""
+        if emergency := self._command.emergency:
+            emergency = emergency.model_copy(update={"left_s": emergency.left_s - (now - self._command_time)})
+        memory = Memory(pose=self._pose, refuge=self._refuge, emergency=emergency) if self._armed else None
+        unposed_s = self.unposed_s(now)
+        return Telemetry(time=now, autopilot=state, stopped=self.stopped, unposed_s=unposed_s, memory=memory, **others)
+
     def accept(self, command: Command, made_at: float, now: float) -> None:
         """`made_at` is on this machine's clock. A command that waited in a queue is dropped."""
         if not (max(self._command_time, now - STOP_AFTER_S) < made_at < now + STOP_AFTER_S):
             self.stale += 1
+            return
+        if command.request is Request.LISTEN:
             return
         self._command, self._command_time, self._setpoint_time = command, min(made_at, now), -math.inf
         if command.pose:
@@ -82,40 +115,43 @@ class Watchdog:
         if state and state.velocity:
             self._height_m += state.velocity[2] * (now - self._stepped_at)
         self._stepped_at = now
-        if not state:
-            self._may_arm = self._launching = False
+        self._armed = state.armed if state else self._armed
+        if not state:  # it may have missed setpoints and stopped
+            self._take_off, self.stopped = TakeOff.BARRED, True
         elif not state.armed:
             self._on_the_ground(state, now)
         elif state.mode == GUIDED:
             self._in_control(state, now)
         else:
-            self._may_arm = self._launching = self._coming_down = False
+            self._take_off, self._coming_down = TakeOff.BARRED, False
             self._refuge = self._landing = None  # the way there was clear from where the drone was
 
     def _on_the_ground(self, state: AutopilotState, now: float) -> None:
-        """Arm only for a request that began while this process watched the drone stand disarmed."""
         wanted = self._command.request is Request.TAKE_OFF
         self._earlier_gaps_s = 0.0
-        self._may_arm = not self.stopped and (self._may_arm or not wanted)
-        self._launching = wanted and self._may_arm and state.mode == GUIDED
-        if self._launching and self._retry.due(now):
+        if self.stopped or (wanted and self._take_off in (TakeOff.BARRED, TakeOff.LIFTING)):
+            self._take_off = TakeOff.BARRED
+        else:
+            self._take_off = TakeOff.ARMING if wanted and state.mode == GUIDED else TakeOff.ALLOWED
+        if self._take_off is TakeOff.ARMING and self._retry.due(now):
             self._autopilot.arm()
 
     def _in_control(self, state: AutopilotState, now: float) -> None:
-        self._may_arm = False
         if state.motors_stopped:  # it must not fly off if the switch is released
             self._refuge, self._coming_down = None, True
-        self._launching &= self._command.request is Request.TAKE_OFF and not self.stopped
+        wanted = self._command.request is Request.TAKE_OFF and not self.stopped
+        lifting = wanted and self._take_off in (TakeOff.ARMING, TakeOff.LIFTING)
+        self._take_off = TakeOff.LIFTING if lifting else TakeOff.BARRED
         # No setpoint goes to a drone that stands or is lifting off: even zero cancels a take-off, and late in the
         # spool-up it leaves the autopilot "in the air" on the floor.
         if state.landed is Landed.ON_GROUND:
-            if self._launching and self._retry.due(now):
+            if lifting and self._retry.due(now):
                 self._autopilot.take_off(self._command.climb_m)
-            elif not self._launching and self._disarm_retry.due(now):
+            elif not lifting and self._disarm_retry.due(now):
                 self._autopilot.disarm()
         elif state.landed is Landed.UNKNOWN and now - self._started < RIDE_THROUGH_S:
             return  # it has just restarted, perhaps in a spool-up
-        elif not self._launching and now - self._setpoint_time > _SETPOINT_PERIOD_S:
+        elif not lifting and now - self._setpoint_time > _SETPOINT_PERIOD_S:
             self._setpoint_time = now
             self._send_setpoint(state, now)
 
@@ -126,7 +162,7 @@ class Watchdog:
             self._landing = LoneLanding(self._refuge, now, may_brake=not self._coming_down)
         if self._landing:
             velocity = self._landing.velocity(state, self._height_m, now)
-            level = not self._landing.steering
+            level = self._landing.stage is Stage.LEVEL
         elif self.stopped or command.request in (Request.IDLE, Request.TAKE_OFF):
             velocity, level = STILL, self._coming_down
         else:

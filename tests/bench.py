@@ -7,7 +7,6 @@ import numpy as np
 
 from alight.geometry import as_vector
 from alight.link.frames import pack
-from alight.link.messages import Telemetry
 from alight.rig import DEFAULT_RIG
 from alight_tools.live.autopilot import Autopilot
 from alight_tools.live.flight_controller import GUIDED, LOITER, PARAMETERS, Radio
@@ -90,13 +89,7 @@ class Bench:
         if "companion" not in self.lost:
             state = self.adapter.update(now)
             self.watchdog.step(state, now)
-            telemetry = Telemetry(
-                time=now,
-                autopilot=state,
-                stopped=self.watchdog.stopped,
-                unposed_s=self.watchdog.unposed_s(now),
-                closing=self.closing,
-            )
+            telemetry = self.watchdog.report(state, now, closing=self.closing)
         linked = not self.lost & {"link", "companion"}
         frames = {
             side: self._frame(side, now, attitude)

@@ -39,7 +39,7 @@ FENCES = {
     "pillars": FenceConfig(keep_out=PILLARS),
 }
 CONVEX = ("cylinder", "room", "wedge")
-IN_THE_AIR = Telemetry(time=0, autopilot=AutopilotState(mode=GUIDED, armed=True, landed=Landed.IN_AIR, system_id=200))
+IN_THE_AIR = AutopilotState(mode=GUIDED, armed=True, landed=Landed.IN_AIR, attitude=(0, 0, 0), system_id=200)
 
 
 class HostileAssistant:
@@ -78,7 +78,8 @@ def hostile_flights(config, response, count, seed, most_delay_s=0.2):
             core.assistant.velocity = velocity.copy()
             pad = Pad(source="test", hold=step == 5, stick=as_vector(velocity * (step > 5)))
             samples = [Sample(time=now, position=as_vector(position), attitude=(0, 0, 0, 1))]
-            commands.append(core.step(Tick(time=now, pad=pad, samples=samples, telemetry=IN_THE_AIR)).command.velocity)
+            telemetry = Telemetry(time=now, autopilot=IN_THE_AIR.model_copy(update={"position": samples[0].position}))
+            commands.append(core.step(Tick(time=now, pad=pad, samples=samples, telemetry=telemetry)).command.velocity)
         vehicles.step(np.array(commands))
         least = np.minimum(least, [fence.room(position) for position in vehicles.position])
     return least

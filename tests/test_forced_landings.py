@@ -103,6 +103,24 @@ def test_nothing_resets_the_deadline_of_an_empty_battery(stack):
     assert bench.contact.down_mps < 0.6
 
 
+@pytest.mark.parametrize("fault", ["BATTERY_EMPTY", "CONTROLS_GONE"])
+def test_a_base_station_that_restarts_keeps_the_deadline_and_its_cause(flying, fault):
+    if fault == "BATTERY_EMPTY":
+        flying.autopilot.battery = 0.1
+    else:
+        flying.pad = None
+    flying.until(lambda: flying.output.phase is Phase.LAND)
+    flying.run(0.5)
+    deadline = flying.controller.now + flying.output.command.emergency.left_s
+    flying.restart_base_station()
+    flying.lost = {"link"}
+    flying.run(0.5)
+    flying.lost = set()
+    flying.run(0.3)
+    assert flying.output.phase is Phase.LAND and fault in flying.alerts
+    assert flying.controller.now + flying.output.command.emergency.left_s == pytest.approx(deadline, abs=0.05)
+
+
 def test_in_an_emergency_the_pilot_can_pause_and_steer(flying):
     flying.autopilot.battery = 0.1
     flying.until(lambda: flying.output.phase is Phase.LAND)

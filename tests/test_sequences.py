@@ -12,7 +12,7 @@ from basestation.supervisor.faults import Reaction
 from basestation.supervisor.forced_landing import Deadline
 from basestation.supervisor.stillness import Stillness
 from companion.lone_landing import LoneLanding
-from companion.watchdog import Watchdog
+from companion.watchdog import TakeOff, Watchdog
 from sequences.events import Sequence
 from sequences.search import Search, fly, launch, shrink
 from sequences.starts import ROOMS, STARTS, prepared
@@ -47,6 +47,17 @@ def test_a_longer_search_finds_nothing():
         "clutter/forced 1.44+0.07:battery 2.77+0.43:basestation",
         "clutter/descent 1.39+0.04:hold:b 3.42+1.51:link",
         "furniture/hold 0+inf:jumped::0.5 1.07+0.9:jumped::2 2.74+0.5:takeover::-0.3,-0.3",
+        "clutter/cruise 0.39+0.5:basestation 0.73+inf:downlink",
+        "clutter/cruise 0.39+0.5:basestation 0.95+inf:downlink",
+        "clutter/cruise 0+0.5:basestation 0.34+inf:downlink 4.84+0.5:swapped",
+        "furniture/climb 0+inf:mute 1.05+0.15:basestation 1.15+0.41:swapped",
+        "furniture/hold 0+inf:flipped 2.96+0.5:takeover::-0.3,0 3.35+0.5:basestation 3.63+0.5:cut",
+        "clutter/spool_up 0+1.03:cut",
+        "paper/late 1.11+0.31:cut 1.26+0.5:link",
+        "clutter/hold 0+0.1:hold:a 1.29+0.85:cut 3.12+0.5:stick:a:0,0.3,0",
+        "paper/spool_up 1.33+0.27:basestation",
+        "furniture/landing 0+2.46:uplink 1.5+0.15:jumped::-1",
+        "furniture/descent 1.13+3.13:stick:a:0,-1.2,0.5",
     ],
 )
 def test_a_sequence_that_the_search_once_found_stays_mended(text):
@@ -81,7 +92,7 @@ def other_devices_are_ignored(patch):
 
 def an_abort_sends_a_setpoint(patch):
     def stop(watchdog, state, now):
-        if state.landed is Landed.ON_GROUND and not watchdog._launching:
+        if state.landed is Landed.ON_GROUND and watchdog._take_off is not TakeOff.LIFTING:
             watchdog._autopilot.fly(STILL)
 
     after(patch, Watchdog, "_in_control", stop)

@@ -28,6 +28,7 @@ class Pose(Message):
 class Request(StrEnum):
     """What the base station wants for now. It is a state, not an event, so a lost message loses nothing."""
 
+    LISTEN = "listen"  # it has not heard what the drone is doing, so the companion goes on as if nothing had come
     IDLE = "idle"
     TAKE_OFF = "take_off"  # arm, then climb by `climb_m`
     FLY = "fly"
@@ -44,6 +45,13 @@ class Refuge(Message):
     at_once: bool = False  # the drone is all but on it, so waiting for poses would only let it drift off
 
 
+class Emergency(Message):
+    """A landing that faults have forced."""
+
+    left_s: float  # until its deadline
+    faults: dict[str, tuple[int | float, ...]] = Field(max_length=10)  # by name, with the values for their texts
+
+
 class Command(Message):
     request: Request = Request.IDLE
     velocity: Velocity = STILL
@@ -52,6 +60,7 @@ class Command(Message):
     pose: Pose | None = None  # None while tracking is lost
     pose_age_s: float = 0.0  # for which it has been carried forward, through a gap in the tracking
     refuge: Refuge | None = None  # for the companion, if this is the last command with a pose that it gets
+    emergency: Emergency | None = None  # for the companion's Memory
 
 
 class Uplink(Message):
@@ -94,6 +103,14 @@ class AutopilotState(Message):
     warning: str = Field("", max_length=500)  # its latest complaint, in its own words, for a few seconds
 
 
+class Memory(Message):
+    """What the companion keeps of a flight, so that a base station that restarts can carry on from there."""
+
+    pose: Pose | None = None  # the last that it was sent
+    refuge: Refuge | None = None
+    emergency: Emergency | None = None
+
+
 class Telemetry(Message):
     time: float  # the companion's
     software: str = Field(__version__, max_length=40)
@@ -101,6 +118,7 @@ class Telemetry(Message):
     autopilot: AutopilotState | None = None  # None while it is silent
     stopped: bool = False  # whether the watchdog holds the drone until the base station stops asking for motion
     unposed_s: float = 0.0  # since the companion last had a pose for the autopilot
+    memory: Memory | None = None  # while the autopilot is armed, or was when it was last heard
     closing: bool = False  # the companion was told to stop, and goes on only until the drone is down
     dropped: int = 0  # commands refused so far: stale, malformed or out of order
     camera_problems: dict[str, str] = Field(default_factory=dict, max_length=2)

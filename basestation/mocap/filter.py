@@ -27,6 +27,7 @@ class Witness(NamedTuple):
 
     autopilot: AutopilotState | None = None
     unposed_s: float = 0.0  # for how long it has had no poses, which a lost link makes longer than any gap in them
+    last_pose: Pose | None = None  # the last that it had
 
 
 class PoseFilter:
@@ -58,7 +59,7 @@ class PoseFilter:
             self._drifted_s = max(self._gap_s, witness.unposed_s if witness else 0.0)
         if self._window and sample.time - self._window[-1].time > LONGEST_GAP_S:
             self._window.clear()
-        if not (self._follows(sample, step_s) if self._window else self._may_begin(sample, witness)):
+        if not (self._follows(sample, step_s) if self._window else not witness or self._may_begin(sample, witness)):
             self._refused_at.append(sample.time)
             return False
         self._believed, self._gap_s, self._drifted_s = sample, 0.0, 0.0
@@ -82,14 +83,23 @@ class PoseFilter:
         ahead = position + self._velocity * (now - newest.time)
         return Pose(position=as_vector(ahead), velocity=as_vector(self._velocity), attitude=newest.attitude)
 
-    def _may_begin(self, sample: Sample, witness: Witness | None) -> bool:
-        """Tracking that was lost in flight must come back where the autopilot is, or else where it could have flown."""
-        autopilot = witness.autopilot if witness else None
-        if autopilot and autopilot.position and autopilot.attitude:
-            turned = abs(wrap_angle(euler_from_quaternion(sample.attitude)[2] - autopilot.attitude[2]))
-            drift_m = _DRIFT_MPS2 * self._drifted_s**2
-            return math.dist(sample.position, autopilot.position) < _AGREEMENT_M + drift_m and turned < _AGREEMENT_RAD
-        return not (witness and self._believed) or _continues(self._believed, sample, MAX_SPEED_MPS * self._gap_s)
+    def _may_begin(self, sample: Sample, witness: Witness) -> bool:
+        """In flight, something must vouch for a new track: the autopilot, or else the last pose that was believed."""
+        return self._faces_right(sample, witness) and self._lies_right(sample, witness)
+
+    def _faces_right(self, sample: Sample, witness: Witness) -> bool:
+        if (autopilot := witness.autopilot) and autopilot.attitude:
+            return abs(wrap_angle(euler_from_quaternion(sample.attitude)[2] - autopilot.attitude[2])) < _AGREEMENT_RAD
+        last = self._believed or witness.last_pose
+        return last is not None and _turned(last, sample) < _AGREEMENT_RAD
+
+    def _lies_right(self, sample: Sample, witness: Witness) -> bool:
+        if (autopilot := witness.autopilot) and autopilot.position:
+            return math.dist(sample.position, autopilot.position) < _AGREEMENT_M + _DRIFT_MPS2 * self._drifted_s**2
+        if last := self._believed or witness.last_pose:
+            flown_m = MAX_SPEED_MPS * (self._gap_s if self._believed else self._drifted_s)
+            return math.dist(sample.position, last.position) < _AGREEMENT_M + flown_m
+        return autopilot is not None and autopilot.estimator_healthy is False  # then no position will ever come
 
     def _follows(self, sample: Sample, step_s: float) -> bool:
         """The gate widens with a gap in the samples, but never with time spent refusing them."""
@@ -100,12 +110,11 @@ class PoseFilter:
         return gap >= 0 and strayed < gate and _turned(newest, sample) < _GATE_RAD + _GATE_RAD_PER_S * step_s
 
 
-def _turned(first: Sample, second: Sample) -> float:
+def _turned(first: Sample | Pose, second: Sample) -> float:
     lengths = math.hypot(*first.attitude) * math.hypot(*second.attitude)
     product = sum(a * b for a, b in zip(first.attitude, second.attitude, strict=True))
     return 2 * math.acos(min(abs(product) / lengths, 1.0)) if lengths else math.pi
 
 
-def _continues(first: Sample, second: Sample, flown_m: float = 0.0) -> bool:
-    near = math.dist(first.position, second.position) < _AGREEMENT_M + flown_m
-    return near and _turned(first, second) < _AGREEMENT_RAD
+def _continues(first: Sample, second: Sample) -> bool:
+    return math.dist(first.position, second.position) < _AGREEMENT_M and _turned(first, second) < _AGREEMENT_RAD

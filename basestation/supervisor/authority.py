@@ -99,7 +99,9 @@ class Authority:
     def _mind_deadline(self, situation: Situation, reactions: set[Reaction], terrain: Terrain | None) -> None:
         """It is lifted only when a person has the drone again, and no emergency remains."""
         emergency = any(reaction >= Reaction.LAND_NOW for reaction in reactions)  # an outage may hide one
-        if not situation.armed or (self.phase is not Phase.LAND and not emergency):
+        if situation.inherited:
+            self.deadline = Deadline(situation.now + situation.inherited.left_s)
+        elif not situation.armed or (self.phase is not Phase.LAND and not emergency):
             self.deadline = Deadline()
         pose = situation.pose
         clearance_m = (

@@ -11,7 +11,7 @@ from basestation.supervisor.phases import ARMING_LIMIT_S, Facts
 from basestation.supervisor.situation import Situation
 
 _ORDER = {fault: place for place, fault in enumerate(Fault)}
-_OUTAGES = (Fault.LINK_LOST, Fault.POSE_LOST)
+_OUTAGES = (Fault.LINK_LOST, Fault.POSE_LOST, Fault.AUTOPILOT_SILENT)
 _AFTERMATH, _AFTERMATH_S = (Fault.WATCHDOG, Fault.BLIND, Fault.CAMERA), 0.6
 
 
@@ -22,6 +22,7 @@ class Explanations:
         self._notices = Notices()
         self._mode: Mode | None = None
         self._launched_at = self._outage_at = -math.inf
+        self._outages: list[Finding] = []  # the latest
         self._taken_over = False  # in flight, and not armed by radio on the ground
 
     def update(self, situation: Situation, authority: Authority, before: Phase, findings: list[Finding]) -> None:
@@ -55,12 +56,16 @@ class Explanations:
         return self._notices.beside(current, situation.now, situation.armed)
 
     def _worth_telling(self, situation: Situation, findings: list[Finding]) -> list[Finding]:
-        """An outage explains why the watchdog has stopped the drone, and why frames are missing, for a moment after."""
-        if any(fault in _OUTAGES for fault, _ in findings):
-            self._outage_at = situation.now
+        """An outage explains why the watchdog has stopped the drone, and why frames are missing, for a moment after.
+
+        It stays in view for as long as it stands for such a stop, so that the alarm has no gap.
+        """
+        if outages := [finding for finding in findings if finding[0] in _OUTAGES]:
+            self._outage_at, self._outages = situation.now, outages
         if not situation.armed or situation.now - self._outage_at > _AFTERMATH_S:
             return findings
-        return [finding for finding in findings if finding[0] not in _AFTERMATH]
+        stand_ins = self._outages if Fault.WATCHDOG in dict(findings) and not outages else []
+        return stand_ins + [finding for finding in findings if finding[0] not in _AFTERMATH]
 
     def _cause(self, now: float, before: Phase, phase: Phase, facts: Facts, cancelled: bool) -> Notice | None:
         """Of a change of phase, if that was no fault."""

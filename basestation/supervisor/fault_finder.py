@@ -2,7 +2,7 @@
 
 import math
 
-from alight.link.messages import Command, Request
+from alight.link.messages import Command, Emergency, Request
 from basestation.messages import Phase
 from basestation.mocap.filter import LONGEST_GAP_S
 from basestation.supervisor.authority import Authority
@@ -16,6 +16,7 @@ _DISARM_LIMIT_S = 6.0
 _IGNORED_LIMIT_S = 0.6  # longer than its report takes to recover after an outage
 # An outage hides these, and a motor-stop switch may be released by mistake.
 _UNTIL_DISARMED = (Fault.BATTERY_EMPTY, Fault.MOTORS_STOPPED, Fault.COMPANION_CLOSING)
+_REMEMBERED = (*_UNTIL_DISARMED, Fault.CONTROLS_GONE)  # the last, until controls are back
 
 
 class FaultFinder:
@@ -30,7 +31,11 @@ class FaultFinder:
         """`authority` and `command` are the last tick's."""
         findings = list(detect(situation, self._fence))
         present = dict(findings)
-        self._lasting |= {fault: present[fault] for fault in _UNTIL_DISARMED if fault in present}
+        if situation.inherited:
+            self._inherit(situation.inherited)
+        self._lasting |= {fault: present[fault] for fault in _REMEMBERED if fault in present}
+        if situation.pad:
+            self._lasting.pop(Fault.CONTROLS_GONE, None)
         if not situation.armed:
             self._lasting.clear()
         findings += [(fault, values) for fault, values in self._lasting.items() if fault not in present]
@@ -46,6 +51,17 @@ class FaultFinder:
         if situation.armed and settling_s > _DISARM_LIMIT_S and not situation.silent("autopilot", LINK_LIMIT_S):
             findings.append((Fault.STILL_ARMED, (settling_s, _DISARM_LIMIT_S)))
         return findings
+
+    def emergency(self, left_s: float) -> Emergency:
+        """What a base station that restarts could not find out for itself."""
+        faults = self._lasting | ({Fault.AGAINST_COMMAND: ()} if self.obedience.disobeyed else {})
+        return Emergency(left_s=left_s, faults={fault.name: values for fault, values in faults.items()})
+
+    def _inherit(self, emergency: Emergency) -> None:
+        self._lasting |= {
+            fault: emergency.faults[fault.name] for fault in _REMEMBERED if fault.name in emergency.faults
+        }
+        self.obedience.disobeyed |= Fault.AGAINST_COMMAND.name in emergency.faults
 
     def _ignores_poses(self, situation: Situation, findings: list[Finding]) -> bool:
         """The estimator's own verdict would come 7 s later, when the drone has drifted a metre."""

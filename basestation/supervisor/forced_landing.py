@@ -28,18 +28,18 @@ _FOR_THE_PILOT = (Reason.ASKING, Reason.OBSTRUCTED, Reason.DISTURBED)  # after t
 
 
 class Deadline:
-    """When a fault must have the drone on the ground. Outages and pauses do not stop this clock."""
+    """When a fault must have the drone on the ground. Outages, pauses and restarts do not stop this clock."""
 
-    def __init__(self) -> None:
-        self._at = math.inf
+    def __init__(self, at: float = math.inf) -> None:
+        self.at = at
         self.left_s = math.inf
         self.overdue = False  # there is only time left to come straight down
 
     def update(self, now: float, reactions: set[Reaction], clearance_m: float) -> None:
         """It binds only while such a fault is present."""
         limits_s = [DEADLINES_S[each] for each in reactions & DEADLINES_S.keys()]
-        self._at = min(self._at, now + min(limits_s, default=math.inf))
-        self.left_s = self._at - now if limits_s else math.inf
+        self.at = min(self.at, now + min(limits_s, default=math.inf))
+        self.left_s = self.at - now if limits_s else math.inf
         needed_s = clearance_m / _LAST_RESORT_MPS + _LAST_RESORT_SPARE_S
         self.overdue = bool(limits_s) and (self.overdue or self.left_s < needed_s)
 

@@ -24,7 +24,7 @@ _BRAKING_S = 1.2
 class Obedience:
     """Compares the drone's motion with its latest commands. Standing still needs no explaining.
 
-    Its verdicts stand until a restart, which a new calibration needs anyway.
+    Its verdicts stand until a restart on the ground, which a new calibration needs anyway.
     """
 
     def __init__(self, stopping: Stopping) -> None:

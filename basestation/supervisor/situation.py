@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from alight.geometry import Array
-from alight.link.messages import GUIDED, STILL, AutopilotState, Pose, Telemetry
+from alight.link.messages import GUIDED, STILL, AutopilotState, Emergency, Memory, Pose, Telemetry
 from alight.rig import SIDES
 from basestation.assistant.decision import Mode
 from basestation.messages import Confirmation, Pad, Tick, Vitals
@@ -26,6 +26,8 @@ class Situation:
     pose: Pose | None = None
     telemetry: Telemetry | None = None  # the latest, however old
     autopilot: AutopilotState | None = None  # likewise
+    memory: Memory | None = None  # likewise
+    inherited: Emergency | None = None  # only in the tick in which it finds a drone that must already land
     vitals: Vitals | None = None  # likewise
     recording_problem: str = ""
     unmapped_device: str = ""
@@ -42,24 +44,31 @@ class Situation:
         self.pad, self.recording_problem, self.cockpit_stalled = tick.pad, tick.recording_problem, tick.cockpit_stalled
         self.vitals, self.unmapped_device = tick.vitals or self.vitals, tick.unmapped_device
         self.mode, self.unconfirmed = tick.mode, tick.unconfirmed
-        self.telemetry = tick.telemetry or self.telemetry
-        if state := tick.telemetry and tick.telemetry.autopilot:
-            if state.armed and not self.autopilot:  # found in flight, so the poses so far had no witness
-                self._filter = PoseFilter()
-            self.autopilot = state
-        elif self.silence_s("autopilot") > _FORGET_S:
-            self.autopilot = None
+        self._hear(tick.telemetry)
         heard = self.telemetry if tick.telemetry or not self.silent("telemetry", LINK_LIMIT_S) else None
-        witness = Witness(heard.autopilot, heard.unposed_s) if heard else Witness()
+        last_pose = self.memory.pose if self.memory else None
+        witness = Witness(heard.autopilot, heard.unposed_s, last_pose) if heard else Witness()
         believed = [sample for sample in tick.samples if self._filter.add(sample, witness if self.armed else None)]
         self.pose = self._filter.pose(tick.time)
         self.stillness.update(tick.time, self.pose)
+        state = tick.telemetry and tick.telemetry.autopilot
         arrivals = zip(
             ("pad", "telemetry", "autopilot", "pose", *SIDES),
             (tick.pad, tick.telemetry, state, self.pose and believed, tick.front, tick.back),
             strict=True,
         )
         self._seen_at.update((name, tick.time) for name, arrived in arrivals if arrived)
+
+    def _hear(self, telemetry: Telemetry | None) -> None:
+        knew_drone, self.inherited = self.knows_drone, None
+        if telemetry:
+            self.telemetry, self.memory = telemetry, telemetry.memory
+            self.autopilot = telemetry.autopilot or self.autopilot
+        if not (telemetry and telemetry.autopilot) and self.silence_s("autopilot") > _FORGET_S:
+            self.autopilot = self.memory = None
+        if self.armed and not knew_drone:  # found in flight, so the poses so far had no witness
+            self._filter = PoseFilter()
+            self.inherited = self.memory.emergency if self.memory else None
 
     def silence_s(self, name: str) -> float:
         """Since this input last came, or else since the start."""
@@ -69,8 +78,13 @@ class Situation:
         return name not in self._seen_at or self.silence_s(name) > limit_s
 
     @property
+    def knows_drone(self) -> bool:
+        """Whether it has heard if the drone is armed. A base station that has just started has not."""
+        return bool(self.autopilot or self.memory)
+
+    @property
     def armed(self) -> bool:
-        return bool(self.autopilot and self.autopilot.armed)
+        return self.autopilot.armed if self.autopilot else self.memory is not None
 
     @property
     def guided(self) -> bool:

@@ -48,6 +48,7 @@ class Supervisor:
         self._flown: Command | None = None  # in a replay, the one that it gets in this tick
         self._asked_again = self._unsteerable = False
         self._refuge: Refuge | None = None
+        self._has_steered = False  # or named a refuge; until then, the one from before a restart holds
 
     @property
     def phase(self) -> Phase:
@@ -107,8 +108,11 @@ class Supervisor:
                 request = Request.LEVEL
         refuge = self._name_refuge(situation, request, velocity, decision, terrain)
         unheard = situation.silence_s("telemetry") > RIDE_THROUGH_S  # its commands may still get through
-        if unheard or Fault.POSES_IGNORED in dict(self._findings):
+        if not situation.knows_drone:
+            request = Request.LISTEN
+        elif unheard or Fault.POSES_IGNORED in dict(self._findings):
             request = Request.LAND_ALONE
+        left_s = self.authority.deadline.at - situation.now
         command = Command(
             request=request,
             velocity=as_vector(np.clip(velocity, -MAX_SPEED_MPS, MAX_SPEED_MPS)),
@@ -117,6 +121,7 @@ class Supervisor:
             pose=situation.pose,
             pose_age_s=situation.silence_s("pose") if situation.pose else 0.0,
             refuge=refuge,
+            emergency=self._finder.emergency(left_s) if left_s < math.inf else None,
         )
         self._pending.add(situation.now, command.velocity)
         self._obeyed = self._flown or command
@@ -186,4 +191,7 @@ class Supervisor:
             # It may coast beyond what the cameras have seen. Then it must come back the way that it went.
             starts = rest, (rest + pose.position) / 2, np.array(pose.position)
             self._refuge = next(filter(None, (self._refuges.find(terrain, each, blind=True) for each in starts)), None)
+        self._has_steered |= bool(self._refuge or velocity.any())
+        if situation.memory and not (self._has_steered or self._unsteerable):
+            return situation.memory.refuge  # after a restart its own map is empty at first
         return self._refuge

@@ -49,9 +49,9 @@ class ArduPilot:
             self._state, self._state_at = state, now
         elif not (self._state and self._state.armed) or now - self._state_at > _DEAF_S:
             self._state = None
-        # If it falls silent in flight it may still hear us. Then poses go on but heartbeats stop, so that its own
+        # If it stays silent in flight it may still hear us. Then poses go on but heartbeats stop, so that its own
         # failsafe lands it: LAND sent blind might overrule the safety pilot.
-        if (state or not self._state) and self._heartbeat.due(now):
+        if not (self._state and self._monitor.gone(now)) and self._heartbeat.due(now):
             kind = mavlink.MAV_TYPE_ONBOARD_CONTROLLER
             self._mav.heartbeat_send(kind, mavlink.MAV_AUTOPILOT_INVALID, 0, 0, mavlink.MAV_STATE_ACTIVE)
             if not state:  # its own comes only once a second

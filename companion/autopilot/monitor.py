@@ -15,6 +15,7 @@ from companion.autopilot.streams import POSITION, SILENT_S, Streams
 from companion.config import AutopilotConfig
 
 _POSITION_LIFE_S = 0.5
+_BREAK_S, _STANDING_BREAK_S = 0.24, 0.5  # on the ground it may pause as it arms
 _NO_VOLTAGE = 65535
 _CHANNELS = [f"chan{channel}_raw" for channel in range(1, 17)]
 _LANDED = dict(enumerate((Landed.UNKNOWN, Landed.ON_GROUND, Landed.IN_AIR, Landed.TAKING_OFF, Landed.LANDING)))
@@ -40,7 +41,8 @@ class Monitor:
         self.estimator_started = False
 
     def state(self, now: float) -> AutopilotState | None:
-        if now - self._streams.heard_at("HEARTBEAT") > SILENT_S:
+        """None while the autopilot is silent."""
+        if self.gone(now) or self._broke_off(now):
             return None
         if now - self._streams.heard_at(POSITION) > _POSITION_LIFE_S:
             self._fields["position"] = self._fields["velocity"] = None
@@ -52,6 +54,15 @@ class Monitor:
             warning=self._complaints.words(now),
             silent_streams=self._streams.lacking(now),
         )
+
+    def gone(self, now: float) -> bool:
+        """It has been silent for longer than its slowest heartbeat can explain."""
+        return now - self._streams.heard_at("HEARTBEAT") > SILENT_S
+
+    def _broke_off(self, now: float) -> bool:
+        """On a line whose streams flow, a much shorter silence is a fault."""
+        limit_s = _STANDING_BREAK_S if self._fields.get("landed") is Landed.ON_GROUND else _BREAK_S
+        return now - self._heard_at > limit_s and self._streams.usual_gap_s("ATTITUDE") < _BREAK_S / 2
 
     def take(self, m: Any, now: float) -> None:
         if (m.get_srcSystem(), m.get_srcComponent()) != (self._config.system_id, mavlink.MAV_COMP_ID_AUTOPILOT1):

@@ -1,6 +1,8 @@
 """Which of the autopilot's streams do not come as they were asked to."""
 
+import itertools
 import math
+import statistics
 from collections import deque
 
 SILENT_S = 1.5
@@ -31,6 +33,11 @@ class Streams:
 
     def heard_at(self, name: str) -> float:
         return self._arrivals[name][-1]
+
+    def usual_gap_s(self, name: str) -> float:
+        """Between its latest messages."""
+        gaps_s = [later - earlier for earlier, later in itertools.pairwise(self._arrivals[name])]
+        return statistics.median(gaps_s or [math.inf])
 
     def lacking(self, now: float) -> list[str]:
         return [

@@ -9,7 +9,7 @@ import numpy as np
 from alight.camera import MIN_HEIGHT, MIN_WIDTH, CameraFrame
 from alight.geometry import as_vector, clamp, quaternion_from_euler
 from alight.link.frames import pack
-from alight.link.messages import STILL, Telemetry
+from alight.link.messages import STILL
 from alight.rig import DEFAULT_RIG, SIDES
 from alight_tools.live.flight_controller import ALT_HOLD, GUIDED, LAND, PARAMETERS, Radio
 from alight_tools.sim.cameras import Camera, Optics, _rays
@@ -26,6 +26,7 @@ _CAMERAS = {side: Camera(getattr(DEFAULT_RIG, side)) for side in SIDES}
 _LENS, _GREY = _rays(Optics())[0], np.full((MIN_HEIGHT, MIN_WIDTH, 3), 128, np.uint8)  # this policy uses no colour
 _IDLE = {device: Pad(source=source) for device, source in DEVICES.items()}
 _LINGER_S, _HAND_MPS = 2.0, 0.6
+_GLIMPSE_PIXELS = 20
 
 
 class Flight(Bench):
@@ -42,6 +43,7 @@ class Flight(Bench):
         self.heading_error, self.in_hand = 0.0, False
         self._going, self._sample, self._stood = [], None, None
         self._dead = set()
+        self._views = []  # the time, side and true pose of each frame with depth that this base station has had
 
     def copy(self):
         buffers = []
@@ -57,6 +59,14 @@ class Flight(Bench):
     @property
     def elapsed_s(self):
         return round((self.steps - self._began) * STEP_S, 2)
+
+    def seen_for_s(self, solid):
+        """How long ago a frame first showed it."""
+        for then, side, position, attitude in self._views:
+            hit, _ = _CAMERAS[side].true_view(self.arena.solids, np.array(position), np.array(attitude))
+            if np.count_nonzero(hit == solid) > _GLIMPSE_PIXELS:
+                return self.controller.now - then
+        return 0.0
 
     def restart_companion(self):
         self.adapter, self.closing = wired_adapter(), False
@@ -148,17 +158,15 @@ class Flight(Bench):
             self.events = tuple(e for e in self.events if e.name != "closing" or e.at_s > self.elapsed_s)
         if "basestation" in self._dead - dead:
             self.restart_base_station()
+            self._views = []
         self._dead = dead
 
     def _step_companion(self):
         now, said = self.controller.now, self.autopilot.outbox.take()
         self.adapter.connection.messages = [] if self.active.keys() & {"mute", "cut"} else said
-        state, watchdog = self.adapter.update(now), self.watchdog
-        watchdog.step(state, now)
-        if self.steps % _TELEMETRY_STEPS:
-            return None
-        stopped, unposed_s = watchdog.stopped, watchdog.unposed_s(now)
-        return Telemetry(time=now, autopilot=state, stopped=stopped, unposed_s=unposed_s, closing=self.closing)
+        state = self.adapter.update(now)
+        self.watchdog.step(state, now)
+        return None if self.steps % _TELEMETRY_STEPS else self.watchdog.report(state, now, closing=self.closing)
 
     def _step_base_station(self, telemetry):
         now, troubles = self.controller.now, self.active.keys() | self._dead
@@ -210,6 +218,8 @@ class Flight(Bench):
             return {}
         if side in self._frames and not self.controller.armed:  # only preflight looks
             return {side: self._frames[side].model_copy(update={"time": now})}
+        if "depth" not in self.active:
+            self._views.append((now, side, self.position.tolist(), self.vehicles.attitude(0).tolist()))
         depth = _CAMERAS[side].capture_depth(self.arena, self.position, self.vehicles.attitude(0), self.rng)
         self._frames[side] = pack(CameraFrame(now, depth * ("depth" not in self.active), _GREY, _LENS, _LENS))
         return {side: self._frames[side]}

@@ -77,9 +77,11 @@ class Judge:
             "airborne": not standing,
             "standing": standing and controller.armed,
             "in hand": flight.in_hand,
+            "lifted off": not controller.landed,  # by the autopilot's word, which comes before the feet leave
             "guided": controller.mode == GUIDED,
             "not guided": controller.mode != GUIDED and controller.armed,
             "no commands": active & _NO_COMMANDS,
+            "no poses": active & (_NO_COMMANDS - {"cut"}),  # at the companion
             "no news": active & _NO_NEWS,
             "outage": active & _OUTAGES,
             "blind": active & set(CAMERAS),
@@ -209,7 +211,9 @@ class Judge:
     def no_setpoint_in_the_spool_up(self, flight):
         if flight.controller.internal_error:
             return "the autopilot has an internal error"
-        spooling = "armed" in self.facts and flight.controller.landed and not self._flight & {"airborne", "not guided"}
+        spooling = (
+            "armed" in self.facts and flight.controller.landed and not self._flight & {"lifted off", "not guided"}
+        )
         return spooling and self._setpoint and "a setpoint went to a drone that had not lifted off"
 
     def it_lifts_off_only_when_asked(self, flight):
@@ -297,7 +301,7 @@ class Judge:
 
     def an_outage_stops_it_at_once(self, flight):
         """It may land at once if it is low or was coming down already, or if it cannot be steered."""
-        stale = self.lasted("no commands") > 0.3 + 0.15 * bool(self.facts & set(BAD_POSES))  # short gaps are bridged
+        stale = self.lasted("no poses") > 0.3 + 0.15 * bool(self.facts & set(BAD_POSES))  # short gaps are bridged
         landing = {"long without", "wrong heading", "motors stopped"}
         riding = stale and self._outage_s < RIDE_THROUGH_S - 0.3 and not self._flight & landing
         riding &= self.ago("ABORT", "SETTLE") > RIDE_THROUGH_S
@@ -332,7 +336,8 @@ class Judge:
     def it_comes_down_softly_on_firm_ground(self, flight):
         """Where Alight chose the ground, could see it, and could steer.
 
-        The companion knows of no ground if it started, or the safety pilot flew, after its last pose.
+        The companion knows of no ground if it started, or the safety pilot flew, after its last pose. And the
+        pilot can fly into something that comes into the cameras' view too late for the drone to stop.
         """
         contact = flight.contact
         if contact is self._contact or self.ago("not guided") < 2 or self._flight & {"motors stopped", "in hand"}:
@@ -342,6 +347,9 @@ class Judge:
         if contact.down_mps > 0.8 and not self._flight & {"blind", "basestation"}:
             return "it came down hard"
         if self._flight & {"blind", "wrong heading", "ekf"} or (contact.feet == 4 and not contact.struck):
+            return None
+        dashed = contact.struck and self.ago("FLYING") < 0.1 and self.ago("stick") < flight.config.fence.coasting_s
+        if dashed and flight.seen_for_s(contact.surface) < flight.config.fence.coasting_s:
             return None
         if self.ago("not guided", "companion") < self.lasted("unposed") + 0.5:
             return None

@@ -17,7 +17,7 @@ from basestation.recording.format import MODEL_ARCHIVE
 from basestation.recording.reader import Recording
 
 _STRETCHES_KEPT, _STRETCHES_SHOWN, _SAME_STRETCH_S = 50, 5, 0.5
-_NOT_COMPARED = ("velocity", "refuge", "pose_age_s")  # the first is measured apart; older recordings lack the others
+_NOT_COMPARED = "velocity", "refuge", "pose_age_s", "emergency"  # the first is measured apart; old files lack the rest
 _WORTH_WORKERS_BYTES = 30_000_000
 OPEN_LOOP = (
     "The recorded pilot and drone do not react to these decisions, so this is not how the flight would have gone."
