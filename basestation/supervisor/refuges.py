@@ -21,10 +21,11 @@ _REACH_M, _SPACING_CELLS = 1.3, 3
 _MOST_ROOM_M = 0.7
 _STEP_M = 0.035  # a change of height that ends a level patch
 _UNSEEN_ROOM_M = 0.3  # level ground probably goes on this far where no camera has looked
+_HIDDEN_ROOM_M = 0.25  # something tall may stand there, but seldom right at its border
 _WAY_CLEARANCE_M = 0.22
 _AIM_ERROR_M = 0.05
 _AMPLE = 2.2  # times the expected error; more room than that is worth no more flying
-_FENCE_WEIGHT = 1.5  # leaving the fence is worse than an edge
+_HARM_WEIGHT = 1.5  # to strike something, or to leave the fence, is worse than an edge
 _COST_PER_S = 0.08
 _MOST_TRIES = 40
 _UNDER_WAY_M = 0.45
@@ -61,13 +62,13 @@ class Refuges:
         around = offsets_by_distance(round((_MOST_ROOM_M + rig.propeller_reach_m) / CELL_M / 2)) * 2
         self._around = np.c_[around, np.hypot(*around.T) * CELL_M]
         nothing = np.zeros((1, 1), np.float32)
-        self._rooms(nothing, nothing, np.zeros((1, 2), int))  # compile now, and not in flight
+        self._rooms(nothing, nothing, nothing, np.zeros((1, 2), int))  # compile now, and not in flight
 
     def find(self, terrain: Terrain, start: Array, blind: bool) -> Refuge | None:
         """From where the drone will come to rest. `blind` is for a companion that will fly there with no poses."""
         window = terrain.window
         cells = self._spots + np.round(window.cell(start)).astype(int)
-        rooms_m, heights = self._rooms(window.heights, terrain.tops.feared, cells)
+        rooms_m, heights = self._rooms(window.heights, terrain.tops.feared, terrain.tops.unseen, cells)
         usable = rooms_m > 0
         spots, rooms_m = np.c_[window.corner[:2] + cells * CELL_M, heights][usable], rooms_m[usable]
         distances_m = np.hypot(*(spots - start)[:, :2].T)
@@ -85,7 +86,7 @@ class Refuges:
         for n in np.argsort(-hopes, kind="stable"):
             if hopes[n] <= best_score or tries >= (_MOST_TRIES if best else 5 * _MOST_TRIES):
                 break
-            room_m = np.minimum(rooms_m[n], self._fence.room(spots[n]) / _FENCE_WEIGHT)
+            room_m = np.minimum(rooms_m[n], self._fence.room(spots[n]) / _HARM_WEIGHT)
             if room_m <= 0 or scores(room_m, distances_m[n], ways_m[n], spots[n, 2]) <= best_score:
                 continue
             tries += 1
@@ -109,15 +110,15 @@ class Refuges:
         reachable = way_m < max(self._fence.highest_m, start[2] - MARGIN_M)
         return Refuge(spot=as_vector(spot), way_m=way_m) if reachable else None
 
-    def _rooms(self, heights: Array, tops: Array, cells: Array) -> tuple[Array, Array]:
+    def _rooms(self, heights: Array, tops: Array, hidden: Array, cells: Array) -> tuple[Array, Array]:
         rig = self._rig
         shape = rig.foot_offset_m * 1.2, rig.propeller_reach_m, rig.propeller_height_m - p.UNDER_PROPELLERS_M
-        return _rooms(heights, tops, cells, self._around, shape)
+        return _rooms(heights, tops, hidden, cells, self._around, shape)
 
 
 @njit(cache=True, nogil=True)
 def _rooms(
-    heights: Array, tops: Array, cells: Array, around: Array, shape: tuple[float, float, float]
+    heights: Array, tops: Array, hidden: Array, cells: Array, around: Array, shape: tuple[float, float, float]
 ) -> tuple[Array, Array]:
     """For each cell, how far a drone may miss it and still stand level with its propellers free; and its height."""
     feet_m, propellers_m, headroom_m = shape
@@ -129,12 +130,15 @@ def _rooms(
         level, room = heights[i, j], _MOST_ROOM_M
         for k in range(len(around)):
             a, b, distance = i + int(around[k, 0]), j + int(around[k, 1]), around[k, 2]
-            if distance - propellers_m > room or room <= 0:
+            to_strike = (distance - propellers_m) / _HARM_WEIGHT
+            if to_strike > room or room <= 0:
                 break
             inside = 0 <= a < size and 0 <= b < size
             height, top = (heights[a, b], tops[a, b]) if inside else (np.float32(np.nan), np.float32(-np.inf))
+            if not inside or hidden[a, b] > level + headroom_m:
+                room = min(room, to_strike + _HIDDEN_ROOM_M)
             if top > level + headroom_m:
-                room = min(room, distance - propellers_m)
+                room = min(room, to_strike)
             elif top > level + _STEP_M or height < level - _STEP_M:
                 room = min(room, distance - feet_m)
             elif np.isnan(height):
