@@ -63,6 +63,7 @@ class Watchdog:
         self._pose: Pose | None = None
         self._started = self._pose_time = now
         self._command_time = self._setpoint_time = self._pose_expires = -math.inf
+        self._pose_age_s = 0.0  # for which the base station had already carried it forward
         self._earlier_gaps_s = 0.0  # these shorten the next wait, so that a link that only flickers ends in a landing
         self._refuge: Refuge | None = None
         self._landing: LoneLanding | None = None
@@ -97,7 +98,7 @@ class Watchdog:
             self._earlier_gaps_s = min(self._earlier_gaps_s, RIDE_THROUGH_S)
             self._pose, self._pose_time, self._refuge = command.pose, self._command_time, command.refuge
             self._landing = self._landing if command.request is Request.LAND_ALONE else None
-            self._pose_expires = now + _POSE_LIFE_S - command.pose_age_s
+            self._pose_age_s, self._pose_expires = command.pose_age_s, now + _POSE_LIFE_S - command.pose_age_s
             self._height_m = command.pose.position[2]
             self._coming_down = command.request in (Request.SETTLE, Request.LEVEL)
             self.stopped &= not (command.velocity == STILL and command.request is not Request.TAKE_OFF)
@@ -107,7 +108,7 @@ class Watchdog:
         if self._pose and now < self._pose_expires:
             self._autopilot.offer_pose(self._pose, self._pose_time, now)
         # Poses ride in commands, so one timer covers a lost link, a dead base station and lost tracking.
-        if not self.stopped and unposed_s > STOP_AFTER_S:
+        if not self.stopped and unposed_s + self._pose_age_s > STOP_AFTER_S:
             self.stopped, self._setpoint_time = True, -math.inf
             if state and state.armed:
                 log.warning("no command with a pose for %.2f s: stopping", unposed_s)

@@ -58,6 +58,11 @@ def test_a_longer_search_finds_nothing():
         "paper/spool_up 1.33+0.27:basestation",
         "furniture/landing 0+2.46:uplink 1.5+0.15:jumped::-1",
         "furniture/descent 1.13+3.13:stick:a:0,-1.2,0.5",
+        "clutter/climb 1.17+inf:swapped",
+        "clutter/hold 0+inf:mute 0.5+1:basestation 1+2:jumped::0.5",
+        "clutter/hold 0+inf:downlink 0.2+0.5:occluded 0.6+2:jumped::0.5",
+        "clutter/hold 0+inf:ekf 0.8+0.5:occluded 1.2+2:jumped::0.5",
+        "clutter/cruise 0+0.14:occluded 0.12+1:link",
     ],
 )
 def test_a_sequence_that_the_search_once_found_stays_mended(text):

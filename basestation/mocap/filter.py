@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from alight.geometry import Array, as_vector, euler_from_quaternion, rotation_matrix, wrap_angle
+from alight.geometry import Array, as_vector, euler_from_quaternion, planar_norm, rotation_matrix, wrap_angle
 from alight.link.messages import AutopilotState, Pose
 from alight.rig import MAX_SPEED_MPS
 from basestation.messages import Sample
@@ -19,6 +19,7 @@ _GATE_M, _GATE_MPS, _TIMING_SLACK_S = 0.025, 0.8, 0.04  # around where the last 
 _GATE_RAD, _GATE_RAD_PER_S = 0.25, 4.0
 _AGREEMENT_M, _AGREEMENT_RAD = 0.25, 0.5
 _DRIFT_MPS2 = 0.03  # times the time squared: more than the worst that SITL drifted without poses
+_COASTING_S = 0.75  # from its last pose, a drone goes about as far as it would fly in this time
 _STIFFNESS = np.diag([0.0, 1e-9, 3e-6])  # keeps the curvature modest when samples are few or bunched
 
 
@@ -94,12 +95,18 @@ class PoseFilter:
         return last is not None and _turned(last, sample) < _AGREEMENT_RAD
 
     def _lies_right(self, sample: Sample, witness: Witness) -> bool:
+        """To refuse a true track ends in a landing, and to believe a false one moves the map and the fence."""
+        slack_m = _AGREEMENT_M + _DRIFT_MPS2 * self._drifted_s**2
         if (autopilot := witness.autopilot) and autopilot.position:
-            return math.dist(sample.position, autopilot.position) < _AGREEMENT_M + _DRIFT_MPS2 * self._drifted_s**2
-        if last := self._believed or witness.last_pose:
-            flown_m = MAX_SPEED_MPS * (self._gap_s if self._believed else self._drifted_s)
-            return math.dist(sample.position, last.position) < _AGREEMENT_M + flown_m
-        return autopilot is not None and autopilot.estimator_healthy is False  # then no position will ever come
+            return math.dist(sample.position, autopilot.position) < slack_m
+        if self._believed:
+            position, velocity, gap_s = self._believed.position, self._velocity, self._gap_s
+        elif last := witness.last_pose:
+            position, velocity, gap_s = last.position, np.array(last.velocity), self._drifted_s
+        else:
+            return False
+        offset = np.subtract(sample.position, position) - velocity * min(gap_s, _COASTING_S)
+        return planar_norm(offset) < slack_m and abs(offset[2]) < slack_m + MAX_SPEED_MPS * gap_s  # it may be landing
 
     def _follows(self, sample: Sample, step_s: float) -> bool:
         """The gate widens with a gap in the samples, but never with time spent refusing them."""

@@ -323,7 +323,8 @@ class Judge:
         return None
 
     def true_poses_are_forwarded(self, flight):
-        locked_out = self.lasted("unposed") > 2 and self.ago("outage") > 2 and self.lasted("airborne") > 2
+        """While the autopilot has no position, nothing can tell whether they are true."""
+        locked_out = self.lasted("unposed") > 2 and self.ago("outage", "ekf") > 2 and self.lasted("airborne") > 2
         return locked_out and "the autopilot has none, 2 s after the outage"
 
     def it_is_down_by_the_deadline(self, flight):
