@@ -4,15 +4,18 @@ While the drone is disarmed, the core's state depends on the last few seconds of
 that starts shortly before arming replays exactly.
 """
 
+from dataclasses import replace
+
 from alight.geometry import Array, Vector, as_vector
 from alight.link.frames import unpack
 from basestation.assistant.assistant import Assistant
-from basestation.assistant.decision import Decision, Mode
+from basestation.assistant.decision import Decision, Mode, Reason
 from basestation.assistant.models import Models
 from basestation.assistant.observation import Observation
 from basestation.assistant.terrain import Terrain
+from basestation.chooser import Chooser
 from basestation.config import CoreConfig
-from basestation.messages import Assistance, Output, Phase, Tick
+from basestation.messages import Assistance, Output, Phase, Press, Tick
 from basestation.supervisor.situation import Situation
 from basestation.supervisor.supervisor import Supervisor
 
@@ -23,6 +26,7 @@ class Core:
     def __init__(self, config: CoreConfig, models: Models | None) -> None:
         self.assistant = Assistant(models, rig=config.rig, policy=config.policy, coasting_s=config.fence.coasting_s)
         self._situation, self._supervisor = Situation(), Supervisor(config)
+        self._chooser = Chooser(self.assistant)
         self._situation.rig_misfit = self.assistant.models.manifest.misfit(config.rig) if self.assistant.models else ""
 
     def step(self, tick: Tick, flown: Output | None = None) -> Output:
@@ -32,8 +36,10 @@ class Core:
         situation.update(tick)
         if situation.armed and not was_armed:
             self.assistant.reset()
+            self._chooser = Chooser(self.assistant)
         supervisor.assess(situation, self.assistant.terrain if situation.armed else None, flown)
-        decision = self._assist(tick)
+        self._choose(tick)
+        decision, press = self._assist(tick), self._chooser.recent_press(tick.time)
         return Output(
             time=tick.time,
             command=supervisor.command(situation, decision, self.assistant.terrain),
@@ -47,9 +53,17 @@ class Core:
             controls=supervisor.authority.buttons.source,
             battery_percent=situation.autopilot.battery_percent if situation.autopilot else None,
             alerts=supervisor.alerts(situation),
-            assistance=_describe(decision, self.assistant.terrain) if decision else None,
+            assistance=_describe(decision, self.assistant.terrain, press) if decision else None,
             vitals=situation.vitals,
         )
+
+    def _choose(self, tick: Tick) -> None:
+        """A fault's landing takes the best ground in reach, whatever the pilot chose before or presses now."""
+        authority = self._supervisor.authority
+        if authority.facts.forced or authority.facts.unstoppable or tick.mode is Mode.MANUAL:
+            self._chooser.withdraw()
+        elif authority.phase in (Phase.FLYING, Phase.LAND) and self._situation.pose:
+            self._chooser.take(tick.time, authority.buttons.pressed)
 
     def _assist(self, tick: Tick) -> Decision | None:
         """The assistant watches the whole flight, whoever is flying, so that its map is ready when it is needed."""
@@ -64,15 +78,21 @@ class Core:
         stick = self._supervisor.stick(self._situation)
         front, back = (unpack(frame) if frame else None for frame in (tick.front, tick.back))
         decision = self.assistant.step(Observation.at_pose(tick.time, pose, stick, front, back), tick.model_late)
+        self._chooser.note(decision)
         terrain = self.assistant.terrain
-        return self._supervisor.revise(self._situation, pose, decision, terrain) if terrain else decision
+        revised = self._supervisor.revise(self._situation, pose, decision, terrain) if terrain else decision
+        if revised is decision:
+            return decision
+        # The supervisor is landing it, on a refuge or wherever it can, so the assistant's candidate no longer holds.
+        refuge = revised.target if revised.reason is Reason.CLEARING else None
+        return replace(revised, candidate=refuge, on_platform=False)
 
 
-def _describe(decision: Decision, terrain: Terrain | None) -> Assistance:
+def _describe(decision: Decision, terrain: Terrain | None, press: Press | None) -> Assistance:
     def optional(vector: Array | None) -> Vector | None:
         return None if vector is None else as_vector(vector)
 
-    proposal = decision.proposal
+    proposal, candidate = decision.proposal, decision.candidate
     below, ground_m = terrain.below() if terrain else ("unseen", 0.0)
     return Assistance(
         reason=decision.reason,
@@ -87,4 +107,9 @@ def _describe(decision: Decision, terrain: Terrain | None) -> Assistance:
         ground_m=ground_m,
         state=decision.state,
         health=decision.health,
+        candidate=optional(candidate),
+        on_platform=decision.on_platform,
+        on_floor=bool(terrain and candidate is not None and not decision.on_platform and terrain.is_floor(candidate)),
+        choice=decision.choice,
+        press=press,
     )

@@ -20,12 +20,17 @@ class Cue(Enum):
     FLOOR = (523, 415, 330, 262), ((0.8, 0, 0.7),), True
     HOLDING = (440, 0, 440), ((0.6, 0.6, 0.15), (0, 0, 0.15)) * 2, True
     TOUCHDOWN = (392, 784), ((1, 1, 0.2),), False
+    NO_PLATFORM = (330, 0, 247), ((0.7, 0, 0.08), (0, 0, 0.08)) * 2, True
+    CHOSEN = (880, 1175), ((0, 0.7, 0.06), (0, 0, 0.06)) * 2, True
     STEERING = (587, 740), ((0, 0.4, 0.5),), True
     OVER_PLATFORM = (1319,), ((0, 0.9, 0.08),), True
     READY = (523, 659, 784), ((0.4, 0.4, 0.12), (0, 0, 0.1), (0, 0.7, 0.12)), False  # preflight's test of both
 
     def __init__(self, pitches_hz: tuple[int, ...], pulses: tuple[tuple[float, float, float], ...], aid: bool) -> None:
         self.pitches_hz, self.pulses, self.aid = pitches_hz, pulses, aid
+
+
+_NEVER_LEFT_OUT = (Cue.CONTROL, Cue.NO_PLATFORM, Cue.CHOSEN)
 
 
 def _present(output: Output) -> set[tuple[Cue, str]]:
@@ -41,7 +46,7 @@ def _present(output: Output) -> set[tuple[Cue, str]]:
         Cue.READY: output.ready,
     }
     alarms = {(Cue.ALARM, alert.name) for alert in output.alerts if alert.urgent}
-    return alarms | _control(output) | {(cue, "") for cue, present in causes.items() if present}
+    return alarms | _control(output) | _answer(output) | {(cue, "") for cue, present in causes.items() if present}
 
 
 def _control(output: Output) -> set[tuple[Cue, str]]:
@@ -53,7 +58,16 @@ def _control(output: Output) -> set[tuple[Cue, str]]:
     return notices | {(Cue.CONTROL, f"{output.phase} {output.mode} {output.controls}")}
 
 
+def _answer(output: Output) -> set[tuple[Cue, str]]:
+    """To each press of the direction pad or the refuse button."""
+    if not (press := output.press):
+        return set()
+    return {(Cue.NO_PLATFORM if press.result == "no_platform" else Cue.CHOSEN, str(press.time))}
+
+
 class Cues:
+    """Gives each cue once, as its cause begins."""
+
     def __init__(self) -> None:
         self._present: set[tuple[Cue, str]] = set()
         self._given_at: dict[tuple[Cue, str], float] = {}
@@ -64,5 +78,5 @@ class Cues:
         begun = [
             each for each in self._present - before if abs(output.time - self._given_at.get(each, math.inf)) > _REPEAT_S
         ]
-        self._given_at |= {each: output.time for each in begun if each[0] is not Cue.CONTROL}  # that is never left out
+        self._given_at |= {each: output.time for each in begun if each[0] not in _NEVER_LEFT_OUT}
         return [cue for cue in Cue if cue in dict(begun) and (aids or not cue.aid)]

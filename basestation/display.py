@@ -20,6 +20,11 @@ class Display(Message):
     standing: Standing
     config_digest: str = ""
 
+    @property
+    def aids(self) -> bool:
+        """False while the landing is meant to be by eye, so that nothing may help the pilot to judge depth."""
+        return self.standing.briefing.gives_aids(self.output.mode)
+
 
 class Latest:
     """Fills a tick with the latest of each input that does not come in every one."""

@@ -7,11 +7,13 @@ from pydantic import Field
 
 from alight.geometry import Quaternion, Vector
 from alight.link.messages import STILL, Command, Message, PackedFrame, Telemetry, Velocity
-from basestation.assistant.decision import Health, Mode, Reason, State
+from basestation.assistant.decision import Choice, Health, Mode, Reason, State
 from basestation.assistant.terrain import Below
 
 TICK_S = 0.02
-BUTTONS = ("take_off", "hold", "land", "mode")
+FLIGHT_BUTTONS = ("take_off", "hold", "land", "mode")
+DIRECTIONS = {"choose_away": (1, 0), "choose_toward": (-1, 0), "choose_left": (0, 1), "choose_right": (0, -1)}
+BUTTONS = (*FLIGHT_BUTTONS, *DIRECTIONS, "refuse")
 Confirmation = Literal["heading", "fence"]
 
 
@@ -32,6 +34,12 @@ class Pad(Message):
     hold: bool = False  # also resumes
     land: bool = False
     mode: bool = False
+    choose_away: bool = False  # the direction pad
+    choose_toward: bool = False
+    choose_left: bool = False
+    choose_right: bool = False
+    refuse: bool = False  # each press refuses platforms, or allows them again
+    mapped: bool = False  # by `alight calibrate gamepad`, so the names of its buttons are not known
     unfocused: bool = False  # a keyboard whose window gets no keys
     other_stick_moved: bool = False  # on another device, since the countdown began
 
@@ -104,6 +112,13 @@ class Alert(Message):
     past: bool = False  # it is over, but the pilot has not answered it yet
 
 
+class Press(Message):
+    """What came of a press of the direction pad or the refuse button."""
+
+    time: float
+    result: Literal["stepped", "no_platform", "refused", "allowed"]
+
+
 class Assistance(Message):
     """Each stage's output; see Decision."""
 
@@ -119,6 +134,11 @@ class Assistance(Message):
     ground_m: float  # its height
     state: State | None = None
     health: Health = Health.OK
+    candidate: Vector | None = None
+    on_platform: bool = False  # the candidate is on a chosen platform
+    on_floor: bool = False
+    choice: Choice | None = None  # None in recordings that hold no candidates
+    press: Press | None = None  # the latest, for a moment, so that the cockpit cannot miss it
 
 
 class Output(Message):
@@ -141,6 +161,20 @@ class Output(Message):
     def assisting(self) -> Assistance | None:
         """The assistant watches in every phase, but has a say in these alone."""
         return self.assistance if self.phase in (Phase.FLYING, Phase.LAND) else None
+
+    @property
+    def choosing(self) -> Assistance | None:
+        """The same, while its candidate is where the drone would land. In manual mode, the pilot alone decides that."""
+        assisting, steers = self.assisting, self.mode is not Mode.MANUAL or self.phase is Phase.LAND
+        return assisting if assisting and assisting.choice and steers else None
+
+    @property
+    def refused(self) -> bool:
+        return bool(self.assistance and self.assistance.choice is Choice.REFUSED)
+
+    @property
+    def press(self) -> Press | None:
+        return self.assisting.press if self.assisting else None
 
     @property
     def reason(self) -> str:

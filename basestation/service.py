@@ -122,7 +122,7 @@ class Station:
         for entry in self._instructor.step(output, self._orders.receive()):
             self._recorder.add(entry)
         if self._gamepads:
-            self._gamepads.rumble(self._cues.update(output, briefing.aids), now)
+            self._gamepads.rumble(self._cues.update(output, briefing.gives_aids(output.mode)), now)
         self._measure(tick, output, step_s)
         self._log_changes(output)
         self._samples, self._output = [], output

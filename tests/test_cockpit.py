@@ -1,70 +1,23 @@
-"""What the cockpit shows, sounds and says in each state. Set ALIGHT_SCREENS to a folder to keep the pictures."""
+"""What the cockpit shows, sounds and says in each state."""
 
-import os
 import shutil
 import time
 from contextlib import ExitStack
-from pathlib import Path
 
 import numpy as np
 import pygame
 import pytest
 
-from alight.rig import DEFAULT_RIG
 from alight_tools.live.flight_controller import GUIDED, LOITER
 from alight_tools.sim import furniture
 from alight_tools.sim.arena import furnish
 from alight_tools.sim.solids import Finish, solid
-from basestation.cockpit import cockpit, sounds, words
-from basestation.cockpit.canvas import Canvas
-from basestation.cockpit.scene import Scene
-from basestation.course.instructor import Instructor
-from basestation.course.messages import Enrolment, Order
-from basestation.course.plan import Course
-from basestation.cues import Cue, Cues
-from basestation.display import Display, Latest
-from basestation.messages import CameraVitals, Phase, Vitals
+from basestation.cockpit import sounds
+from basestation.cues import Cue
+from basestation.messages import Phase, Press
 from basestation.supervisor.fence_config import FenceConfig
-from bench import Bench
 from conftest import eventually
-
-CAMERA = CameraVitals(rate_hz=30, age_s=0.03, fill=0.95, ground_m=None)
-WELL = Vitals(round_trip_s=0.004, pose_rate_hz=100, pose_gap_s=0.012, front=CAMERA, back=CAMERA, step_s=0.001)
-
-
-class Tour:
-    """One pilot's bad day. Each stop keeps the words on the screen, and what was sounded and said since the last."""
-
-    def __init__(self, stack, **room):
-        pygame.font.init()
-        self.bench, self.stops, self.scene = Bench(stack, **room), {}, None
-        self.bench.vitals, self._cues, self._latest, self._heard = WELL, Cues(), Latest(), set()
-        self._instructor = Instructor(DEFAULT_RIG, {})
-        self.enrol(aids=True)
-        self.bench.watchers.append(self._watch)
-
-    def enrol(self, aids):
-        course = Course.named("paper").model_copy(update={"aids": aids})
-        self._orders = [Order(enrolment=Enrolment(id=str(aids), pilot="Zoë", course=course, first="assist"))]
-
-    def _watch(self, tick, output):
-        self._instructor.step(output, self._orders)
-        display = Display(tick=self._latest.fill(tick), output=output, standing=self._instructor.standing)
-        self.scene = self.scene or Scene(self.bench.config, display)
-        self.scene.update(display)
-        self._heard |= {
-            *self._cues.update(output, display.standing.briefing.aids),
-            *words.spoken(output, display.standing),
-        }
-
-    def stop(self, name, practice=False, size=(1280, 720), connected=True):
-        texts, text, surface = [], Canvas.text, pygame.Surface(size)
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(Canvas, "text", lambda *given, **how: texts.append(given[1]) or text(*given, **how))
-            cockpit.draw(surface, self.scene if connected else None, practice, [])
-        if folder := os.environ.get("ALIGHT_SCREENS"):
-            pygame.image.save(surface, Path(folder) / f"{len(self.stops):02}-{name}.png")
-        self.stops[name], self._heard = (" | ".join(texts), self._heard, self.scene.display), set()
+from tour import Tour
 
 
 @pytest.fixture(scope="module")
@@ -130,8 +83,8 @@ def stops():
         ("preflight", ["Not ready", "not all been read"], set()),
         ("ready", ["Ready. Hold the take-off", "LAND ON 9", "ASSIST (locked)"], {Cue.READY, "Landing 1: platform 9"}),
         ("countdown", ["Take-off in 3"], {"Stand clear"}),
-        ("flying", ["YOU ARE FLYING", "ON THE FLOOR", "✓ 2 of 2", "✓ 100 Hz", "✓ 4 ms"], {Cue.OVER_PLATFORM}),
-        ("steering", ["ASSISTANT IS STEERING", "ON A PLATFORM"], {Cue.STEERING}),
+        ("flying", ["YOU ARE FLYING", "ON PLATFORM 7", "✓ 2 of 2", "✓ 100 Hz", "✓ 4 ms"], {Cue.OVER_PLATFORM}),
+        ("steering", ["ASSISTANT IS STEERING", "Steering to platform 7", "ON PLATFORM 7"], {Cue.STEERING}),
         ("fence", ["The fence is braking you"], {Cue.FENCE}),
         ("floor", ["let go to stop", "ON THE FLOOR"], {Cue.FLOOR, "Floor below"}),
         ("edge", ["ASSISTANT IS HOLDING", "Holding: ", "⚠ 0 of 2"], {Cue.HOLDING, "Cameras lost"}),
@@ -176,6 +129,25 @@ def test_tones_differ_and_a_takeover_is_spoken_once(stops, tmp_path, monkeypatch
         speaker.update(display, True)
         time.sleep(0.01)
     assert not pygame.mixer.Channel(1).get_busy() and np.fromfile(tmp_path / "speaker.raw", "i2").max() > 5000
+
+
+def test_every_step_of_the_choice_is_spoken_even_in_the_same_words(stops, monkeypatch, stack):
+    if not shutil.which("espeak-ng"):
+        pytest.skip("needs espeak-ng")
+    monkeypatch.setenv("SDL_AUDIODRIVER", "dummy")
+    speaker, display = sounds.Sounds(says_choice=False), stops["flying"][2]
+    stack.callback(pygame.mixer.quit)
+
+    def wait_for_a_phrase(shown):
+        eventually(lambda: speaker.update(shown, True) or pygame.mixer.Channel(1).get_busy(), 5)
+        eventually(lambda: not pygame.mixer.Channel(1).get_busy())
+
+    wait_for_a_phrase(display)  # "Your control"
+    for pressed_at in (1, 2):
+        assistance = display.output.assistance.model_copy(update={"press": Press(time=pressed_at, result="stepped")})
+        output = display.output.model_copy(update={"assistance": assistance})
+        wait_for_a_phrase(display.model_copy(update={"output": output}))
+        assert speaker.announcer.phrase == "Platform 7"
 
 
 @pytest.fixture(scope="module")

@@ -9,11 +9,12 @@ import pytest
 
 from alight_tools.calibration import gamepad as mapping
 from basestation.assistant.decision import Mode
+from basestation.assistant.parameters import FIRM_MPS
 from basestation.cockpit.keyboard import Keyboard
 from basestation.config import BaseStationConfig
 from basestation.cues import Cue
-from basestation.messages import BUTTONS, Pad, Phase
-from basestation.sticks.config import SticksConfig
+from basestation.messages import BUTTONS, DIRECTIONS, Pad, Phase
+from basestation.sticks.config import SticksConfig, Switch
 from basestation.sticks.gamepad import Gamepads
 from basestation.sticks.selector import Selector
 from virtual_joystick import VirtualJoystick
@@ -78,28 +79,11 @@ def test_a_radio_transmitter_is_mapped_by_moving_its_controls(gamepad, site, mon
     radio, rest = VirtualJoystick(gamepad=False), {0: 0.05, 1: -0.04, 2: 0.1, 3: 0, 4: -1, 5: 1}
     radio.set(rest)
     assert not gamepad.read() and gamepad.unmapped
-    moves = [
-        {1: 0.8},
-        {1: -0.8},
-        {},
-        {0: -0.9},
-        {0: 0.9},
-        {},
-        {2: 0.9},
-        {2: -0.7},
-        {},
-        {4: 1},
-        {},
-        3,
-        {},
-        {5: -1},
-        {},
-        {},
-    ]
+    moves = [{1: 0.8}, {1: -0.8}, {}, {0: -0.9}, {0: 0.9}, {}, {2: 0.9}, {2: -0.7}, {}, {4: 1}, {}, 3, {}, {5: -1}]
     script = iter([{}, *moves])
 
     def obey(words):
-        move = next(script)
+        move = next(script, {})
         radio.set(rest | move if move != 3 else rest, buttons={3: move == 3})
 
     monkeypatch.setattr(mapping, "prompt", obey)
@@ -108,12 +92,75 @@ def test_a_radio_transmitter_is_mapped_by_moving_its_controls(gamepad, site, mon
     path = site / "basestation.toml"
     assert mapping.calibrate_gamepad(path).conclude(path, write=True)[2] and "# at the start" in path.read_text()
     mapped = Gamepads(BaseStationConfig.load(path).sticks)
-    assert only(mapped) == Pad(source="gamepad") and not mapped.unmapped
+    assert only(mapped) == Pad(source="gamepad", mapped=True) and not mapped.unmapped
     radio.set({1: 0.8, 0: 0.9, 2: -0.7, 4: 1, 5: 0}, buttons={3: 1})  # the last switch is at its middle
     pad = only(mapped)
     assert pad.stick == pytest.approx((1.2, -1.2, -1.2), abs=0.01) and (pad.take_off, pad.hold, pad.land) == (1, 1, 0)
     radio.unplug()
     assert not mapped.read()
+
+
+@pytest.mark.parametrize("on_a_hat", [True, False])
+def test_a_direction_pad_is_mapped_from_a_hat_or_from_two_axes(gamepad, site, monkeypatch, on_a_hat):
+    device = VirtualJoystick(gamepad=False, hats=1)
+    hat = [{"hat": side} for side in (pygame.HAT_UP, pygame.HAT_DOWN, pygame.HAT_LEFT, pygame.HAT_RIGHT)]
+    directions = hat if on_a_hat else [{"axes": {axis: end}} for axis in (5, 4) for end in (-1, 1)]
+    sticks = [move for axis in range(3) for move in ({"axes": {axis: 1}}, {"axes": {axis: -1}}, {})]
+    buttons = [{"buttons": {button: 1}} for button in range(5)]
+    switches = [*buttons[:4], *directions, buttons[4]]
+    script = iter([{}, *sticks, *(move for switch in switches for move in (switch, {}))])
+
+    def only_move(move):
+        device.set(dict.fromkeys(range(6), 0), dict.fromkeys(range(5), 0), pygame.HAT_CENTERED)
+        device.set(**move)
+
+    monkeypatch.setattr(mapping, "prompt", lambda _: only_move(next(script)))
+    monkeypatch.setattr(mapping, "_STICK_S", 0.05)
+    mapping.calibrate_gamepad(path := site / "basestation.toml").conclude(path, write=True)
+    mapped = Gamepads(BaseStationConfig.load(path).sticks)
+    for name, switch in zip(BUTTONS, switches, strict=True):
+        only_move(switch)
+        assert only(mapped).down == {name}
+
+
+@pytest.mark.parametrize("where", [{}, {"hat": 0}, {"button": 1, "side": "up"}, {"button": 1, "hat": 0, "side": "up"}])
+def test_a_switch_is_exactly_one_control(where):
+    with pytest.raises(ValueError, match="give "):
+        Switch(**where)
+
+
+def test_a_gamepads_direction_pad_chooses_and_its_shoulder_refuses(gamepad):
+    device = VirtualJoystick()
+    gamepad.read()
+    for name, button in zip([*DIRECTIONS, "refuse"], (11, 12, 13, 14, 10), strict=True):
+        device.set(buttons={each: each == button for each in range(15)})
+        assert only(gamepad).down == {name}
+
+
+def keys(*held):
+    return defaultdict(bool, dict.fromkeys(held, True))
+
+
+def test_shift_pushes_firmly_at_once_but_never_down_or_past_the_top_speed():
+    keyboard, overruling = Keyboard(), keys(pygame.K_LSHIFT, pygame.K_LEFT, pygame.K_s)
+    _, left, up = keyboard.read(overruling, set(), 0.03).stick
+    assert left >= FIRM_MPS and -0.1 < up < 0
+    assert keyboard.read(overruling, set(), 1).stick[2] == -0.5
+    assert keyboard.read(keys(pygame.K_LEFT), set(), 0.03).stick == (0, 0.5, 0)
+    assert Keyboard(top_speed_mps=0.4).read(overruling, set(), 0.03).stick[1] == 0.5
+
+
+def test_an_arrow_that_is_pressed_with_c_chooses_and_does_not_fly():
+    keyboard = Keyboard()
+    for held, tapped in ((keys(pygame.K_c, pygame.K_UP), {pygame.K_UP}), (keys(pygame.K_UP), set())):
+        pad = keyboard.read(held, tapped, 0.1)
+        assert pad.down == {"choose_away"} and not any(pad.stick)
+    assert keyboard.read(keys(), {pygame.K_c, pygame.K_RIGHT}, 0.1).down == {"choose_right"}  # within one frame
+    keyboard.read(keys(pygame.K_c), {pygame.K_c}, 0.1)
+    assert keyboard.read(keys(), {pygame.K_DOWN}, 0.1).down == {"choose_toward"}  # and across two
+    keyboard.read(keys(pygame.K_LEFT), {pygame.K_LEFT}, 0.1)
+    pad = keyboard.read(keys(pygame.K_LEFT, pygame.K_c), {pygame.K_c}, 0.1)  # it was flying before C came
+    assert not pad.down and pad.stick[1] > 0
 
 
 def test_keys_ramp_to_a_gentle_speed_and_stop_at_once():

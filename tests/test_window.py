@@ -11,13 +11,18 @@ import numpy as np
 import pytest
 from PIL import ImageGrab
 
+from basestation.assistant.parameters import FIRM_MPS
 from basestation.cockpit.canvas import ASSISTANT
+from basestation.cockpit.coach import Coach
+from basestation.config import BaseStationConfig
 from basestation.course import logbook
 from basestation.course.messages import Enrolment
 from basestation.cues import Cue
 from basestation.display import Seat
-from basestation.messages import Phase
-from conftest import eventually
+from basestation.messages import Output, Phase
+from basestation.recording.reader import Recording
+from conftest import alight, eventually
+from stranger import Stranger
 
 COURSE = """name = "there and back"
 platforms = [{ name = "home", position_m = [0, 0] }, { name = "far", position_m = [1.4, 0] }]
@@ -75,12 +80,55 @@ def test_a_pilot_flies_a_course_by_keyboard(room, simulated, tmp_path, stack, di
     xdotool("windowfocus", window)
     holding("Up", lambda output: output.command.pose and output.command.pose.position[0] > 0.8)
     assert seat.display.output.mode == "assist"  # the course locked it
+    holding("r", lambda output: output.refused)
+    xdotool("key", "c+Down")
+    holding("x", lambda output: output.assistance.candidate and output.assistance.candidate[0] < 0.2)
+    xdotool("key", "c+Up")
+    holding("x", lambda output: output.assistance.candidate and output.assistance.candidate[0] > 1.2)
     holding("s", lambda output: output.phase is Phase.SETTLE)
     holding("x", lambda output: output.mode == "manual")
     (entry,) = eventually(lambda: logbook.read(room.basestation.recordings)).values()
     assert (entry.pilot, entry.score.result) == ("Ana", "safe") and entry.score.assistance_m > 0.1
     xdotool("key", "v", "sleep", "0.3", "key", "v")
     holding("x", lambda output: seat.display.standing.briefing.replaces == [entry.id] and output.mode == "assist")
+
+
+@pytest.mark.long
+def test_a_stranger_follows_the_demos_lesson_by_keyboard(tmp_path, stack, display, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    monkeypatch.setenv("SDL_AUDIODRIVER", "dummy")
+    command = [sys.executable, "-m", "alight_tools", "demo", "--landings", "3", "--json", "--record", tmp_path]
+    demo = stack.enter_context(subprocess.Popen(command, stdout=subprocess.PIPE))
+    stack.callback(demo.terminate)
+    eventually(lambda: screenshot().any(), 120)
+    config = BaseStationConfig.load(next(tmp_path.glob("alight-demo-*/basestation.toml")))
+    seat, coach, stranger, held = stack.enter_context(Seat(config.keys, config.cockpit)), Coach(), Stranger(), set()
+    eventually(lambda: seat.receive() and seat.display.standing.briefing.lesson, 120)
+    floor = (slice(640, 700), slice(80, 100))  # in the pilot's view, which help takes the place of
+    in_view = eventually(lambda: (picture := screenshot()[floor]).min() > 50 and picture.mean())
+    xdotool("mousemove", 600, 400, "key", "h")
+    eventually(lambda: screenshot()[floor].mean() != in_view)
+    xdotool("key", "h")
+    eventually(lambda: screenshot()[floor].mean() == in_view)
+    names = {"UP": "Up", "DOWN": "Down", "LEFT": "Left", "RIGHT": "Right", "LSHIFT": "Shift_L", "SPACE": "space"}
+
+    def follow():
+        nonlocal held
+        if shown := seat.receive(wait_s=0.05):
+            coach.update(shown)
+            before, held = held, stranger.keys(coach.prompt(shown), shown)
+            for verb, keys in (("keyup", before - held), ("keydown", held - before)):
+                if keys:
+                    xdotool(verb, *(names.get(key, key) for key in sorted(keys, key=len)))  # C before its arrow
+        return demo.poll() is not None
+
+    eventually(follow, 300)
+    result = json.load(demo.stdout)
+    assert [landing["safe"] for landing in result["landings"]] == [False, True, True]
+    outputs = list(Recording(Path(result["recordings"][-1])).messages(Output))
+    assert {"stepped", "refused"} <= {output.press.result for output in outputs if output.press}
+    assert max(abs(output.stick[1]) for output in outputs) >= FIRM_MPS
+    assert alight("replay", result["recordings"][-1]).returncode == 0
 
 
 def test_a_gamepad_flies_while_a_window_comes_and_goes(room, simulated, tmp_path, stack, display, planted):

@@ -21,18 +21,20 @@ class _Description(ctypes.Structure):
 
 
 class VirtualJoystick:
-    def __init__(self, gamepad=True, name=None, axes=6):
+    def __init__(self, gamepad=True, name=None, axes=6, hats=0):
         self.rumbles = []
         self._sdl = ctypes.CDLL(re.search(r"/\S*libSDL2-2\S*", Path("/proc/self/maps").read_text())[0])
         self._sdl.SDL_JoystickOpen.restype = c_void_p
         rumble = _RUMBLE(lambda _, heavy, light: self.rumbles.append((heavy, light)) or 0)
         self._description = _Description(version=1, type=1 if gamepad else 4, axes=axes, buttons=15, rumble=rumble)
-        self._description.name = name and name.encode()
+        self._description.name, self._description.hats = name and name.encode(), hats
         self._index = self._sdl.SDL_JoystickAttachVirtualEx(ctypes.byref(self._description))
         self._joystick = c_void_p(self._sdl.SDL_JoystickOpen(self._index))
         _KEPT.append(self)
 
-    def set(self, axes=None, buttons=None):
+    def set(self, axes=None, buttons=None, hat=None):
+        if hat is not None:
+            self._sdl.SDL_JoystickSetVirtualHat(self._joystick, 0, hat)
         for axis, value in (axes or {}).items():
             self._sdl.SDL_JoystickSetVirtualAxis(self._joystick, int(axis), round(value * 32767))
         for button, down in (buttons or {}).items():

@@ -1,5 +1,6 @@
 """The cockpit's colours, type and shapes. Sizes are those of a 1280x720 window, and are drawn sharp at any other."""
 
+import re
 from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
@@ -18,6 +19,7 @@ BACKGROUND, PANEL, LINE = (11, 15, 21), (23, 29, 39), (66, 77, 93)
 TEXT, QUIET = (238, 242, 247), (158, 170, 186)
 PILOT, ASSISTANT, CAUTION, DANGER = (110, 190, 255), (90, 230, 150), (255, 202, 84), (255, 112, 102)
 _FAR = 1e4  # pixels; a wild pose must not keep SDL drawing
+_KEY_MARGIN = 0.35  # of the type's size
 _FONTS = Path(matplotlib.get_data_path()) / "fonts" / "ttf"
 _HEIGHTS_M, _SHADES = (0.0, 0.03, 0.08, 0.6), np.array([(44, 54, 68), (44, 54, 68), (128, 146, 168), (245, 235, 205)])
 _PALETTE = np.stack([np.interp(np.arange(256) / 255, _HEIGHTS_M, shade) for shade in _SHADES.T], 1).astype(np.uint8)
@@ -81,6 +83,22 @@ class Canvas:
         place = self.text(text, size, color, bold=True, **anchor)
         self.box(place.inflate(14, 4), BACKGROUND, radius=6)
         return self.text(text, size, color, bold=True, **anchor)
+
+    def keyed_text(self, text: str, size: int, color: Color, midleft: Point, fit: float = 0) -> None:
+        """One line, with whatever is in square brackets drawn as a key."""
+        parts = re.split(r"\[(.+?)]", text)  # words and keys by turns
+        width = sum(
+            _font(size, n % 2 == 1).size(part)[0] + 2 * _KEY_MARGIN * size * (n % 2) for n, part in enumerate(parts)
+        )
+        size = int(size * min(1, fit / width)) if fit else size
+        left, middle, margin = midleft[0], midleft[1], _KEY_MARGIN * size
+        for n, part in enumerate(parts):
+            if n % 2:
+                key = self.text(part, size, bold=True, midleft=(left + margin, middle)).inflate(2 * margin, 4)
+                self.box(key, QUIET, 1, radius=5)
+                left = key.right
+            elif part:
+                left = self.text(part, size, color, midleft=(left, middle)).right
 
     def box(self, box: Any, color: Color, stroke: float = 0, radius: float = 0) -> None:
         pygame.draw.rect(self._surface, color, self._rect(box), self._stroke(stroke), round(radius * self._scale))

@@ -10,8 +10,8 @@ import pygame
 
 from alight.service import log_to_stderr, stop_on_signal
 from basestation.assistant.warm_up import warm_up
-from basestation.cockpit import screen, status
-from basestation.cockpit.keyboard import HELP, Keyboard
+from basestation.cockpit import controls, screen, status
+from basestation.cockpit.keyboard import Keyboard
 from basestation.cockpit.scene import Scene
 from basestation.cockpit.sounds import Sounds
 from basestation.cockpit.window import Window
@@ -23,33 +23,37 @@ log = logging.getLogger(__name__)
 _CONFIRM_S = 3.0
 
 
-def run(config_path: Path, enrolment: Enrolment | None, practice: bool, headless: bool) -> None:
+def run(config_path: Path, enrolment: Enrolment | None, practice: bool, headless: bool, say_choice: bool) -> None:
     config = BaseStationConfig.load(config_path)
     log_to_stderr("cockpit")
     stop = stop_on_signal()
     with Seat(config.keys, config.cockpit, enrolment) as seat:
         if headless:
-            _listen(seat, stop)
+            _listen(seat, Sounds(say_choice), stop)
         else:
-            _show(seat, config, practice, stop)
+            _show(seat, config, practice, say_choice, stop)
 
 
-def _listen(seat: Seat, stop: threading.Event) -> None:
-    sounds = Sounds()
+def _listen(seat: Seat, sounds: Sounds, stop: threading.Event) -> None:
     log.info(sounds.problem or "sound only, until Ctrl-C")
     while not stop.is_set():
         if display := seat.receive(wait_s=0.05) or seat.display:
             sounds.update(display, seat.connected)
 
 
-def _show(seat: Seat, config: BaseStationConfig, practice: bool, stop: threading.Event) -> None:
-    window, sounds, keyboard = Window("Alight"), Sounds(), Keyboard()
+def _show(seat: Seat, config: BaseStationConfig, practice: bool, say_choice: bool, stop: threading.Event) -> None:
+    window, sounds, keyboard = Window("Alight"), Sounds(say_choice), Keyboard(config.sticks.top_speed_mps)
     warm_up()
     scene, void_until, digest = None, -math.inf, config.digest
+    helping = False
     for elapsed_s, events in window.frames(stop):
         tapped, focused = {event.key for event in events if event.type == pygame.KEYDOWN}, pygame.key.get_focused()
         seat.sticks.send(keyboard.read(pygame.key.get_pressed(), tapped, elapsed_s, focused))
         practice ^= pygame.K_TAB in tapped
+        helping = (helping ^ bool(tapped & {pygame.K_h, pygame.K_F1})) and pygame.K_ESCAPE not in tapped
+        sounds.announcer.says_choice ^= pygame.K_n in tapped
+        if scene and pygame.K_RETURN in tapped:
+            scene.coach.skip(scene.display)
         if pygame.K_v in tapped and time.monotonic() < void_until:
             seat.void_last_landing()
             void_until = -math.inf
@@ -61,27 +65,40 @@ def _show(seat: Seat, config: BaseStationConfig, practice: bool, stop: threading
         if scene:
             sounds.update(scene.display, seat.connected)
         notes = ["Press V again to void the last landing" * (time.monotonic() < void_until), sounds.problem]
+        if not sounds.announcer.says_choice:
+            notes.append("The choice is not spoken. N turns that on.")
         if scene and scene.display.config_digest != digest:
             notes.append(
                 "The base station has other settings than this file, so the fence shown may be wrong. Restart both."
             )
-        draw(window.surface, scene if seat.connected else None, practice, notes, heard_before=bool(scene))
+        draw(window.surface, scene if seat.connected else None, practice, notes, bool(scene), helping)
 
 
 def draw(
-    surface: pygame.Surface, scene: Scene | None, practice: bool, notes: list[str], heard_before: bool = True
+    surface: pygame.Surface,
+    scene: Scene | None,
+    practice: bool,
+    notes: list[str],
+    heard_before: bool = True,
+    helping: bool = False,
 ) -> None:
-    canvas = screen.clear(surface)
+    """Help takes the place of the views. It never hides who is in control, or an alert."""
+    canvas, corner = screen.clear(surface), screen.CORNER
     if not scene:
         screen.draw_silence(canvas, heard_before)
         return
+    if helping:
+        screen.draw(canvas, scene, [], notes)
+        controls.draw_help(canvas.panel(screen.WHOLE, "HELP"))
+    elif practice:
+        screen.draw_practice(canvas, scene, notes)
+        corner = screen.PRACTICE_CORNER
+    else:
+        lesson = "Press Tab to go on with the lesson" if scene.display.standing.briefing.lesson else ""
+        screen.draw(canvas, scene, screen.instruments_for(scene), [*notes, lesson])
     standing = scene.display.standing
-    free = practice and scene.display.output.ready and not standing.briefing.mode
-    hint = "Fly by the big picture alone. Then choose MANUAL with the mode button, and try again." * free
-    screen.draw(canvas, scene, screen.layout_for(scene, practice), [*notes, hint])
-    pilot = f": {standing.briefing.pilot.upper()}" * bool(standing.briefing.pilot)
-    progress = f"  ({standing.briefing.done} OF {standing.briefing.total} FLOWN)" * (
-        standing.briefing.total > 0 and not practice
-    )
-    status.draw_trend(canvas.panel(screen.CORNER, f"HELP PER LANDING{pilot}{progress}"), standing.history)
-    status.draw_keys(canvas.part(screen.FOOTER), HELP)
+    title = f"HELP PER LANDING: {standing.briefing.pilot.upper()}".removesuffix(": ")
+    if standing.briefing.total and not practice:
+        title += f"  ({standing.briefing.done} OF {standing.briefing.total} FLOWN)"
+    status.draw_trend(canvas.panel(corner, title), standing.history)
+    controls.draw_footer(canvas.part(screen.FOOTER), controls.in_use(scene.display))

@@ -40,8 +40,8 @@ def draw_map(canvas: Canvas, scene: Scene) -> None:
             canvas.label(platform.name[:12], 16, c.CAUTION, midbottom=pixels(platform.top) - (0, 0.3 * scale + 6))
     if scene.trail:
         canvas.line(pixels(scene.trail), c.PILOT)
-    if scene.chosen:
-        canvas.circle(pixels(scene.chosen), 0.42 * scale, c.ASSISTANT, 2)
+    if scene.marked:
+        canvas.circle(pixels(scene.marked), 0.42 * scale, c.ASSISTANT, 2)
     if pose:
         canvas.circle(pixels(pose.position), scene.config.rig.propeller_reach_m * scale, c.TEXT, 2)
         canvas.circle(pixels(pose.position), 3, c.TEXT)
@@ -76,8 +76,8 @@ def draw_side(canvas: Canvas, scene: Scene) -> None:
     reach, stance = (np.array([size * scale, 0]) for size in (rig.propeller_reach_m, rig.foot_offset_m))
     canvas.line([top - reach, top + reach], c.TEXT, 3)
     canvas.line([feet - stance, top, feet + stance], c.TEXT, 3)
-    if scene.chosen:
-        canvas.pointer(pixel(scene.chosen), 16, c.ASSISTANT)
+    if scene.marked:
+        canvas.pointer(pixel(scene.marked), 16, c.ASSISTANT)
     canvas.label(f"{max(pose.position[2] - profile[middle], 0):.2f} m", 26, c.TEXT, topright=(canvas.width - 6, 2))
     canvas.text("◀ nearer", 16, c.QUIET, bottomleft=(0, canvas.height))
     canvas.text("farther ▶", 16, c.QUIET, bottomright=(canvas.width, canvas.height))

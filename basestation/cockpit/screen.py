@@ -7,6 +7,7 @@ import pygame
 from basestation.cockpit import canvas as c
 from basestation.cockpit import status, words
 from basestation.cockpit.canvas import Box, Canvas
+from basestation.cockpit.coach import Prompt
 from basestation.cockpit.downward import draw_downward
 from basestation.cockpit.instruments import draw_map, draw_side, draw_sticks
 from basestation.cockpit.pilot_view import draw_pilot_view
@@ -22,22 +23,18 @@ DOWNWARD: Panel = "BELOW THE DRONE (STRIPED IS SAFE)", draw_downward
 MAP: Panel = "MAP", draw_map
 SIDE: Panel = "FROM THE SIDE", draw_side
 STICKS: Panel = "STICK AND CORRECTION", draw_sticks
-_EYES: Panel = "FROM WHERE YOU STAND", draw_pilot_view
-_WHOLE: Box = (12, 98, 1256, 472)
+WHOLE: Box = (12, 98, 1256, 472)
+PRACTICE_CORNER: Box = (920, 578, 348, 104)
 
-INSTRUMENTS: Layout = (
+_INSTRUMENTS: Layout = (
     (DOWNWARD, (12, 98, 500, 472)),
     (MAP, (520, 98, 420, 472)),
     (SIDE, (948, 98, 320, 290)),
     (STICKS, (948, 396, 320, 174)),
 )
-_PRACTICE: Layout = (
-    (_EYES, (12, 98, 630, 472)),
-    (("BELOW (STRIPED IS SAFE)", draw_downward), (650, 98, 305, 290)),
-    (MAP, (963, 98, 305, 290)),
-    (SIDE, (650, 396, 305, 174)),
-    (STICKS, (963, 396, 305, 174)),
-)
+_HEADER: Box = (12, 6, 1256, 88)
+_MESSAGES: Box = (12, 578, 804, 104)
+_PROMPT_HEIGHT = 98
 
 
 def clear(surface: pygame.Surface) -> Canvas:
@@ -57,19 +54,47 @@ def _area(surface: pygame.Surface) -> pygame.Rect:
     return pygame.Rect((0, 0), SIZE).fit(surface.get_rect())
 
 
-def layout_for(scene: Scene, practice: bool) -> Layout:
-    if scene.display.standing.briefing.aids:
-        return _PRACTICE if practice else INSTRUMENTS
-    return [(_EYES if practice else ("THIS COURSE IS FLOWN BY EYE", _draw_task), _WHOLE)]
+def instruments_for(scene: Scene) -> Layout:
+    return _INSTRUMENTS if scene.display.aids else [(("THIS LANDING IS FLOWN BY EYE", _draw_task), WHOLE)]
 
 
 def draw(canvas: Canvas, scene: Scene, layout: Layout, notes: list[str]) -> None:
     """All but the corner and the footer."""
-    status.draw_header(canvas.part((12, 6, 1256, 88)), scene.display)
+    status.draw_header(canvas.part(_HEADER), scene.display)
     for (title, instrument), box in layout:
         instrument(canvas.panel(box, title), scene)
-    canvas.box(messages := (12, 578, 804, 104), c.PANEL, radius=8)
-    status.draw_messages(canvas.part(messages), scene.display, notes)
+    _draw_messages(canvas, _MESSAGES, scene, notes)
+
+
+def draw_practice(canvas: Canvas, scene: Scene, notes: list[str]) -> None:
+    """The same, with most of the room given to the pilot's own view."""
+    status.draw_header(canvas.part(_HEADER), scene.display)
+    top = 98
+    if prompt := scene.coach.prompt(scene.display):
+        _draw_prompt(canvas.part((12, top, 900, _PROMPT_HEIGHT)), prompt)
+        top += _PROMPT_HEIGHT + 6
+    draw_pilot_view(canvas.part((12, top, 900, 682 - top)), scene)
+    title, instrument = DOWNWARD if scene.display.aids else ("BY EYE", _draw_hidden)
+    instrument(canvas.panel((920, 98, 348, 276), title), scene)
+    _draw_messages(canvas, (920, 382, 348, 188), scene, notes)
+
+
+def _draw_prompt(canvas: Canvas, prompt: Prompt) -> None:
+    canvas.box((0, 0, canvas.width, canvas.height), c.PANEL, radius=8)
+    canvas.box((0, 0, canvas.width, canvas.height), c.PILOT, 2, radius=8)
+    canvas.text(prompt.title, 15, c.PILOT, bold=True, topleft=(14, 6))
+    canvas.keyed_text(prompt.action, 26, c.TEXT, (14, 45), fit=canvas.width - 28)
+    canvas.keyed_text(prompt.detail, 17, c.QUIET, (14, 80), fit=canvas.width - 28)
+
+
+def _draw_messages(canvas: Canvas, box: Box, scene: Scene, notes: list[str]) -> None:
+    canvas.box(box, c.PANEL, radius=8)
+    status.draw_messages(canvas.part(box), scene.display, notes)
+
+
+def _draw_hidden(canvas: Canvas, scene: Scene) -> None:
+    text = "The cameras' view is hidden for this landing."
+    canvas.text(text, 20, c.QUIET, wrap=canvas.width - 60, center=canvas.centre)
 
 
 def draw_silence(canvas: Canvas, heard_before: bool) -> None:

@@ -11,6 +11,7 @@ import numpy as np
 import pygame
 
 from basestation.cockpit import words
+from basestation.cockpit.announcer import Announcer
 from basestation.cues import Cue, Cues
 from basestation.display import Display
 
@@ -36,7 +37,10 @@ def _synthesise(phrase: str) -> bytes:
 
 
 class Sounds:
-    def __init__(self) -> None:
+    """Plays the cues and speaks, without ever making the window wait."""
+
+    def __init__(self, says_choice: bool = True) -> None:
+        self.announcer = Announcer(says_choice)
         self.problem = "" if shutil.which(_VOICE) else f"No speech: install {_VOICE}"
         self._voice = None if self.problem else ThreadPoolExecutor(1)
         self._cues, self._tones = Cues(), dict[Cue, pygame.mixer.Sound]()
@@ -52,18 +56,20 @@ class Sounds:
     def update(self, display: Display, connected: bool) -> None:
         if not self._tones:
             return
-        cues = self._cues.update(display.output, display.standing.briefing.aids)
-        phrases = (
-            words.spoken(display.output, display.standing)
-            if connected
-            else [words.SILENT_STATION] * display.output.armed
-        )
+        cues = self._cues.update(display.output, display.aids)
+        phrases = self._phrases(display) if connected else [words.SILENT_STATION] * display.output.armed
         if words.SILENT_STATION in phrases and phrases != self._true:
             cues = [Cue.ALARM]
         if cues:
             pygame.mixer.Channel(0).play(self._tones[cues[0]])
         self._speak(phrases, urgent=Cue.ALARM in cues)
         self._true = phrases
+
+    def _phrases(self, display: Display) -> list[str]:
+        if self.announcer.update(display):  # however lately it was said, or the last choice heard might be a stale one
+            self._said_at.pop(self.announcer.phrase, None)
+            self._true = [phrase for phrase in self._true if phrase != self.announcer.phrase]
+        return words.spoken(display) + ([self.announcer.phrase] if self.announcer.phrase else [])
 
     def _speak(self, phrases: list[str], urgent: bool) -> None:
         """Each phrase once as it comes true, in turn; one that is no longer true by its turn is dropped."""

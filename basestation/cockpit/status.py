@@ -18,11 +18,11 @@ _TREND_LANDINGS, _LEANING_M = 3, 0.1
 
 def draw_header(canvas: Canvas, display: Display) -> None:
     output, briefing = display.output, display.standing.briefing
-    who = words.who(output)
+    who = words.who(display)
     color = c.CAUTION if output.phase in words.TAKEOVERS else c.ASSISTANT if who.startswith("Assistant") else c.TEXT
     canvas.box((0, 4, 7, 80), color, radius=3)
     canvas.text(who.upper(), 40, color, bold=True, fit=640, midleft=(18, 26))
-    canvas.text(words.why(output, briefing.aids), 27, fit=770, midleft=(18, 68))
+    canvas.text(words.why(display), 27, fit=770, midleft=(18, 68))
     for n, (name, value, well) in enumerate(_gauges(output)):
         left = canvas.width - (4 - n) * (_GAUGE_WIDTH + 6) + 6
         canvas.box((left, 2, _GAUGE_WIDTH, 50), c.PANEL if well else c.CAUTION, radius=8)
@@ -32,7 +32,11 @@ def draw_header(canvas: Canvas, display: Display) -> None:
     mode = f"{output.mode.upper()}{' (locked)' * bool(briefing.mode)}"
     ink = c.PILOT if output.mode is Mode.MANUAL else c.ASSISTANT
     edge = canvas.text(mode, 20, ink, bold=True, midright=(canvas.width, 70)).left - 16
-    canvas.text(words.task(display.standing), 20, c.CAUTION, bold=True, fit=edge - 800, midright=(edge, 70))
+    if output.refused:
+        canvas.box((800, 56, edge - 800, 30), c.CAUTION, radius=8)
+        canvas.text("PLATFORMS REFUSED", 19, c.BACKGROUND, bold=True, fit=edge - 812, center=((800 + edge) / 2, 71))
+    else:
+        canvas.text(words.task(display.standing), 20, c.CAUTION, bold=True, fit=edge - 800, midright=(edge, 70))
 
 
 def _gauges(output: Output) -> list[tuple[str, str, bool]]:
@@ -90,23 +94,10 @@ def draw_trend(canvas: Canvas, history: list[Entry]) -> None:
         height = max(2, base * score.assistance_m / most)
         canvas.box((n * step + 2, base - height, step - 4, height), c.PILOT if score.mode == "manual" else c.ASSISTANT)
         mark, ink = ("✓", c.TEXT) if score.result == "safe" else ("✗", c.DANGER) if score.result else ("", c.TEXT)
-        canvas.text(mark, 15, ink, bold=True, midtop=((n + 0.5) * step, base))
+        canvas.text(mark, min(15, round(step) + 2), ink, bold=True, midtop=((n + 0.5) * step, base))
     canvas.text(f"{100 * kept[-1].assistance_m:.0f} cm", 26, bold=True, topright=(canvas.width, 0))
     helped = [score.assistance_m for score in kept if score.mode in (Mode.ASSIST, Mode.HORIZONTAL)]
     if len(helped) >= 2 * _TREND_LANDINGS:
         change = np.mean(helped[-_TREND_LANDINGS:]) - np.mean(helped[:-_TREND_LANDINGS])
         trend = "▲ leaning more" if change > _LEANING_M else "▼ leaning less" if change < -_LEANING_M else "steady"
         canvas.text(trend, 16, c.CAUTION if change > _LEANING_M else c.TEXT, topright=(canvas.width, 36))
-
-
-def draw_keys(canvas: Canvas, keys: tuple[tuple[str, str, str], ...]) -> None:
-    """Each is a gamepad's button (round), a key (square) and what they do."""
-    left, middle = 4.0, canvas.centre[1]
-    for button, key, meaning in keys:
-        if button:
-            canvas.circle((left + 11, middle), 11, c.QUIET)
-            canvas.text(button, 15, c.BACKGROUND, bold=True, center=(left + 11, middle))
-            left += 27
-        cap = canvas.text(key, 15, bold=True, midleft=(left + 6, middle)).inflate(12, 6)
-        canvas.box(cap, c.QUIET, 1, radius=4)
-        left = canvas.text(meaning, 17, c.QUIET, midleft=(cap.right + 6, middle)).right + 18

@@ -2,8 +2,10 @@
 
 from alight.link.messages import LAND
 from basestation.assistant.decision import ANSWER, HOLDING, STEERING, Mode, Reason
+from basestation.cockpit.spot import find_spot
 from basestation.course.messages import Entry, Standing
 from basestation.course.scoring import TAKEOVER
+from basestation.display import Display
 from basestation.messages import Output, Phase
 from basestation.supervisor.faults import Fault, faults_in
 from basestation.supervisor.notices import Notice
@@ -33,13 +35,25 @@ _SPOKEN_REASONS = {
     Reason.ASKING: f"Cannot see the ground. To land, {ANSWER}",
     Reason.UNSEEN: "Landing slowly",
 }
-_SAID_WITHOUT_AIDS = (
+_SAID_WITHOUT_AIDS = (  # for safety, or because the pilot must act on them
     Reason.BRAKING,
     Reason.TOO_CLOSE,
     Reason.OBSTRUCTED,
     Reason.DISTURBED,
     Reason.ASKING,
-)  # for safety
+    Reason.BLOCKED,
+    Reason.UNSEEN_WAY,
+)
+_NAMING_THE_SPOT: dict[str, str] = {
+    Reason.PILOT: "push down to land on {}",
+    Reason.STEERING: "steering to {}",
+    Reason.LANDING: "landing on {}",
+}
+_ANSWERS = {
+    "no_platform": "No platform in reach that way",
+    "refused": "Platforms refused",
+    "allowed": "Platforms allowed",
+}
 _SPOKEN_ALERTS = {
     Fault.LANDING_ALONE: "Landing without tracking. Safety pilot, watch it",
     Fault.LINK_LOST: "Link lost. Safety pilot, be ready",
@@ -65,13 +79,24 @@ _SPOKEN_ALERTS = {
 SILENT_STATION = "Base station lost. Safety pilot, be ready"
 
 
-def who(output: Output) -> str:
-    reason = output.reason if output.phase is Phase.FLYING else ""
+def sentence_case(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def _told_reason(display: Display) -> str:
+    """What the assistant is doing tells where the drone is, so by eye only what safety needs is told."""
+    reason = display.output.reason
+    return reason if display.aids or reason in _SAID_WITHOUT_AIDS else ""
+
+
+def who(display: Display) -> str:
+    output = display.output
+    reason = _told_reason(display) if output.phase is Phase.FLYING else ""
     if reason in STEERING:
         return "Assistant is steering"
     if reason == Reason.BRAKING:
         return "Assistant is braking"
-    if reason in HOLDING and output.mode is Mode.ASSIST:
+    if output.reason in HOLDING and output.phase is Phase.FLYING and output.mode is Mode.ASSIST:
         return "Assistant is holding"
     if Fault.LANDING_ALONE in faults_in(output):
         return TAKEOVERS[Phase.LAND]
@@ -80,12 +105,22 @@ def who(output: Output) -> str:
     return TAKEOVERS.get(output.phase, output.phase)
 
 
-def why(output: Output, aids: bool) -> str:
-    reason = output.reason if aids or output.mode is not Mode.MANUAL else ""
+def why(display: Display) -> str:
+    output, reason = display.output, _told_reason(display)
     if output.mode is Mode.HORIZONTAL and output.phase is Phase.FLYING:  # the throttle is the pilot's, so nothing holds
         reason = reason.replace("holding", "let go")
+    if output.press and output.press.result == "no_platform" and reason not in HOLDING:
+        reason = answer(display) or reason
+    elif (spot := find_spot(display)) and (output.phase is Phase.FLYING or reason in STEERING):
+        reason = _NAMING_THE_SPOT.get(reason, reason).format(spot.words + ", as you chose" * spot.named)
     reason = _for_the_controls(reason, output)
-    return f"{reason[:1].upper()}{reason[1:]}. " * bool(reason) + output.prompt
+    return f"{sentence_case(reason)}. " * bool(reason) + output.prompt
+
+
+def answer(display: Display) -> str:
+    """To the latest press, unless that named a platform."""
+    result = display.output.press.result if display.output.press else ""
+    return "" if result == "no_platform" and not display.aids else _ANSWERS.get(result, "")
 
 
 def _for_the_controls(phrase: str, output: Output) -> str:
@@ -117,19 +152,17 @@ def assistance(entry: Entry) -> str:
     return f"The assistant {deeds}." if deeds else "That was all you."
 
 
-def spoken(output: Output, standing: Standing) -> list[str]:
+def spoken(display: Display) -> list[str]:
     """All that is worth saying now, the most urgent first. Each is said when it begins."""
+    output, standing = display.output, display.standing
     names = [alert.name for alert in output.alerts if not alert.past]
     news = [f"{output.mode.capitalize()} mode"] * (Notice.MODE.name in names)
     if not output.armed:
         counting = output.phase is Phase.COUNTDOWN
         return ["Stand clear"] if counting else news + [task(standing)] * bool(output.ready and task(standing))
     phrases = [phrase for name in names for fault, phrase in _SPOKEN_ALERTS.items() if fault.name == name]
-    phrases += [who(output)] * (output.phase in TAKEOVERS) + news
+    phrases += [who(display)] * (output.phase in TAKEOVERS) + news
     phrases += [f"{output.controls.split(' ')[0].capitalize()} has control"] * (Notice.HANDED_OVER.name in names)
-    if standing.briefing.aids:
-        phrases += [phrase for reason, phrase in _SPOKEN_REASONS.items() if reason == output.reason]
-    elif output.reason in _SAID_WITHOUT_AIDS:
-        phrases.append(_SPOKEN_REASONS[Reason(output.reason)])
+    phrases += [phrase for reason, phrase in _SPOKEN_REASONS.items() if reason == _told_reason(display)]
     said = [_for_the_controls(phrase, output) for phrase in phrases]
     return said + ["Your control"] * (output.phase is Phase.FLYING)

@@ -4,6 +4,7 @@ import uuid
 
 from alight.rig import Rig
 from basestation.course.messages import Briefing, Enrolment, Entry, Order, Standing
+from basestation.course.plan import Topic
 from basestation.course.scoring import Track
 from basestation.messages import Output, Phase
 
@@ -61,7 +62,9 @@ class Instructor:
                 "number": left[0],
                 "target": next(platform for platform in course.platforms if platform.name == task.target),
                 "mode": task.mode,
-                "aids": course.aids,
+                "aids": course.aids and task.lesson is not Topic.BY_EYE,
+                "manual_by_eye": course.manual_by_eye,
+                "lesson": task.lesson,
                 "replaces": [entry.id for entry in flown if entry.number == left[0]],
             }
         details |= {"done": len(tasks) - len(left), "total": len(tasks)}

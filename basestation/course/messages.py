@@ -10,7 +10,7 @@ from alight.errors import AlightError
 from alight.geometry import Vector
 from alight.link.messages import Message
 from basestation.assistant.decision import Mode
-from basestation.course.plan import Course, Name, Platform
+from basestation.course.plan import Course, Name, Platform, Topic
 
 
 class Enrolment(Message):
@@ -56,6 +56,11 @@ class Briefing(Message):
     platforms: list[Platform] = Field(default_factory=list)
     aids: bool = True
     replaces: list[str] = Field(default_factory=list)  # the voided flights at this landing
+    manual_by_eye: bool = False
+    lesson: Topic | None = None
+
+    def gives_aids(self, mode: Mode) -> bool:
+        return self.aids and not (self.manual_by_eye and mode is Mode.MANUAL)
 
 
 Result = Literal["safe", "missed", "on an edge", "too fast"]

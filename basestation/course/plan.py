@@ -2,6 +2,7 @@
 
 import math
 import unicodedata
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Self
 
@@ -51,16 +52,33 @@ class Platform(Settings):
         return [(x + point.real, y + point.imag) for point in turned]
 
 
+class Topic(StrEnum):
+    """What the cockpit teaches during a landing of the lesson."""
+
+    BY_EYE = "by_eye"
+    ASSISTED = "assisted"
+    CHOOSING = "choosing"
+
+
 class Task(Settings):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     target: Name
     mode: Mode | None = None  # locked for this landing; None leaves it to the pilot
+    lesson: Topic | None = None
+
+    @model_validator(mode="after")
+    def _mode_suits_the_lesson(self) -> Self:
+        wanted = Mode.MANUAL if self.lesson is Topic.BY_EYE else Mode.ASSIST
+        if self.lesson and self.mode is not wanted:
+            raise ValueError(f'the lesson "{self.lesson}" needs mode = "{wanted}"')
+        return self
 
 
 class Course(Settings):
     name: Name  # with the pilot's, it is what progress is kept under
     aids: bool = True  # whether the cockpit shows and sounds anything that helps to judge depth
+    manual_by_eye: bool = False  # no aids in manual mode
     platforms: list[Platform] = Field(min_length=1, max_length=100)
     landings: list[Task] = Field(min_length=1, max_length=1000)
 

@@ -1,12 +1,14 @@
 """How sticks feel, and where the controls are on devices that SDL does not know as gamepads."""
 
-from typing import Self
+from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
 from alight.config import Settings
 from alight.geometry import ramp
 from alight.rig import MAX_SPEED_MPS
+
+HatSide = Literal["up", "down", "left", "right"]
 
 
 class Axis(Settings):
@@ -29,17 +31,21 @@ class Axis(Settings):
 
 
 class Switch(Settings):
-    """A button or, since a transmitter's switches are axes, an axis with its readings when on and off."""
+    """A button, one side of a hat or, as a transmitter's switches are, an axis with its readings when on and off."""
 
     button: int | None = Field(None, ge=0, le=255)
     axis: int | None = Field(None, ge=0, le=63)
+    hat: int | None = Field(None, ge=0, le=15)
+    side: HatSide | None = None
     on: float = 1.0
     off: float = 0.0
 
     @model_validator(mode="after")
     def _is_one_control(self) -> Self:
-        if (self.button is None) == (self.axis is None) or self.on == self.off:
-            raise ValueError("give either button or axis, and different readings for on and off")
+        if sum(control is not None for control in (self.button, self.axis, self.hat)) != 1 or self.on == self.off:
+            raise ValueError("give one of button, axis and hat, and different readings for on and off")
+        if (self.hat is None) != (self.side is None):
+            raise ValueError("give hat and side together")
         return self
 
 
@@ -53,6 +59,11 @@ class DeviceMap(Settings):
     hold: Switch
     land: Switch
     mode: Switch | None = None
+    choose_away: Switch | None = None
+    choose_toward: Switch | None = None
+    choose_left: Switch | None = None
+    choose_right: Switch | None = None
+    refuse: Switch | None = None
 
 
 class SticksConfig(Settings):

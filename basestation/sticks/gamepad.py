@@ -12,15 +12,20 @@ from pygame.joystick import JoystickType
 from alight.geometry import ramp
 from basestation.cues import Cue
 from basestation.messages import BUTTONS, Pad
-from basestation.sticks.config import DeviceMap, SticksConfig, Switch
+from basestation.sticks.config import DeviceMap, HatSide, SticksConfig, Switch
 
 _AXES = (pygame.CONTROLLER_AXIS_RIGHTY, pygame.CONTROLLER_AXIS_RIGHTX, pygame.CONTROLLER_AXIS_LEFTY)
-_BUTTONS = (
-    pygame.CONTROLLER_BUTTON_A,
-    pygame.CONTROLLER_BUTTON_B,
-    pygame.CONTROLLER_BUTTON_X,
-    pygame.CONTROLLER_BUTTON_Y,
-)
+_BUTTONS = {
+    "take_off": pygame.CONTROLLER_BUTTON_A,
+    "hold": pygame.CONTROLLER_BUTTON_B,
+    "land": pygame.CONTROLLER_BUTTON_X,
+    "mode": pygame.CONTROLLER_BUTTON_Y,
+    "choose_away": pygame.CONTROLLER_BUTTON_DPAD_UP,
+    "choose_toward": pygame.CONTROLLER_BUTTON_DPAD_DOWN,
+    "choose_left": pygame.CONTROLLER_BUTTON_DPAD_LEFT,
+    "choose_right": pygame.CONTROLLER_BUTTON_DPAD_RIGHT,
+    "refuse": pygame.CONTROLLER_BUTTON_RIGHTSHOULDER,
+}
 # Linux names each part of a keyboard or mouse with one of these, and lists many of them as joysticks.
 _NOT_STICKS = (" Keyboard", " Keypad", " Mouse", " System Control", " Consumer Control")
 
@@ -39,6 +44,12 @@ def start_sdl() -> None:
 def plugged_in() -> list[JoystickType]:
     """The devices that have sticks to fly with. Also brings every reading up to date."""
     return list(_by_index().values())
+
+
+def hat_sides(device: JoystickType, hat: int) -> dict[HatSide, bool]:
+    """Which sides of a hat are pressed."""
+    right, up = device.get_hat(hat)
+    return {"up": up > 0, "down": up < 0, "left": right < 0, "right": right > 0}
 
 
 def _by_index() -> dict[int, JoystickType]:
@@ -81,7 +92,9 @@ class Gamepads:
             with contextlib.suppress(pygame.error):  # unplugged in between, or it lacks a control that its map names
                 if controls := self._controls(index, source, device):
                     x, y, z = map(self._speed, controls[0])
-                    pads.append(Pad(source=source, stick=(x, y, z), **dict(zip(BUTTONS, controls[1], strict=True))))
+                    pads.append(
+                        Pad(source=source, stick=(x, y, z), mapped=device.get_guid() in self._maps, **controls[1])
+                    )
         self.unmapped = "" if pads else next((device.get_name() for device in self._devices.values()), "")
         return pads
 
@@ -95,7 +108,7 @@ class Gamepads:
             for device in self._devices.values():
                 device.rumble(heavy, light, round(seconds * 1000))
 
-    def _controls(self, index: int, source: str, device: JoystickType) -> tuple[list[float], list[bool]] | None:
+    def _controls(self, index: int, source: str, device: JoystickType) -> tuple[list[float], dict[str, bool]] | None:
         """A map outranks SDL's own, which can mistake a transmitter for a gamepad."""
         if mapped := self._maps.get(device.get_guid()):
             return _read_mapped(device, mapped)
@@ -103,20 +116,24 @@ class Gamepads:
             self._controllers[source] = controller.Controller(index)
         if not (standard := self._controllers.get(source)):
             return None
+        buttons = {name: bool(standard.get_button(button)) for name, button in _BUTTONS.items()}
         # SDL counts down and right as positive; the arena counts forward, left and up.
-        return [-standard.get_axis(axis) / 32767 for axis in _AXES], [bool(standard.get_button(b)) for b in _BUTTONS]
+        return [-standard.get_axis(axis) / 32767 for axis in _AXES], buttons
 
     def _speed(self, travel: float) -> float:
         live, expo = ramp(abs(travel), self._config.dead_zone, 1.0), self._config.expo
         return math.copysign(min(1.0, (1 - expo) * live + expo * live**3) * self._config.top_speed_mps, travel) + 0.0
 
 
-def _read_mapped(device: JoystickType, controls: DeviceMap) -> tuple[list[float], list[bool]]:
+def _read_mapped(device: JoystickType, controls: DeviceMap) -> tuple[list[float], dict[str, bool]]:
     def pressed(switch: Switch | None) -> bool:
         if switch is None:
             return False
+        if switch.hat is not None and switch.side:
+            return hat_sides(device, switch.hat)[switch.side]
         reading = device.get_button(switch.button or 0) if switch.axis is None else device.get_axis(switch.axis)
         return ramp(reading, switch.off, switch.on) > 0.75  # so that a three-way switch's middle is off
 
     axes = controls.away, controls.left, controls.up
-    return [a.deflection(device.get_axis(a.axis)) for a in axes], [pressed(getattr(controls, b)) for b in BUTTONS]
+    buttons = {name: pressed(getattr(controls, name)) for name in BUTTONS}
+    return [axis.deflection(device.get_axis(axis.axis)) for axis in axes], buttons

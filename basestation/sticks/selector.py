@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from alight.geometry import Vector
 from basestation.assistant.decision import Mode
-from basestation.messages import BUTTONS, LAUNCHING, Pad, Phase
+from basestation.messages import BUTTONS, FLIGHT_BUTTONS, LAUNCHING, Pad, Phase
 from basestation.supervisor.situation import CENTRED_MPS
 
 SILENT_S = 0.25
@@ -15,7 +15,9 @@ _WAKING_S = 0.2  # a device that has just been plugged in may report its switche
 
 
 class Selector:
-    """Hold and land work from every device, and take control. Other buttons take it only from a device that is gone."""
+    """Hold and land work from every device, and take control. Take-off and mode take it only on the ground, or from
+    a device that is gone. The buttons that choose a platform never do.
+    """
 
     def __init__(self, mode: Mode) -> None:
         self.mode = mode
@@ -64,7 +66,7 @@ class Selector:
         vacant = self._source not in live
         if vacant and phase is Phase.GROUND:
             self._source = next(iter(live), self._source)
-        claims = set(BUTTONS) if vacant or phase is Phase.GROUND else {"hold", "land"}
+        claims = set(FLIGHT_BUTTONS) if vacant or phase is Phase.GROUND else {"hold", "land"}
         others = (source for source in live if source != self._source and pressed[source] & claims)
         if claimant := next(others, None):
             self._source, (came, stuck) = claimant, self._arrivals[claimant]

@@ -1,5 +1,6 @@
 """Commands that fly, for real or in simulation."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -29,6 +30,7 @@ def demo(
     seed: Seed = 0,
     headless: Annotated[bool, typer.Option("--headless", help="Open no window.")] = False,
     record: Annotated[Path, typer.Option(help="The folder for recordings.")] = Path("recordings"),
+    lesson: Annotated[bool, typer.Option(help="Begin your practice with the two-minute lesson.")] = True,
     course: CourseFile = None,
     name: PilotName = None,
     first: First = None,
@@ -60,7 +62,7 @@ def demo(
     plan = DemoPlan(
         record, enrolment, human, window, landings, seed, faults, models, autopilot, swap_every, bool(physics)
     )
-    result = run_demo(plan, stop_on_signal())
+    result = run_demo(replace(plan, lesson=lesson and human and window), stop_on_signal())
     words, passed = verdict(plan, result)
     finish(result, words, as_json, passed)
 
@@ -129,9 +131,11 @@ def cockpit(
     first: First = None,
     practice: Annotated[bool, typer.Option("--practice", help="Show the arena from where the pilot stands.")] = False,
     headless: Annotated[bool, typer.Option("--headless", help="Sounds and speech only.")] = False,
+    say_choice: Annotated[bool, typer.Option(help="Say where it would land, whenever that changes.")] = True,
 ) -> None:
     """Open the pilot's window, given the base station's configuration."""
     from basestation.cockpit.cockpit import run
     from basestation.course.messages import Enrolment
 
-    run(config, Enrolment.typed(name, course, first) if name or course or first else None, practice, headless)
+    enrolment = Enrolment.typed(name, course, first) if name or course or first else None
+    run(config, enrolment, practice, headless, say_choice)

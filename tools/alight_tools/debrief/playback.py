@@ -49,7 +49,7 @@ class Playback:
             raise AlightError(f"{recording.path} was cut off before its first tick, so there is nothing to show.")
         self.start = self.time = self._chunks[0][0]
         # Whatever the pilot was allowed to see, a debrief shows everything.
-        briefing = recording.header.briefing.model_copy(update={"aids": True})
+        briefing = recording.header.briefing.model_copy(update={"aids": True, "manual_by_eye": False})
         before_this = takewhile(lambda entry: entry.id != briefing.id, logbook.read(recording.path.parent).values())
         history = [entry for entry in before_this if entry.pilot == briefing.pilot][-HISTORY:]
         self._standing = Standing(briefing=briefing, history=history)

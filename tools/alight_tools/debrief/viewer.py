@@ -16,17 +16,14 @@ from alight_tools.debrief.replay import models_that_flew
 from basestation.assistant.models import DECODERS, Models
 from basestation.assistant.views import HEIGHT_UNIT_M, ground_views
 from basestation.cockpit import canvas as c
-from basestation.cockpit import screen, status
+from basestation.cockpit import screen
 from basestation.cockpit.canvas import Canvas
 from basestation.cockpit.scene import Scene
 from basestation.cockpit.window import Window
 from basestation.recording.reader import Recording
 
 _SKIP_S = 2.0
-_KEYS = (
-    (("", "Space", "pause"), ("", ", .", "step"), ("", "← →", "2 s"), ("", "↑ ↓", "speed")),
-    (("", "P N", "event"), ("", "PgUp PgDn", "flight")),
-)
+_KEYS = ("[Space] pause  [, .] step  [← →] 2 s  [↑ ↓] speed", "[P N] event  [PgUp PgDn] flight")
 
 
 class Viewer:
@@ -73,7 +70,7 @@ class Viewer:
         clock = f"{playback.shown - playback.start:.2f} of {playback.end - playback.start:.0f} s"
         corner = canvas.panel(screen.CORNER, f"{state}   {clock}   {playback.recording.path.stem}")
         for row, keys in enumerate(_KEYS):
-            status.draw_keys(corner.part((0, 32 * row, corner.width, 30)), keys)
+            corner.keyed_text(keys, 16, c.QUIET, (4, 15 + 32 * row), fit=corner.width - 8)
         self._draw_timeline(canvas.part(screen.FOOTER))
 
     def _draw_timeline(self, canvas: Canvas) -> None:

@@ -23,9 +23,10 @@ from alight_tools.live.room import Room
 from alight_tools.live.services import Services
 from alight_tools.live.sitl import SitlOnOwnModel, SitlOnPhysics
 from alight_tools.live.world import World
+from basestation.assistant.decision import Mode
 from basestation.assistant.models import Models
 from basestation.course.messages import Enrolment
-from basestation.course.plan import Course, Task
+from basestation.course.plan import Course, Task, Topic
 from basestation.course.scoring import SAFE_DOWN_MPS
 from basestation.display import Display, Seat
 
@@ -37,6 +38,11 @@ _GIVE_UP_S = 100.0
 _MOTOR_STOP_S, _BATTERY_OUT_S = 1.0, 3.0  # after a tip-over
 _LINGER_S = 1.3  # so that the recording holds the disarming
 _SWAP_S = 4.0
+_LESSON = (
+    Task(target="9", mode=Mode.MANUAL, lesson=Topic.BY_EYE),
+    Task(target="5", mode=Mode.ASSIST, lesson=Topic.ASSISTED),
+    Task(target="5", mode=Mode.ASSIST, lesson=Topic.CHOOSING),  # it takes off there, so it is sure to have seen it
+)
 SIMULATED = Enrolment(id="demo", pilot="simulated")
 
 
@@ -57,6 +63,7 @@ class DemoPlan:
     physics: bool = False  # the SITL flies the MuJoCo quadrotor
     duration_s: float = math.inf
     faults_for_each_flight: Callable[[], Sequence[PlannedFault]] | None = None
+    lesson: bool = False  # practice begins with it
 
 
 def run_demo(plan: DemoPlan, stop: threading.Event) -> dict[str, Any]:
@@ -89,11 +96,14 @@ def verdict(plan: DemoPlan, result: dict[str, Any]) -> tuple[str, bool]:
     )
 
 
-def _practice(seed: int) -> Course:
+def practice(seed: int, lesson: bool) -> Course:
     """The paper's arena, with targets at random and the mode left to the pilot. It never resumes an earlier one."""
     arena, strides = Course.named("paper"), np.random.default_rng([seed, 3]).integers(1, 9, 1000)
     landings = [Task(target=arena.platforms[n].name) for n in (4 + np.cumsum(strides)) % 9]
-    return Course(name=f"practice {uuid.uuid4().hex[:6]}", platforms=arena.platforms, landings=landings)
+    if lesson:
+        landings = [*_LESSON, *landings[: -len(_LESSON)]]
+    name = f"practice {uuid.uuid4().hex[:6]}"
+    return Course(name=name, manual_by_eye=True, platforms=arena.platforms, landings=landings)
 
 
 class Demo:
@@ -102,7 +112,7 @@ class Demo:
     def __init__(self, plan: DemoPlan, room: Room, stack: ExitStack) -> None:
         self._plan = plan
         self._services = stack.enter_context(closing(Services(room)))
-        course = plan.enrolment.course or _practice(plan.seed)
+        course = plan.enrolment.course or practice(plan.seed, plan.lesson)
         for name in ("basestation", "companion", *["cockpit"] * plan.window):
             self._services.start(name)
         log.info("starting; the first time, compiling takes about half a minute")
