@@ -63,6 +63,7 @@ def test_a_longer_search_finds_nothing():
         "clutter/hold 0+inf:downlink 0.2+0.5:occluded 0.6+2:jumped::0.5",
         "clutter/hold 0+inf:ekf 0.8+0.5:occluded 1.2+2:jumped::0.5",
         "clutter/cruise 0+0.14:occluded 0.12+1:link",
+        "furniture/climb 1.37+7.24:jumped::0.5 4.74+0.15:occluded 4.98+0.1:hold:a",
     ],
 )
 def test_a_sequence_that_the_search_once_found_stays_mended(text):

@@ -40,7 +40,7 @@ class PoseFilter:
         self._last: Sample | None = None
         self._velocity = np.zeros(3)
         self._believed: Sample | None = None  # the latest
-        self._plausible_at = math.inf
+        self._plausible: Sample | None = None  # the latest, believed or not
         self._gap_s = self._drifted_s = 0.0  # as the latest track began: since one was believed, and one was used
         self._refused_at: deque[float] = deque(maxlen=999)
 
@@ -53,9 +53,10 @@ class PoseFilter:
             return False
         if rotation_matrix(sample.attitude)[2, 2] < 0:  # upside down
             return False
-        step_s, self._plausible_at = sample.time - self._plausible_at, sample.time
-        # A false track earns no trust by lasting, so the room for drift is fixed as each track begins.
-        if last is None or step_s > LONGEST_GAP_S or not _continues(last, sample):
+        before, self._plausible = self._plausible, sample
+        step_s = sample.time - before.time if before else 0.0
+        # A false track earns no trust by lasting or by having gaps, so the room for drift is fixed as it begins.
+        if before is None or (step_s > LONGEST_GAP_S and before is self._believed) or not _continues(before, sample):
             self._gap_s = sample.time - self._believed.time if self._believed else 0.0
             self._drifted_s = max(self._gap_s, witness.unposed_s if witness else 0.0)
         if self._window and sample.time - self._window[-1].time > LONGEST_GAP_S:
