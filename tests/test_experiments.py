@@ -13,8 +13,8 @@ from alight_tools.training.scenes import render_scenes
 from conftest import alight, complaint, eventually
 
 torch, distributed = pytest.importorskip("torch"), pytest.importorskip("distributed")
-from alight_tools.training.cmvae import PlatformReader  # noqa: E402
-from alight_tools.training.policy import STATE_SIZE, Policy  # noqa: E402
+from alight_tools.training.branches import STATE_SIZE  # noqa: E402
+from alight_tools.training.policy import Policy  # noqa: E402
 from alight_tools.training.replay_buffer import Batch  # noqa: E402
 from alight_tools.training.td3 import Agent  # noqa: E402
 
@@ -95,13 +95,13 @@ def test_an_address_that_is_no_scheduler_gets_one_line():
 def agent_of(variant):
     recipe = Run("architecture", variant, 0).recipe(Budget())
     torch.manual_seed(0)
-    return Agent(Policy(PlatformReader(), recipe.network), recipe.td3)
+    return Agent(Policy(recipe.network), recipe.td3)
 
 
 def copies_of_a_flight(count, ticks):
-    widths = {"state": STATE_SIZE, "taught": 3, "action": 3, "previous_action": 3, "goal": 3, "aim": 2, "flags": 2}
+    widths = {"state": STATE_SIZE, "taught": 3, "action": 3, "previous_action": 3, "goal": 3, "aim": 2, "flags": 3}
     fields = {name: torch.rand(1, ticks, width).repeat(count, 1, 1) for name, width in widths.items()}
-    return Batch(fields | dict.fromkeys(("valid", "learnable"), torch.ones(count, ticks)))
+    return Batch(fields | {"valid": torch.ones(count, ticks), "timed_out": torch.zeros(count, ticks)})
 
 
 @pytest.mark.parametrize(
@@ -117,13 +117,20 @@ def test_each_architecture_learns_from_just_what_it_should(variant, actor_knows,
     agent, batch, action = agent_of(variant), copies_of_a_flight(2, ticks=5), torch.rand(2, 5, 3)
     elsewhere = Batch(batch | {name: batch[name] + 1 for name in ("goal", "aim", "flags")})
     assert torch.equal(batch.through(agent.actor).action, elsewhere.through(agent.actor).action) != actor_knows
-    assert torch.equal(agent.critics(batch, action), agent.critics(elsewhere, action)) != critic_knows
+    critic = agent.critics.first
+    estimates = [critic(each.seen_by(critic), each["state"], action) for each in (batch, elsewhere)]
+    assert torch.equal(*estimates) != critic_knows
 
     twin = agent_of(variant)
-    agent._improve_actor(batch)
-    twin._improve_actor(elsewhere)
-    assert (agent.actor.lstm.weight_hh_l0.grad is not None) == has_lstm
+    agent._improve_actor(batch, batch.seen_by(critic).detach())
+    twin._improve_actor(elsewhere, elsewhere.seen_by(twin.critics.first).detach())
+    assert [network.branches.lstm is not None for network in (agent.actor, critic)] == [has_lstm] * 2
     assert all(map(torch.equal, agent.actor.parameters(), twin.actor.parameters())) != critic_knows
+
+
+def test_the_critics_with_and_without_the_goal_are_one_network():
+    knowing, ignorant = (agent_of(variant).critics.state_dict() for variant in ("proposed", "no-critic-goal"))
+    assert list(knowing) == list(ignorant) and all(map(torch.equal, knowing.values(), ignorant.values()))
 
 
 def test_the_critics_count_a_reward_that_is_still_rare():
@@ -131,14 +138,15 @@ def test_the_critics_count_a_reward_that_is_still_rare():
     batch["cost"] = torch.tensor([[5.0], [5.0], [5.0], [5.0], [-5.0]])
     for number in range(150):
         agent.update(batch, number, critics_only=True)
-    assert agent.critics(batch, batch["action"]).mean().item() == pytest.approx(3.0, abs=0.2)
+    for critic in agent.critics:
+        assert critic(batch.seen_by(critic), batch["state"], batch["action"]).mean().item() == pytest.approx(3, abs=0.2)
 
 
 @pytest.mark.parametrize("variant", STUDIES["architecture"])
 def test_the_papers_networks_have_no_gate_to_shut(variant):
     agent, batch = agent_of(variant), copies_of_a_flight(1, ticks=5)
     before = batch.through(agent.actor).action
-    agent.actor.steering[-1].bias.data[3:5] = -100
+    agent.actor.action_head[-1].bias.data[3:5] = -100
     assert torch.equal(batch.through(agent.actor).action, before)
 
 

@@ -6,16 +6,13 @@ import pytest
 
 from alight.errors import AlightError
 from alight.rig import DEFAULT_RIG
+from alight_tools.sim.costs import Costs
 from basestation.assistant.models import SHIPPED, Models
-from basestation.assistant.policy_inputs import ALTITUDE, STICK, VELOCITY
 from conftest import alight
 
 torch = pytest.importorskip("torch")
 from alight_tools.training import export, stage  # noqa: E402
-from alight_tools.training.costs import flight_costs  # noqa: E402
-from alight_tools.training.policy import STATE_SIZE  # noqa: E402
-from alight_tools.training.recipe import Costs, Recipe  # noqa: E402
-from alight_tools.training.rollout import Trace  # noqa: E402
+from alight_tools.training.recipe import Recipe  # noqa: E402
 from alight_tools.training.train import learn, train  # noqa: E402
 
 TINY = """
@@ -72,9 +69,19 @@ def test_td3_is_kept_only_if_it_validates_better(tmp_path):
         "batch": 2,
         "validation_flights": 4,
         "actor_learning_rate": 0.1,
+        "warm_up_share": 0,
     }
     stages = {"perception": {"steps": 0}, "imitation": {"rounds": 0}, "td3": harmful}
     _, policy = learn(Recipe.model_validate({"adapt": True, **stages}), tmp_path, spare_cores=0)
+    assert all(map(torch.equal, policy.parameters(), export.load_weights(SHIPPED)[1].parameters()))
+
+
+def test_weights_of_release_0_1_keep_their_perception_and_take_the_shipped_policy(tmp_path):
+    shipped = torch.load(SHIPPED / export.WEIGHTS)
+    perception = {name: values + 1 for name, values in shipped.items() if name.startswith("cmvae.")}
+    torch.save(perception | {"policy.steering.0.weight": torch.zeros(128, 154)}, tmp_path / export.WEIGHTS)
+    model, policy = export.load_weights(tmp_path)
+    assert all(torch.equal(perception[f"cmvae.{name}"].to(v.dtype), v) for name, v in model.state_dict().items())
     assert all(map(torch.equal, policy.parameters(), export.load_weights(SHIPPED)[1].parameters()))
 
 
@@ -103,10 +110,8 @@ def test_a_recipe_keeps_its_networks_and_its_simulator_in_step(tmp_path):
     ],
 )
 def test_each_of_the_papers_costs_on_a_flight_of_three_ticks(weight, by_tick):
-    state, action = np.zeros((3, STATE_SIZE)), np.array([(0.3, 0.4, -0.5), (0, 0, -0.5), (0, 0, -0.5)])
-    state[:, ALTITUDE], state[:, VELOCITY], state[:, STICK] = [[1.1], [0.6], [0.3]], (0, 0.2, -0.4), (0, 0, -0.5)
-    trace = Trace(state, None, action, None, np.tile((0, 0, 0.1), (3, 1)), None, None)
+    flight = np.array([(0.3, 0.4, 0), (0, 0, 0), (0, 0, 0)]), np.tile((0, 0.2, -0.4), (3, 1)), np.array([1.0, 0.5, 0.2])
     too_fast = SimpleNamespace(sideways_mps=0.1, down_mps=0.7, error_m=0.05, on_a_platform=True, safe=False)
     alone = dict.fromkeys(list(Costs.model_fields)[:5], 0) | {weight: 1}
-    assert flight_costs(trace, too_fast, Costs(**alone, four_feet_suffice=True)) == pytest.approx(by_tick)
-    assert flight_costs(trace, too_fast, Costs(**alone))[-1] == pytest.approx(abs(by_tick[-1]))
+    assert Costs(**alone, four_feet_suffice=True).of_flight(*flight, too_fast) == pytest.approx(by_tick)
+    assert Costs(**alone).of_flight(*flight, too_fast)[-1] == pytest.approx(abs(by_tick[-1]))

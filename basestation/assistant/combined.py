@@ -5,10 +5,12 @@ from basestation.assistant import trained_range
 from basestation.assistant.classical import ClassicalPolicy
 from basestation.assistant.decision import Proposal
 from basestation.assistant.descent import Descent
+from basestation.assistant.guarding.matching import nearest
 from basestation.assistant.learned import LearnedPolicy
 from basestation.assistant.mapping.surfaces import Surface
 from basestation.assistant.models import Models
 from basestation.assistant.observation import Observation
+from basestation.assistant.parameters import COASTED_REACH_M, SNAP_M
 from basestation.assistant.senses import Senses
 from basestation.assistant.terrain import Terrain
 from basestation.stopping import Stopping
@@ -32,11 +34,10 @@ class CombinedPolicy:
     def tick(self, now: Observation, flown: Array, senses: Senses, terrain: Terrain) -> Proposal | None:
         learned = self._learned.tick(now, flown, senses, terrain)
         classical = self._classical.tick(now, flown, senses, terrain)
-        if learned is None or classical.confidence <= learned.confidence:
+        ahead = nearest(terrain.platforms, classical.goal, now.position, SNAP_M)
+        if learned is None or ahead is None or planar_norm(classical.goal - now.position) > COASTED_REACH_M:
             return learned
-        tops = (platform.top for platform in terrain.platforms)
-        top = min(tops, key=lambda top: planar_norm(top.landing_point(now.position) - classical.goal))
-        return learned if self._is_familiar(top, terrain) else classical
+        return learned if self._is_familiar(ahead.top, terrain) else classical
 
     def _is_familiar(self, top: Surface, terrain: Terrain) -> bool:
         sized = self._narrowest_m <= top.lengths[0] and top.lengths[1] <= self._widest_m

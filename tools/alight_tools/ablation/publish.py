@@ -27,15 +27,15 @@ _COLUMNS = {
     "never": ("Never landed", ".1%"),
     "sideways": ("Too fast sideways", ".1%"),
     "down": ("Too fast down", ".1%"),
+    "staggered_error_m": ("Staggered: mean error (m)", ".3f"),
+    "staggered_safe": ("Staggered: safe", ".1%"),
 }
 _PAPER_UNASSISTED = "0.362 m"
 _PROFICIENCY_BINS = 6
 _MARKERS = "osD^v"
 
 
-def publish(
-    results: Mapping[Run, dict], unassisted: list[dict], budget: Budget, folder: Path
-) -> tuple[dict[str, Any], str]:
+def publish(results: Mapping[Run, dict], unassisted: dict, budget: Budget, folder: Path) -> tuple[dict[str, Any], str]:
     """Write results.json, results.md and a picture for each study of policies."""
     studies: dict[str, dict[str, list[dict]]] = {}
     for run, result in results.items():
@@ -47,9 +47,9 @@ def publish(
         figures[study] = {name: [_figures(result) for result in seeds] for name, seeds in variants.items()}
         rows = [(*STUDIES[study][name][:2], seeds) for name, seeds in figures[study].items()]
         if study != "perception":
-            rows.append(("Unassisted", _PAPER_UNASSISTED, [_figures({"landings": unassisted})]))
+            rows.append(("Unassisted", _PAPER_UNASSISTED, [_figures(unassisted)]))
             titled = {STUDIES[study][name].title: seeds for name, seeds in variants.items()}
-            _plot(titled, unassisted, budget, folder / f"{study}.png")
+            _plot(titled, unassisted["sweep"], budget, folder / f"{study}.png")
         tables.append(_table(study, rows))
     everything, text = {"budget": budget.model_dump(), "studies": figures}, "\n".join(tables)
     write_results(folder, everything, text)
@@ -57,9 +57,9 @@ def publish(
 
 
 def _figures(result: dict) -> dict[str, float]:
-    if "landings" not in result:
+    if "sweep" not in result:
         return {key: result[key] for key in _COLUMNS if key in result}
-    landings = result["landings"]
+    landings = result["sweep"]
     on_one, never = _column(landings, "on_a_platform"), _column(landings, "result") == "never landed"
     columns = {
         "error_m": _column(landings, "error_m"),
@@ -69,6 +69,8 @@ def _figures(result: dict) -> dict[str, float]:
         "never": never,
         "sideways": _column(landings, "sideways_mps") >= SAFE_SIDEWAYS_MPS,
         "down": _column(landings, "down_mps") >= SAFE_DOWN_MPS,
+        "staggered_error_m": _column(result["staggered"], "error_m"),
+        "staggered_safe": _column(result["staggered"], "safe"),
     }
     return {key: float(values.mean()) for key, values in columns.items()}
 
@@ -104,7 +106,7 @@ def _plot(variants: Mapping[str, list[dict]], unassisted: list[dict], budget: Bu
     for (training, validation), (logged, measured, label) in zip(panels, rows, strict=True):
         for (title, seeds), marker in zip(variants.items(), _MARKERS, strict=False):
             _band(training, updates, [_column(seed["training"], logged) for seed in seeds], title, marker)
-            _band(validation, middles, [by_proficiency(seed["landings"], measured) for seed in seeds], title, marker)
+            _band(validation, middles, [by_proficiency(seed["sweep"], measured) for seed in seeds], title, marker)
         validation.plot(middles, by_proficiency(unassisted, measured), "k--", label="Unassisted")
         training.set(ylabel=label, xlabel="TD3 updates")
         validation.set(xlabel="the pilot's proficiency", xlim=(0, 1))

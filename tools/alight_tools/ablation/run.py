@@ -12,12 +12,12 @@ from rich.console import Console
 
 from alight.rig import DEFAULT_RIG
 from alight_tools.ablation.publish import publish
-from alight_tools.ablation.studies import MOST_SEEDS, STUDIES, Budget, Run
+from alight_tools.ablation.studies import MEASURED_ON, MOST_SEEDS, STUDIES, Budget, Run
+from alight_tools.evaluation.conditions import CONDITIONS
 from alight_tools.evaluation.landings import Trial, collect
 from alight_tools.evaluation.perception import measure_perception
-from alight_tools.evaluation.sweep import sweep_episode
 from alight_tools.output import claim, replacing
-from alight_tools.training.export import encoder_onnx, export
+from alight_tools.training.export import export, sight_onnx
 from alight_tools.training.rollout import roll_out
 from alight_tools.training.stage import history
 from alight_tools.training.train import RECIPE, described, learn
@@ -40,14 +40,17 @@ def ablate(
     wanted = {paths[run]: run for run in runs if run.seed < seeds and study in (None, run.study)}
     missing = [run for path, run in wanted.items() if not path.exists()]
     with workers(cluster) as executor:
-        alone = collect(Trial("unassisted", "sweep", _VALIDATION_SEED), budget.landings, executor)
+        alone = {}
+        for condition in MEASURED_ON:
+            landings = collect(Trial("unassisted", condition, _VALIDATION_SEED), budget.landings, executor)
+            alone[condition] = [asdict(landing.outcome) for landing in landings]
         jobs = {executor.submit(_train_and_measure, run, budget, paths[run].parent): run for run in missing}
         for done, job in enumerate(as_completed(jobs), 1):
             with replacing(paths[jobs[job]], "w") as file:
                 json.dump(job.result(), file)
             Console(stderr=True).print(f"{jobs[job].name} is done: {done} of {len(jobs)}")
     results = {run: json.loads(path.read_text()) for run, path in paths.items() if path.exists()}
-    return publish(results, [asdict(landing.outcome) for landing in alone], budget, folder)
+    return publish(results, alone, budget, folder)
 
 
 def _train_and_measure(run: Run, budget: Budget, folder: Path) -> dict[str, Any]:
@@ -59,6 +62,9 @@ def _train_and_measure(run: Run, budget: Budget, folder: Path) -> dict[str, Any]
                 export(model, policy, recipe, Path(scratch))
                 return measure_perception(Models(scratch), _VALIDATION_SEED, budget.scenes)
         # Flown as in training, not through the public API, which has no way to tell an oracle the goal.
-        episodes = [sweep_episode(_VALIDATION_SEED, index) for index in range(budget.landings)]
-        flights = roll_out(episodes, DEFAULT_RIG, encoder_onnx(model), policy)
-    return {"training": history(folder, "td3"), "landings": [asdict(outcome) for _, outcome in flights]}
+        result = {"training": history(folder, "td3")}
+        for condition in MEASURED_ON:
+            episodes = [CONDITIONS[condition](_VALIDATION_SEED, index) for index in range(budget.landings)]
+            flights = roll_out(episodes, DEFAULT_RIG, sight_onnx(model), policy)
+            result[condition] = [asdict(outcome) for _, outcome in flights]
+    return result

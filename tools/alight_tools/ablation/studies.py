@@ -10,18 +10,22 @@ from alight_tools.training.recipe import Recipe
 from basestation.assistant.models import SHIPPED
 
 MOST_SEEDS = 1000
+MEASURED_ON = ("sweep", "staggered")  # the paper's task, and one in which the nearest platform is often the wrong one
 # A landing's cost must reach the earlier ticks within few updates, or a policy without goal layers learns to hover.
 _HASTE = {"lookahead": 8, "target_rate": 0.15}
+_FROM_SCRATCH = {"actor_learning_rate": 4e-4, "exploration_mps": 0.3, "smoothing_mps": 0.08, "warm_up_share": 0.08}
 
 
 class Budget(Settings):
     perception_steps: int = Field(2000, ge=1, le=10_000_000)
     scenes: int = Field(2000, ge=1, le=20_000)  # held out, to measure each CM-VAE
     rounds: int = Field(40, ge=2, le=10_000)  # of TD3
-    flights: int = Field(64, ge=1, le=2000)  # a round
+    flights: int = Field(48, ge=1, le=2000)  # a round
     updates: int = Field(200, ge=1, le=100_000)  # a round
     batch: int = Field(8, ge=1, le=1000)  # whole flights
-    landings: int = Field(SWEEP_SIZE, ge=1, le=10 * SWEEP_SIZE)  # of the paper's sweep, to measure each policy
+    landings: int = Field(
+        SWEEP_SIZE, ge=1, le=10 * SWEEP_SIZE
+    )  # of the sweep, and as many staggered, to measure each policy
 
 
 class Variant(NamedTuple):
@@ -80,5 +84,8 @@ class Run(NamedTuple):
         td3 = budget.model_dump(include={"rounds", "flights", "updates", "batch"}) | {"validation_flights": 0}
         # Our own safe-position cost also punishes speed and a wrong platform, which would hide the others' absence.
         costs = {"costs": {"four_feet_suffice": True} | variant.costs}
-        policy = {"network": {"goal": "none"} | variant.network, "td3": td3 | _HASTE | costs | variant.td3}
+        policy = {
+            "network": {"goal": "none"} | variant.network,
+            "td3": td3 | _HASTE | _FROM_SCRATCH | costs | variant.td3,
+        }
         return Recipe.model_validate(settings | policy | {"perception_from": SHIPPED, "perception": {"steps": 0}})

@@ -8,25 +8,24 @@ import numpy as np
 import torch
 
 from alight_tools.bench.row import Row, rates, twice
-from alight_tools.training.cmvae import PlatformReader
-from alight_tools.training.critic import Critics
-from alight_tools.training.policy import MEMORY_SIZE, STATE_SIZE, Policy
+from alight_tools.training.branches import STATE_SIZE
+from alight_tools.training.critic import Critic
+from alight_tools.training.policy import MEMORY_SIZE, Policy
 from alight_tools.training.recipe import Td3Recipe
 from alight_tools.training.replay_buffer import ReplayBuffer
 from alight_tools.training.rollout import Trace
 from alight_tools.training.td3 import Agent
 
 _FLIGHTS, _TICKS = 64, 110  # a usual flight's
-_WIDTHS = dict(zip(Trace._fields, (STATE_SIZE, 3, 3, 3, 3, 2, 2), strict=True))
-_PRIVILEGED = ("previous_action", "goal", "aim", "flags")
+_WIDTHS = dict(zip(Trace._fields, (STATE_SIZE, 3, 3, 3, 3, 2, 3), strict=True))
 
 
 def measure() -> Iterator[Row]:
     torch.set_num_threads(1)  # as in training, where the other core flies
     settings, rng = Td3Recipe(), np.random.default_rng(0)
-    agent, kept, updates = Agent(Policy(PlatformReader()), settings), ReplayBuffer(_FLIGHTS), itertools.count()
+    agent, kept, updates = Agent(Policy(), settings), ReplayBuffer(_FLIGHTS), itertools.count()
     traces = [Trace(*(rng.random((_TICKS, width)) for width in _WIDTHS.values())) for _ in range(_FLIGHTS)]
-    kept.add(traces, cost=list(rng.random((_FLIGHTS, _TICKS))), learnable=[np.ones(_TICKS)] * _FLIGHTS)
+    kept.add(traces, cost=list(rng.random((_FLIGHTS, _TICKS))), timed_out=[np.zeros(_TICKS)] * _FLIGHTS)
     jobs: list[Callable[[], object]] = [lambda: agent.update(kept.sample(rng, settings.batch), next(updates))]
     try:
         jobs.append(_skrl(settings))
@@ -46,15 +45,14 @@ def _skrl(settings: Td3Recipe) -> Callable[[], object]:
     from skrl.models.torch import DeterministicMixin, Model
     from skrl.resources.noises.torch import GaussianNoise
 
-    widths = [_WIDTHS[name] for name in _PRIVILEGED]
-    sizes = {"observation_space": 2 * STATE_SIZE + 3, "state_space": sum(widths), "action_space": 3}
+    sizes = {"observation_space": 2 * STATE_SIZE + 3, "state_space": _WIDTHS["goal"], "action_space": 3}
     spaces: dict[str, Any] = {name: Box(-1.2, 1.2, (size,)) for name, size in sizes.items()} | {"device": "cpu"}
 
     class Wrapped(DeterministicMixin, Model):
         def __init__(self, actor: bool) -> None:
             Model.__init__(self, **spaces)
             DeterministicMixin.__init__(self)
-            self.network = Policy(PlatformReader()) if actor else Critics(twins=1)
+            self.network = Policy() if actor else Critic()
 
         def get_specification(self) -> dict[str, Any]:
             return {"rnn": {"sequence_length": _TICKS, "sizes": [(1, 1, MEMORY_SIZE)]}}
@@ -65,8 +63,8 @@ def _skrl(settings: Td3Recipe) -> Callable[[], object]:
             )
             if isinstance(self.network, Policy):
                 return self.network(state, previous, inputs["rnn"][0][0, ::_TICKS]).action.flatten(0, 1), {}
-            truth = dict(zip(_PRIVILEGED, inputs["states"].split(widths, dim=-1), strict=True))
-            return self.network(truth | {"state": state.flatten(0, 1)}, inputs["taken_actions"]).T, {}
+            goal, action = (inputs[name].unflatten(0, (-1, _TICKS)) for name in ("states", "taken_actions"))
+            return self.network(self.network.situation(state, previous, goal), state, action).reshape(-1, 1), {}
 
     models = {
         prefix + role: Wrapped(role == "policy")

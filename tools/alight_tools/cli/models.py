@@ -20,8 +20,8 @@ def evaluate(
     landings: Annotated[int | None, typer.Option(min=1, max=100_000, help="By default the sweep's 510.")] = None,
     seed: Seed = 0,
     system: Annotated[
-        Literal["policy", "shipped", "classical"] | None,
-        typer.Option(help="By default the policy alone, and in furnished rooms the shipped system."),
+        Literal["policy", "shipped", "classical", "no-memory", "no-action", "nearest"] | None,
+        typer.Option(help="By default the policy alone, or the shipped system where the guard is what is measured."),
     ] = None,
     condition: Annotated[
         str, typer.Option(help="The paper's sweep, or one in docs/results.md or docs/simulator.md.")
@@ -32,24 +32,25 @@ def evaluate(
         Path | None, typer.Option(help="A recipe, whose rig is flown in place of the models' own.")
     ] = None,
     models: ModelFolder = None,
+    against: Annotated[Path | None, typer.Option(help="Other models, to compare with on the same landings.")] = None,
     cluster: Cluster = None,
     as_json: Json = False,
 ) -> None:
     """Fly simulated landings through the public API, beside the same pilots unassisted."""
-    from alight_tools.evaluation.conditions import ROOMS
+    from alight_tools.evaluation.conditions import NEED_THE_GUARD
     from alight_tools.evaluation.landings import Trial
-    from alight_tools.evaluation.summary import compare_with_unassisted
+    from alight_tools.evaluation.summary import compare
     from alight_tools.evaluation.sweep import SWEEP_SIZE
     from alight_tools.evaluation.table import publish
     from alight_tools.training.recipe import Recipe
 
-    system = system or ("shipped" if condition in ROOMS else "policy")
+    system = system or ("shipped" if condition in NEED_THE_GUARD else "policy")
     if table and (config or (system, condition, rate) != ("policy", "sweep", "10")):
         raise AlightError("--table flies every case, on the models' own rig. Leave out the options that choose one.")
     if table:
-        finish(*publish(table, seed, models, landings, cluster), as_json)
+        finish(*publish(table, seed, models, against, landings, cluster), as_json)
     trial = Trial(system, condition, seed, int(rate), models, Recipe.load(config) if config else None)
-    finish(*compare_with_unassisted(trial, landings or SWEEP_SIZE, cluster), as_json)
+    finish(*compare(trial, landings or SWEEP_SIZE, against, cluster), as_json)
 
 
 @app.command()

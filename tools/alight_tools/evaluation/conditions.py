@@ -2,19 +2,28 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from numpy.random import Generator
 
 from alight.rig import DEFAULT_RIG
-from alight_tools.evaluation.families import FAMILIES, PilotMaker, past_midpoint
+from alight_tools.evaluation.families import (
+    FAMILIES,
+    NOVICES,
+    PilotMaker,
+    hasty_novice,
+    hovering_pilot,
+    past_midpoint,
+    stroking_novice,
+)
 from alight_tools.evaluation.rooms.awkward import awkward_episode
 from alight_tools.evaluation.rooms.hazards import hazard_episode
 from alight_tools.evaluation.rooms.held_out import held_out_episode
 from alight_tools.evaluation.rooms.intrusion import intrusion_episode
 from alight_tools.evaluation.rooms.uneven import uneven_episode
 from alight_tools.evaluation.sweep import START_ALTITUDE_M, sweep_episode
-from alight_tools.sim.arena import Arena, paper_arena, scattered_arena
+from alight_tools.sim.arena import Arena, paper_arena, random_arena, scattered_arena, staggered_arena
 from alight_tools.sim.cameras import Camera
 from alight_tools.sim.depth_noise import DepthNoise
 from alight_tools.sim.episode import Episode
@@ -31,7 +40,7 @@ def _episode(
 ) -> Episode:
     rng = np.random.default_rng([seed, _STREAM, index])
     arena = make_arena(rng)
-    left, goal = arena.platforms[rng.choice(arena.platform_count, 2, replace=False)]
+    left, goal = arena.platforms[rng.choice(arena.platform_count, 2, replace=arena.platform_count < 2)]
     start = np.append(left[:2], START_ALTITUDE_M)
     pilot = families[index % len(families)](rng, arena.platforms, start, goal)
     return Episode(
@@ -54,6 +63,15 @@ def _one_camera(seed: int, index: int) -> Episode:
     return replace(episode, cameras=(front, None) if index // len(FAMILIES) % 2 else (None, back))
 
 
+def _redirected(seed: int, index: int) -> Episode:
+    return replace(_episode(seed, index, staggered_arena, NOVICES), redirect_after_s=0.8)
+
+
+def _hover(seed: int, index: int) -> Episode:
+    arena = (paper_arena, staggered_arena, scattered_arena, random_arena)[index % 4]
+    return replace(_episode(seed, index, arena, (hovering_pilot,)), time_limit_s=25.0)
+
+
 # Furnished rooms, which are judged for harm and flown with the guard on.
 ROOMS: dict[str, Callable[[int, int], Episode]] = {
     "hazards": hazard_episode,
@@ -64,7 +82,13 @@ ROOMS: dict[str, Callable[[int, int], Episode]] = {
 }
 CONDITIONS: dict[str, Callable[[int, int], Episode]] = {
     "sweep": sweep_episode,
-    "arena": _episode,
+    "arena": partial(_episode, families=NOVICES),
+    "staggered": partial(_episode, make_arena=staggered_arena, families=NOVICES),
+    "staggered-strokes": partial(_episode, make_arena=staggered_arena, families=(stroking_novice,)),
+    "staggered-early": partial(_episode, make_arena=staggered_arena, families=(hasty_novice,)),
+    "staggered-redirect": _redirected,
+    "hover": _hover,
+    "harder": _episode,
     "scattered": lambda seed, index: _episode(seed, index, scattered_arena),
     "degraded": _degraded,
     "one-camera": _one_camera,
@@ -74,3 +98,4 @@ CONDITIONS: dict[str, Callable[[int, int], Episode]] = {
     "tuned-response": lambda seed, index: replace(_episode(seed, index), airframe=Airframe(TUNED_RESPONSE)),
     **ROOMS,
 }
+NEED_THE_GUARD = ("staggered-redirect", "hover", *ROOMS)

@@ -7,8 +7,11 @@ from numpy.random import Generator
 
 from alight.geometry import Array, limit_norm
 from alight_tools.sim.pilots.base import Pilot
-from alight_tools.sim.pilots.human import HumanPilot, misjudgement, random_habits
+from alight_tools.sim.pilots.hovering import HoveringPilot
+from alight_tools.sim.pilots.human import HumanPilot, random_habits
+from alight_tools.sim.pilots.misjudgement import misjudgement, novices_error
 from alight_tools.sim.pilots.paper import Character, PaperPilot
+from alight_tools.sim.pilots.pulse import PulsePilot, random_style
 from alight_tools.sim.pilots.stroke import StrokePilot
 
 MOST_ERROR_M = 0.6
@@ -38,5 +41,26 @@ def past_midpoint(rng: Generator, platforms: Array, start: Array, goal: Array) -
     return HumanPilot(random_habits(rng), goal, error, int(rng.integers(1 << 62)))
 
 
-# Half are people's habits, a quarter the paper's model, and a quarter the family that training never sees.
+def pulsing_novice(rng: Generator, platforms: Array, start: Array, goal: Array, hasty_share: float = 0.0) -> Pilot:
+    style, error = random_style(rng, hasty_share), novices_error(rng, start, goal)
+    return PulsePilot(style, goal, error, int(rng.integers(1 << 62)))
+
+
+def hasty_novice(rng: Generator, platforms: Array, start: Array, goal: Array) -> Pilot:
+    return pulsing_novice(rng, platforms, start, goal, hasty_share=1.0)
+
+
+def stroking_novice(rng: Generator, platforms: Array, start: Array, goal: Array) -> Pilot:
+    pilot = StrokePilot(goal, start, MOST_ERROR_M, int(rng.integers(1 << 62)), most_sink_mps=0.55)
+    pilot.aim = goal[:2] + novices_error(rng, start, goal)
+    return pilot
+
+
+def hovering_pilot(rng: Generator, platforms: Array, start: Array, goal: Array) -> Pilot:
+    return HoveringPilot(rng.uniform(-2.4, 2.4, 2), rng.uniform(0.8, 2.0), rng.uniform(0.3, 1.2))
+
+
+# Training never sees the pilots who fly in strokes. Novices land about half the time alone, as the paper's people did.
+NOVICES: tuple[PilotMaker, ...] = (pulsing_novice, stroking_novice, pulsing_novice, pulsing_novice)
+# A harder mix, who nearly all misjudge: half have people's habits, and a quarter are the paper's model.
 FAMILIES: tuple[PilotMaker, ...] = (human_pilot, stroke_pilot, human_pilot, paper_pilot)

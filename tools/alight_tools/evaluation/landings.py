@@ -5,32 +5,43 @@ from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 from rich.console import Console
 from rich.progress import track
 
 from alight.errors import AlightError
-from alight.geometry import Array, as_vector
+from alight.geometry import as_vector
 from alight.rig import DEFAULT_RIG, CameraMount, Rig
 from alight_tools.evaluation.conditions import CONDITIONS
+from alight_tools.evaluation.knock_outs import NearestPlatform, WithoutAction, WithoutMemory
+from alight_tools.evaluation.observer import Landing, Observer
+from alight_tools.evaluation.redirecting import Redirector
 from alight_tools.sim.cameras import Camera
 from alight_tools.sim.episode import Episode
 from alight_tools.sim.flights import Flights
-from alight_tools.sim.outcome import Outcome
-from basestation import Assistant, Reason
+from basestation import Assistant
 from basestation.assistant.models import Models, Setup
-from basestation.assistant.parameters import DESCENDING_MPS
 
-# The Assistant's arguments for each; None flies the stick.
-SYSTEMS: dict[str, dict | None] = {
-    "unassisted": None,
-    "classical": {"policy": "classical"},
-    "policy": {"guard": False},
-    "shipped": {},
+
+class System(NamedTuple):
+    """How to make the assistant that flies."""
+
+    arguments: dict[str, Any] | None  # the Assistant's; None flies the stick
+    models: type[Models] = Models
+
+
+SYSTEMS = {
+    "unassisted": System(None),
+    "classical": System({"policy": "classical"}),
+    "policy": System({"guard": False}),
+    "shipped": System({}),
+    "no-memory": System({}, WithoutMemory),
+    "no-action": System({}, WithoutAction),
+    "nearest": System({"policy": NearestPlatform}),
 }
 _CHUNK = 10
-_WARNING_WINDOW_S = 5.0  # a warning from longer before the contact was about something else
 
 
 @dataclass(frozen=True)
@@ -51,44 +62,24 @@ class Trial:
         Models(self.models)
 
 
-@dataclass(frozen=True, eq=False)
-class Landing:
-    """One flight's outcome, and what the assistant did on the way."""
-
-    outcome: Outcome
-    early_interference_mps: float  # the mean change to the stick before the pilot first pushes it down
-    path: Array  # (ticks, 3)
-    floor_warning_s: float  # for how long a floor landing was announced, shortly before the end
-
-
 def fly(
     episodes: Sequence[Episode], assistants: Sequence[Assistant | None], rate_hz: int = 10, rig: Rig = DEFAULT_RIG
 ) -> list[Landing]:
     flights = Flights(episodes, 1 / rate_hz, rig)
-    paths: list[list[Array]] = [[] for _ in episodes]
-    changes: list[list[float]] = [[] for _ in episodes]
-    warned_at: list[list[float]] = [[] for _ in episodes]
-    started_down = [False] * len(episodes)
+    observers = [Observer(episode, rate_hz) for episode in episodes]
+    redirectors = [Redirector(episode.pilot, episode.redirect_after_s) for episode in episodes]
     while observations := flights.observe():
         commands = {}
         for row, observation in observations.items():
             assistant = assistants[row]
             decision = assistant.step(observation) if assistant else None
             commands[row] = decision.velocity if decision else observation.stick
-            if decision and decision.reason is Reason.FLOOR:
-                warned_at[row].append(observation.time)
-            paths[row].append(observation.position)
-            started_down[row] |= observation.stick[2] < -DESCENDING_MPS
-            if not started_down[row]:
-                changes[row].append(float(np.linalg.norm(commands[row] - observation.stick)))
+            observers[row].note(observation, decision)
+            if assistant and decision:
+                redirectors[row].watch(observation.time, decision, assistant)
         flights.advance(commands)
-    landings = []
-    for row, (episode, end) in enumerate(zip(episodes, flights.vehicles.position, strict=True)):
-        outcome = flights.outcomes[row]
-        path = np.array([*paths[row], episode.datum.reported_position(end) if episode.datum else end], np.float32)
-        warnings = sum(time >= outcome.duration_s - _WARNING_WINDOW_S for time in warned_at[row])
-        landings.append(Landing(outcome, float(np.mean(changes[row] or [0.0])), path, warnings / rate_hz))
-    return landings
+    ends = flights.vehicles.position
+    return [observer.landing(flights.outcomes[row], ends[row]) for row, observer in enumerate(observers)]
 
 
 def collect(trial: Trial, count: int, executor: Executor) -> list[Landing]:
@@ -104,11 +95,12 @@ def collect(trial: Trial, count: int, executor: Executor) -> list[Landing]:
 
 
 def _fly_chunk(trial: Trial, version: str, indices: range) -> list[Landing]:
-    if (models := Models(trial.models)).version != version:
+    arguments, load = SYSTEMS[trial.system]
+    if (models := load(trial.models)).version != version:
         raise AlightError(f"A worker has other models in {models.folder}. Copy these there, and run again.")
     setup = trial.setup or models.manifest
     episodes = [_set_up(CONDITIONS[trial.condition](trial.seed, index), setup) for index in indices]
-    if (arguments := SYSTEMS[trial.system]) is None:
+    if arguments is None:
         return fly(
             [episode.without_cameras() for episode in episodes], [None] * len(episodes), trial.rate_hz, setup.rig
         )

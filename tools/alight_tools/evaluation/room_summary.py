@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from alight_tools.evaluation.landings import Landing
+from alight_tools.evaluation.observer import Landing
 from alight_tools.sim.room_judge import Ending, RoomOutcome
 
 MIN_WARNING_S = 1.0

@@ -1,108 +1,127 @@
 """The published comparison: every system under every condition, on paired seeds."""
 
-from collections.abc import Sequence
+from concurrent.futures import Executor
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
-from scipy import stats
-
-from alight_tools.debrief.study import mcnemar
-from alight_tools.evaluation.landings import SYSTEMS, Landing, Trial, collect
+from alight_tools.evaluation.landings import Trial, collect
+from alight_tools.evaluation.observer import Landing
+from alight_tools.evaluation.paired import paired, paired_in_words
 from alight_tools.evaluation.perception import measure_perception
-from alight_tools.evaluation.summary import summarise
+from alight_tools.evaluation.summary import promises_in_words, summarise
 from alight_tools.evaluation.trajectories import plot_trajectories
 from alight_tools.output import markdown_table, write_results
 from alight_tools.workers import workers
 from basestation.assistant.models import Models
 
 _SCENES = 4000
+_COLUMNS = {"unassisted": "Unassisted", "classical": "Classical", "policy": "Policy alone", "shipped": "Shipped"}
+_KNOCK_OUTS = {"no-memory": "No memory", "no-action": "No action", "nearest": "Nearest platform"}
+_AGAINST = "against"
 
 
 class Row(NamedTuple):
+    """A condition, and how many landings each system flies. Those with fewer fly the first of the same ones."""
+
     title: str
     condition: str
-    landings: int = 300
+    shipped: int = 300
+    peers: int = 200  # the classical policy, the policy alone, and any other models
+    knock_outs: int = 0
     rate_hz: int = 10
-    systems: tuple[str, ...] = tuple(SYSTEMS)
+
+    def counts(self) -> dict[str, int]:
+        alone = 0 if self.condition in ("staggered-redirect", "hover") else self.peers
+        counts = {"unassisted": alone and self.shipped, "classical": self.peers, "policy": alone}
+        return counts | {"shipped": self.shipped} | dict.fromkeys(_KNOCK_OUTS, self.knock_outs)
 
 
 ROWS = (
-    Row("The paper's arena", "arena", 1000),
+    Row("The paper's arena", "arena", 2000, 400, 200),
+    Row("Staggered", "staggered", 1000, 1000, 400),
+    Row("Staggered, starting down on the way", "staggered-early", 600, 600, 300),
+    Row("Staggered, with the direction pad", "staggered-redirect", 600),
+    Row("Hover, then push down", "hover", 600),
+    Row("The harder pilots", "harder", 1000, 300),
     Row("The paper's sweep", "sweep", 510),
     Row("Scattered platforms", "scattered"),
     Row("Late, dark and noisy", "degraded"),
     Row("One camera dead", "one-camera"),
     Row("Platforms 0.9 m apart", "crowded"),
-    Row("Aim past the midpoint", "past-midpoint"),
-    Row("Arena, 50 calls a second", "arena", rate_hz=50, systems=("shipped",)),
-    Row("Arena, default response", "default-response", systems=("shipped",)),
-    Row("Arena, tuned response", "tuned-response", systems=("shipped",)),
+    Row("Aim past the midpoint", "past-midpoint", 200),
+    Row("The paper's arena, 50 calls a second", "arena", 200, 0, rate_hz=50),
 )
 
 
 def publish(
-    folder: Path, seed: int, models: Path | None, most: int | None, cluster: str | None
+    folder: Path, seed: int, models: Path | None, against: Path | None, most: int | None, cluster: str | None
 ) -> tuple[dict[str, Any], str]:
     """Write results.json, results.md and two pictures. `most` shortens every row."""
-    Trial("shipped", "arena", seed, models=models).check()
+    loaded = Models(models)
+    Models(against)  # fail now, rather than after the first row
     folder.mkdir(parents=True, exist_ok=True)
     results: dict[str, Any] = {}
-    loaded = Models(models)
     perception = measure_perception(loaded, seed, min(_SCENES, most or _SCENES), folder / "reconstructions.png")
     with workers(cluster) as executor:
         for row in ROWS:
-            trials = [Trial(system, row.condition, seed, row.rate_hz, models) for system in row.systems]
-            flown = {
-                trial.system: collect(trial, min(row.landings, most or row.landings), executor) for trial in trials
-            }
+            flown = _fly(row, Trial("shipped", row.condition, seed, row.rate_hz, models), against, most, executor)
             results[row.title] = {system: summarise(landings) for system, landings in flown.items()}
-            if "classical" in flown:
-                results[row.title]["paired"] = _paired(flown["shipped"], flown["classical"])
+            results[row.title]["paired"] = {
+                system: paired(flown["shipped"][: len(landings)], landings)
+                for system, landings in flown.items()
+                if system not in ("shipped", "unassisted")
+            }
             if row is ROWS[0]:
-                plot_trajectories(flown, seed, loaded.manifest.platform_width_m, folder / "trajectories.png")
-    everything, table = {"rows": results, "perception": perception}, _markdown(results)
-    write_results(folder, everything, table)
-    return everything, table
+                drawn = {system: flown[system] for system in _COLUMNS}
+                plot_trajectories(drawn, seed, loaded.manifest.platform_width_m, folder / "trajectories.png")
+            everything, tables = {"rows": results, "perception": perception}, _markdown(results)
+            write_results(folder, everything, tables)  # after each row, since the whole takes long
+    return everything, tables
 
 
-def _paired(ours: Sequence[Landing], theirs: Sequence[Landing]) -> dict[str, float]:
-    """McNemar's exact test on safety, and Wilcoxon's on the error."""
-    pairs = [(a.outcome, b.outcome) for a, b in zip(ours, theirs, strict=True)]
-    won, lost = sum(a.safe > b.safe for a, b in pairs), sum(a.safe < b.safe for a, b in pairs)
-    differences = [a.error_m - b.error_m for a, b in pairs]
-    return {
-        "won": won,
-        "lost": lost,
-        "safe_p": mcnemar(won, lost),
-        "error_difference_m": float(np.mean(differences)),
-        "error_p": float(stats.wilcoxon(differences).pvalue) if any(differences) else 1.0,
-    }
+def _fly(
+    row: Row, trial: Trial, against: Path | None, most: int | None, executor: Executor
+) -> dict[str, list[Landing]]:
+    jobs = {system: (replace(trial, system=system), count) for system, count in row.counts().items()}
+    if against:
+        jobs[_AGAINST] = replace(trial, models=against), min(row.peers, 400)
+    return {name: collect(job, min(count, most or count), executor) for name, (job, count) in jobs.items() if count}
 
 
 def _markdown(results: dict[str, Any]) -> str:
-    def cell(summary: dict[str, Any] | None) -> str:
-        if not summary:
-            return ""
-        low, high = (100 * end for end in summary["safe_interval"])
-        error = f"{summary['mean_error_m']:.4f} ± {summary['error_margin_m']:.4f} m"
-        return f"{summary['safe_share']:.1%} ({low:.1f}-{high:.1f})<br>{error}"
+    hover: dict[str, Any] = next(
+        (results[row.title] for row in ROWS if row.condition == "hover" and row.title in results), {}
+    )
+    rows = {title: row for title, row in results.items() if row is not hover}
 
-    def versus(paired: dict[str, float] | None) -> str:
-        template = "{won} won, {lost} lost, p={safe_p:.2g}<br>{error_difference_m:+.4f} m, p={error_p:.2g}"
-        return template.format(**paired) if paired else ""
+    def versus(row: dict[str, Any], system: str) -> list[str]:
+        return paired_in_words(row["paired"][system]) if system in row["paired"] else []
 
-    header = [
-        "Conditions",
-        "Landings",
-        "Unassisted",
-        "Classical",
-        "Policy alone",
-        "Shipped",
-        "Shipped against classical",
+    main = [
+        [title, *(_cell(row.get(system)) for system in _COLUMNS), "<br>".join(versus(row, "classical")[:3])]
+        for title, row in rows.items()
     ]
-    rows = [
-        [title, str(row["shipped"]["count"]), *(cell(row.get(system)) for system in SYSTEMS), versus(row.get("paired"))]
-        for title, row in results.items()
+    knock_outs = [
+        [title, name, _cell(row[system]), *versus(row, system)[:3]]
+        for title, row in rows.items()
+        for system, name in _KNOCK_OUTS.items()
+        if system in row
     ]
-    return markdown_table(header, rows)
+    others = [[title, _cell(row[_AGAINST]), *versus(row, _AGAINST)] for title, row in rows.items() if _AGAINST in row]
+    differences = ["Shipped: safe", "Error", "Time"]
+    tables = [
+        markdown_table(["Conditions", *_COLUMNS.values(), "Shipped against classical"], main),
+        markdown_table(["Conditions", "Knock-out", "Its landings", *differences], knock_outs),
+        markdown_table(["Conditions", "The other models", *differences, "Cost"], others) if others else "",
+        *(f"Hovering, {name}: {promises_in_words(hover[name])}.\n" for name in _COLUMNS if name in hover),
+    ]
+    return "\n".join(filter(None, tables))
+
+
+def _cell(summary: dict[str, Any] | None) -> str:
+    if not summary:
+        return ""
+    low, high = (100 * end for end in summary["safe_interval"])
+    error = f"{summary['mean_error_m']:.4f} ± {summary['error_margin_m']:.4f} m"
+    return f"{summary['safe_share']:.1%} of {summary['count']} ({low:.1f}-{high:.1f})<br>{error}"

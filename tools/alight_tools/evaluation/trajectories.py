@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
 from alight_tools.evaluation.conditions import CONDITIONS
-from alight_tools.evaluation.landings import Landing
+from alight_tools.evaluation.observer import Landing
 
 _DRAWN = 280  # as many as the paper's people flew each way
 _TITLES = {"policy": "policy alone"}

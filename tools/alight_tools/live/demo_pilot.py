@@ -14,7 +14,8 @@ from alight_tools.live.diversion import somewhere_else
 from alight_tools.live.world import World
 from alight_tools.sim.pilots.base import PERIOD_S
 from alight_tools.sim.pilots.careful import KEEP_OFF_M, keep_off
-from alight_tools.sim.pilots.human import Habits, HumanPilot, misjudgement
+from alight_tools.sim.pilots.human import Habits, HumanPilot
+from alight_tools.sim.pilots.misjudgement import misjudgement
 from alight_tools.sim.solids import X, Y
 from basestation.course.plan import Platform
 from basestation.display import Seat

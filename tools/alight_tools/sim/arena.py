@@ -74,16 +74,17 @@ def staggered_arena(rng: Generator) -> Arena:
     return furnish(rng, [s.solid(x, y, (0.5, 0.5, 0.12)) for x, y in _stagger(rng, 0.8)], [])
 
 
-def random_arena(rng: Generator) -> Arena:
+def random_arena(rng: Generator, width_m: float = _USUAL_WIDTH_M, crowded: bool | None = None) -> Arena:
     """A training arena: a grid or a scatter, sometimes crowded or sparse, often with things not to land on."""
-    return crowded_arena(rng) if rng.random() < 0.4 else open_arena(rng)
+    crowded = rng.random() < 0.4 if crowded is None else crowded
+    return (_crowded_arena(rng, width_m) if crowded else _open_arena(rng)).with_platforms_for(width_m)
 
 
-def crowded_arena(rng: Generator) -> Arena:
+def _crowded_arena(rng: Generator, width_m: float) -> Arena:
     """Up to sixteen platforms, with as little as a hand's width between them."""
     alike, heading = rng.random() < 0.7, rng.uniform(0, math.pi) * (rng.random() < 0.4)
     platforms: list[Array] = []
-    for x, y in _stagger(rng, rng.uniform(0.76, 0.9)):
+    for x, y in _stagger(rng, rng.uniform(0.76, 0.9) * width_m / _USUAL_WIDTH_M):
         if not (alike and platforms):
             sides, rounded = rng.uniform(0.45, 0.54, 2), rng.random() < 0.2
             height = rng.uniform(trained_range.LOWEST_M, 0.16 if rng.random() < 0.6 else 0.28)
@@ -92,7 +93,7 @@ def crowded_arena(rng: Generator) -> Arena:
     return furnish(rng, platforms, [])
 
 
-def open_arena(rng: Generator) -> Arena:
+def _open_arena(rng: Generator) -> Arena:
     spacing = rng.uniform(0.9, 1.4) if rng.random() < 0.15 else 1.4 + rng.exponential(0.12)
     if rng.random() < 0.4:
         shape = _platform(rng, 0, 0) if rng.random() < 0.6 else s.solid(0, 0, (0.5, 0.5, 0.12))

@@ -28,6 +28,7 @@ class Episode:
     time_limit_s: float = 60.0
     rendered: bool = True
     datum: Datum | None = None  # None reports the true pose
+    redirect_after_s: float = math.inf  # of seeing a wrong choice, the pilot uses the direction pad
     kind: str = ""  # with one, it is a furnished room: a RoomJudge follows the flight, and the fields below apply
     moves: tuple[Move, ...] = ()
     intruder: int | None = None  # the thing whose arrival should stop the descent

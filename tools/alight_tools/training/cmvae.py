@@ -92,6 +92,11 @@ class PlatformReader(nn.Module):
     def forward(self, latent: Tensor) -> Tensor:
         return self.layers(latent).unflatten(-1, (-1, 4)) * latent.new_tensor([0.3, 0.3, 0.2, 3.0]) + self.anchors
 
+    def sightings(self, latent: Tensor) -> Tensor:
+        """What the policy is given: the same in one row, with chances in place of the logits."""
+        places, logits = self(latent).split([3, 1], dim=-1)
+        return torch.cat([places, logits.sigmoid()], dim=-1).flatten(-2)
+
 
 class CmVae(nn.Module):
     def __init__(self) -> None:

@@ -1,35 +1,49 @@
-"""TD3's twin critics. They never fly, so they may know the pilot's goal (section III-A-2)."""
+"""TD3's critic. It sees what the actor sees and, since it never flies, the pilot's goal too (section III-A-2)."""
+
+from collections.abc import Iterator
 
 import torch
 from torch import Tensor, nn
 
-from alight_tools.training.cmvae import PlatformReader, dense
-from alight_tools.training.replay_buffer import Batch
-from basestation.assistant.policy_inputs import ALTITUDE, LATENT, STICK, VELOCITY
+from alight_tools.training import branches
+from alight_tools.training.branches import Branches, goal_features, motion_features
+from alight_tools.training.cmvae import dense
+from basestation.assistant.policy_inputs import STICK
 
-_WIDTH, _INPUTS = 128, 28
+_WIDTH, _HEAD_WIDTH = 64, 128
+_SITUATION, _CHOICE = _WIDTH + branches.MOTION_FEATURES + branches.GOAL_FEATURES, 7
 _COST_UNIT = 5.0
 
 
-class Critics(nn.Module):
-    """Given a `reader`, they know neither goal nor aim, and see the platform below as the policy does."""
+class Critic(nn.Module):
+    """Estimates the discounted cost to come. One that does not know the goal is the same network, given zeros."""
 
-    def __init__(self, twins: int = 2, reader: PlatformReader | None = None) -> None:
+    def __init__(self, knows_goal: bool = True, lstm: bool = True) -> None:
         super().__init__()
-        self.reader = reader
-        self.twins = nn.ModuleList(dense(_INPUTS, _WIDTH, _WIDTH, _WIDTH, 1) for _ in range(twins))
+        self.knows_goal = knows_goal
+        self.branches = Branches(_WIDTH, lstm)
+        # Layer normalisation keeps it from extrapolating wildly to actions that were never tried.
+        first = nn.Linear(_SITUATION + _CHOICE, _HEAD_WIDTH), nn.LayerNorm(_HEAD_WIDTH), nn.SiLU()
+        self.head = nn.Sequential(*first, dense(_HEAD_WIDTH, _HEAD_WIDTH, 1))
 
-    def forward(self, batch: Batch, action: Tensor, twins: int = 2) -> Tensor:
-        """(twins, flights, time) estimates of the discounted cost to come."""
-        state, goal, aim, wants_platform = batch["state"], batch["goal"], batch["aim"], batch["flags"][..., :1]
-        if self.reader is not None:
-            below = self.reader(state[..., LATENT])[..., 0, :]
-            wants_platform, aim = below[..., 3:].sigmoid(), torch.zeros_like(aim)
-            goal = below[..., :3] * wants_platform
-        offset, stick, clearance = goal[..., :2], state[..., STICK], state[..., ALTITUDE] - goal[..., 2:]
-        distance, correction = offset.norm(dim=-1, keepdim=True), action - stick
-        place = [offset, (5 * offset).tanh(), distance, (4 * distance).tanh(), clearance, (4 * clearance).tanh()]
-        motion = [2 * state[..., VELOCITY], stick, batch["previous_action"], goal[..., 2:], aim.tanh()]
-        choice = [stick + action, correction, (correction.square().sum(dim=-1, keepdim=True) + 1e-3).sqrt()]
-        inputs = torch.cat([*place, *motion, wants_platform, *choice], dim=-1)
-        return _COST_UNIT * torch.stack([twin(inputs)[..., 0] for twin in list(self.twins)[:twins]])
+    def situation(self, state: Tensor, previous: Tensor, goal: Tensor) -> Tensor:
+        """All that does not depend on the action, from (flights, time, ...) sequences."""
+        told = goal_features(state, goal) * self.knows_goal
+        return torch.cat([self.branches(state, previous)[0], motion_features(state), told], dim=-1)
+
+    def forward(self, situation: Tensor, state: Tensor, action: Tensor) -> Tensor:
+        stick = state[..., STICK]
+        difference = ((action - stick).square().sum(dim=-1, keepdim=True) + 1e-3).sqrt()
+        choice = [2 * (stick + action), action - stick, difference]
+        return _COST_UNIT * self.head(torch.cat([situation, *choice], dim=-1))[..., 0]
+
+
+class Twins(nn.Module):
+    """Two critics, alike but for their random start."""
+
+    def __init__(self, knows_goal: bool, lstm: bool) -> None:
+        super().__init__()
+        self.first, self.second = Critic(knows_goal, lstm), Critic(knows_goal, lstm)
+
+    def __iter__(self) -> Iterator[Critic]:
+        return iter((self.first, self.second))

@@ -11,60 +11,81 @@ from alight_tools.sim.arena import Arena, random_arena
 from alight_tools.sim.cameras import Camera, random_camera
 from alight_tools.sim.flights import Episode
 from alight_tools.sim.pilots.base import Pilot
-from alight_tools.sim.pilots.human import HumanPilot, misjudgement, random_habits
+from alight_tools.sim.pilots.human import HumanPilot, random_habits
+from alight_tools.sim.pilots.misjudgement import misjudgement, short_or_long
 from alight_tools.sim.pilots.paper import Character, PaperPilot
+from alight_tools.sim.pilots.pulse import PulsePilot, random_style
 from alight_tools.sim.solids import highest_near
 from alight_tools.sim.vehicle import DEFAULT_RESPONSE, TUNED_RESPONSE, Airframe
-from basestation.assistant.models import Setup
+from alight_tools.training.recipe import Recipe
 
 _MOST_ERROR_M = 0.66
 _OUT_OF_REACH_M = 0.85  # a pilot who aims this far from every platform does not want one
+_RIVAL_M = (0.75, 0.25)  # two platforms this near to the aim, in x and y, make a close call
+_PLAIN_SHARE = 0.2  # of the crowded flights that are no close call, so many are kept
 
 
-def training_episode(rng: Generator, setup: Setup, paper_share: float = 0.22) -> Episode:
-    arena = random_arena(rng).with_platforms_for(setup.platform_width_m)
-    goal = arena.platforms[rng.integers(arena.platform_count)]
-    seed = int(rng.integers(1 << 62))
-    pilot: Pilot
-    if rng.random() < paper_share:
-        pilot, start = PaperPilot(Character(*rng.random(4)), goal, seed), _start(rng, arena, goal)
-    else:
-        pilot, start = _human(rng, arena, goal, seed)
+def training_episode(rng: Generator, recipe: Recipe) -> Episode:
+    crowded = rng.random() < recipe.crowded_share
+    arena = random_arena(rng, recipe.platform_width_m, crowded)
+    pilot, start = _among_crowded(rng, arena) if crowded else _in_the_open(rng, arena)
+    if rng.random() < 0.12:  # the assistant is switched on as they hover
+        start[:2] = pilot.aim
 
-    cameras: list[Camera | None] = [random_camera(mount, rng) for mount in setup.rig.mounts]
-    if rng.random() < 0.15:
+    cameras: list[Camera | None] = [random_camera(mount, rng) for mount in recipe.rig.mounts]
+    if rng.random() < 0.12:
         cameras[rng.integers(2)] = None
     return Episode(
-        *(arena, start, pilot, (cameras[0], cameras[1]), seed + 1),
+        *(arena, start, pilot, (cameras[0], cameras[1]), _seed(rng)),
         airframe=_airframe(rng),
         yaw=rng.normal(0, 0.12),
         frame_delay_s=rng.uniform(0.02, 0.24),
         frame_loss=rng.uniform(0, 0.35) * (rng.random() < 0.4),
-        time_limit_s=26.0,
+        time_limit_s=24.0,
     )
 
 
-def _human(rng: Generator, arena: Arena, platform: Array, seed: int) -> tuple[Pilot, Array]:
-    spot = _open_spot(rng, arena) if rng.random() < 0.17 else None
-    goal = platform if spot is None else spot
+def _seed(rng: Generator) -> int:
+    return int(rng.integers(1 << 62))
+
+
+def _among_crowded(rng: Generator, arena: Arena) -> tuple[Pilot, Array]:
+    """Mostly close calls. They are picked by the aim alone, so each platform stays as likely as it would be."""
+    while True:
+        goal = arena.platforms[rng.integers(arena.platform_count)]
+        start = _start(rng, arena, goal)
+        error = _error_in_depth(rng, start, goal)
+        rivals = (np.abs(arena.platforms[:, :2] - goal[:2] - error) < _RIVAL_M).all(axis=1).sum()
+        if rivals > 1 or rng.random() < _PLAIN_SHARE:
+            return _person(rng, arena, goal, error), start
+
+
+def _in_the_open(rng: Generator, arena: Arena) -> tuple[Pilot, Array]:
+    goal = arena.platforms[rng.integers(arena.platform_count)]
+    if rng.random() < 0.18:
+        return PaperPilot(Character(*rng.random(4)), goal, _seed(rng)), _start(rng, arena, goal)
+    if rng.random() < 0.15 and (spot := _open_spot(rng, arena)) is not None:
+        return _person(rng, arena, spot, np.zeros(2)), _start(rng, arena, spot)
     others = [p for p in arena.platforms if 0 < math.dist(p[:2], goal[:2]) < 2.2]
-    decoy = others[rng.integers(len(others))] if others and rng.random() < 0.17 else None
+    decoy = others[rng.integers(len(others))] if others and rng.random() < 0.15 else None
     start = _start(rng, arena, goal if decoy is None else decoy)
-    error = _error(rng, arena, start, goal) if spot is None else np.zeros(2)
+    return _person(rng, arena, goal, _any_error(rng, arena, start, goal), decoy), start
+
+
+def _person(rng: Generator, arena: Arena, goal: Array, error: Array, decoy: Array | None = None) -> Pilot:
+    if decoy is None and rng.random() < 0.5:
+        return PulsePilot(random_style(rng, hasty_share=0.4), goal, error, _seed(rng))
     habits = random_habits(rng)
-    if rng.random() < 0.08:  # skims the platforms
+    if rng.random() < 0.06:  # skims the platforms
         habits = replace(habits, clearance_m=arena.platforms[:, 2].max() - goal[2] + rng.uniform(0.3, 0.6))
-    pilot = HumanPilot(habits, goal, error, seed, decoy)
-    if rng.random() < 0.15:  # the assistant is switched on as they start down
-        start[:2] = pilot.aim
-    return pilot, start
+    return HumanPilot(habits, goal, error, _seed(rng), decoy)
 
 
 def _start(rng: Generator, arena: Arena, goal: Array) -> Array:
     if rng.random() < 0.35:  # from over another platform, as after a take-off
         x, y, _ = arena.platforms[np.argmin(rng.normal(np.linalg.norm(arena.platforms - goal, axis=1) - 1.4, 1.0) ** 2)]
     else:
-        angle, distance = rng.uniform(0, math.tau), rng.uniform(0, 2.0)
+        angle, distance = rng.uniform(0, math.tau), rng.uniform(0.3, 2.0)
         x, y = np.clip(goal[:2] + distance * np.array([math.cos(angle), math.sin(angle)]), -2.8, 2.8)
     return np.array([x, y, max(rng.uniform(0.9, 1.9), highest_near(arena.solids, x, y, 0.6)[0] + 0.6)])
 
@@ -76,18 +97,28 @@ def _open_spot(rng: Generator, arena: Arena) -> Array | None:
     return None
 
 
-def _error(rng: Generator, arena: Arena, start: Array, goal: Array) -> Array:
+def _error_in_depth(rng: Generator, start: Array, goal: Array) -> Array:
+    """Wider than the novices' own, and with no gap between right and wrong: no one has measured its shape."""
+    kind = rng.random()
+    if kind < 0.03:
+        return rng.uniform(-0.3, 0.3, 2)
+    wrong_m = rng.uniform(0.4, 0.63) if kind < 0.35 else rng.uniform(0.1, 0.45)
+    depth = rng.normal(0, 0.055) if kind > 0.53 else wrong_m * short_or_long(rng, start, goal)
+    return np.array([depth, rng.normal(0, rng.uniform(0.03, 0.06))])
+
+
+def _any_error(rng: Generator, arena: Arena, start: Array, goal: Array) -> Array:
     """Mostly a misjudged depth; sometimes an expert's error, one in any direction, or a close call."""
     kind = rng.random()
-    if kind < 0.1:
+    if kind < 0.2:
         return rng.normal(0, 0.05, 2)
     offsets = arena.platforms[:, :2] - goal[:2]
     distances = np.linalg.norm(offsets, axis=1)
     neighbours = np.flatnonzero((distances > 0) & (distances < 1.65))
-    if kind > 0.6 and len(neighbours):  # only just nearer the goal than a neighbour, most often one in depth
+    if kind > 0.7 and len(neighbours):  # only just nearer the goal than a neighbour, most often one in depth
         n = neighbours[np.argmax(np.abs(offsets[neighbours, 0]) + rng.normal(0, 0.9, len(neighbours)))]
         return offsets[n] / distances[n] * min(_MOST_ERROR_M, distances[n] / 2 - rng.uniform(0.05, 0.2))
-    if kind < 0.25:
+    if kind < 0.38:
         angle = rng.uniform(0, math.tau)
         error = _MOST_ERROR_M * math.sqrt(rng.random()) * np.array([math.cos(angle), math.sin(angle)])
     else:

@@ -20,16 +20,16 @@ from alight_tools.training.stage import Stage, descend
 _FLYING, _SAMPLING = 2, 3  # random streams
 
 
-def imitate(policy: Policy, encoder_onnx: bytes, recipe: Recipe, folder: Path, worker: Executor) -> None:
+def imitate(policy: Policy, sight_onnx: bytes, recipe: Recipe, folder: Path, worker: Executor) -> None:
     """Each round learns from the flights so far while the worker flies the next."""
     settings = recipe.imitation
     optimizer = torch.optim.AdamW(policy.parameters(), betas=(0.9, 0.99), weight_decay=0.03, fused=True)
     kept = ReplayBuffer(settings.kept_flights)
     stage = Stage(folder, "imitation", settings.rounds, {"policy": policy, "optimizer": optimizer, "flights": kept})
     for turn in stage.steps():
-        flying = worker.submit(_fly, recipe, turn, encoder_onnx, copy.deepcopy(policy))
+        flying = worker.submit(_fly, recipe, turn, sight_onnx, copy.deepcopy(policy))
         if turn == 0:
-            kept.add(trace for trace, _ in _fly(recipe, settings.rounds, encoder_onnx, policy, teacher_share=1.0))
+            kept.add(trace for trace, _ in _fly(recipe, settings.rounds, sight_onnx, policy, teacher_share=1.0))
         rng, losses = np.random.default_rng([recipe.seed, _SAMPLING, turn]), []
         for update in range(settings.updates):
             stage.anneal(optimizer, settings.learning_rate, update / settings.updates)
@@ -50,10 +50,10 @@ def imitate(policy: Policy, encoder_onnx: bytes, recipe: Recipe, folder: Path, w
 
 
 def _fly(
-    recipe: Recipe, turn: int, encoder_onnx: bytes, policy: Policy, teacher_share: float | None = None
+    recipe: Recipe, turn: int, sight_onnx: bytes, policy: Policy, teacher_share: float | None = None
 ) -> list[tuple[Trace, Outcome]]:
     rng = np.random.default_rng([recipe.seed, _FLYING, turn])
     episodes = [training_episode(rng, recipe) for _ in range(recipe.imitation.flights)]
     share = max(0.1, ramp(turn, 5, 1)) if teacher_share is None else teacher_share
     taught = rng.random((len(episodes), 1)) < share
-    return roll_out(episodes, recipe.rig, encoder_onnx, policy, lambda rows, own, its: np.where(taught[rows], its, own))
+    return roll_out(episodes, recipe.rig, sight_onnx, policy, lambda rows, own, its: np.where(taught[rows], its, own))

@@ -3,34 +3,53 @@
 from torch import Tensor
 from torch.nn import functional
 
-from alight_tools.training.policy import SAME_PLATFORM_M, Outputs
+from alight_tools.training.branches import length, platforms_in
+from alight_tools.training.policy import Outputs
 from alight_tools.training.replay_buffer import Batch
 
-_GOAL_MATTERS_M = 1.0
+_SAME_PLATFORM_M = 0.25
+_GOAL_MATTERS_M, _AIM_MATTERS_M = 1.0, 0.5
 
 
 def steering_loss(outputs: Outputs, batch: Batch) -> Tensor:
+    """Against the teacher, except while the two mean different platforms: that is the goal's fault."""
     errors = functional.smooth_l1_loss(outputs.velocity, batch["taught"], beta=0.04, reduction="none")
-    return weighted_mean(errors, batch["valid"])
+    captured = batch["flags"][..., 1]
+    return weighted_mean(errors, batch["valid"] * (1 - captured * ~_is_goal(outputs.goal, batch["goal"])))
 
 
 def belief_loss(outputs: Outputs, batch: Batch) -> Tensor:
-    """Teaches the goal, its confidence and the pilot's aim."""
-    wants_platform, captured = batch["flags"].unbind(-1)
-    near = (batch["goal"][..., :2].norm(dim=-1) < _GOAL_MATTERS_M) * wants_platform
-    miss = functional.smooth_l1_loss(outputs.goal, batch["goal"], beta=0.01, reduction="none")
-    right = captured * ((outputs.goal - batch["goal"])[..., :2].norm(dim=-1) < SAME_PLATFORM_M)
-    doubt = functional.binary_cross_entropy_with_logits(outputs.confidence, right[..., None], reduction="none")
-    matches = (outputs.candidates - batch["goal"][..., None, :2]).norm(dim=-1) < SAME_PLATFORM_M
-    choice = -(outputs.choice - 1e4 * ~matches).logsumexp(dim=-1, keepdim=True).clamp(min=-30)
-    aim = functional.smooth_l1_loss(outputs.aim, batch["aim"], beta=0.03, reduction="none")
-    aim_weight = batch["valid"] * (1 - 0.7 * captured) / (1 + batch["aim"].square().sum(dim=-1))
+    """Teaches which platform is the goal, where exactly it is, the confidence in it, and the pilot's aim."""
+    wants_platform, captured, deciding = batch["flags"].unbind(-1)
+    near = wants_platform * (length(batch["goal"]) < _GOAL_MATTERS_M)[..., 0]
+    arriving = near * (length(batch["aim"]) < _AIM_MATTERS_M)[..., 0]
+    right = _is_goal(outputs.goal, batch["goal"])
+
+    choice, in_view = _choice_loss(outputs.scores, batch)
+    miss = functional.smooth_l1_loss(outputs.goal, batch["goal"], beta=0.004, reduction="none")
+    doubt = functional.binary_cross_entropy_with_logits(outputs.confidence[..., 0], captured * right, reduction="none")
+    aim = functional.smooth_l1_loss(outputs.aim, batch["aim"], beta=0.02, reduction="none")
+    aim_weight = batch["valid"] * (1 - 0.7 * captured) / (1 + 4 * batch["aim"].square().sum(dim=-1))
     return (
-        0.3 * weighted_mean(miss, captured + 0.2 * near)
-        + 0.5 * weighted_mean(choice, (captured + 0.3 * near) * matches.any(dim=-1))
-        + 0.3 * weighted_mean(doubt, batch["valid"])
+        0.5 * weighted_mean(choice[..., None], (deciding + 0.25 * captured + 0.1 * arriving) * in_view)
+        + 1.5 * weighted_mean(miss, (captured + 0.2 * near) * right)
+        + 0.2 * weighted_mean(doubt[..., None], batch["valid"])
         + 0.5 * weighted_mean(aim, aim_weight)
     )
+
+
+def _choice_loss(scores: Tensor, batch: Batch) -> tuple[Tensor, Tensor]:
+    """Cross-entropy, and whether the goal is in view. Of several sightings of the goal, only the truest counts."""
+    places, chances = platforms_in(batch["state"])
+    misses = length(places - batch["goal"][..., None, :])[..., 0]
+    matches = misses < _SAME_PLATFORM_M
+    truest = functional.one_hot((misses - 0.2 * chances[..., 0] + ~matches).argmin(dim=-1), misses.shape[-1]).bool()
+    log_odds = (scores - 1e4 * (matches & ~truest)).log_softmax(dim=-1)
+    return -(log_odds * truest).sum(dim=-1), matches.any(dim=-1)
+
+
+def _is_goal(place: Tensor, goal: Tensor) -> Tensor:
+    return length(place - goal)[..., 0] < _SAME_PLATFORM_M
 
 
 def weighted_mean(losses: Tensor, weights: Tensor) -> Tensor:

@@ -6,6 +6,7 @@ from pydantic import Field, field_validator, model_validator
 
 from alight.config import ConfigPath, Settings
 from alight.rig import SIDES, Rig
+from alight_tools.sim.costs import Costs
 from basestation.assistant.models import SHIPPED, Setup
 
 
@@ -38,43 +39,30 @@ class ImitationRecipe(Settings):
     kept_flights: int = Field(14_000, ge=1)
 
 
-class Costs(Settings):
-    """The paper's k0 to k4. It omits the threshold height."""
-
-    action_difference: float = 0.375
-    landing_error: float = 12.0
-    safe_position: float = 5.0
-    horizontal_speed: float = 40.0
-    vertical_speed: float = 3.5
-    threshold_height_m: float = Field(0.4, gt=0)
-    # As in the paper, four feet on any platform earn the safe-position reward. Its speed costs are nearly flat around
-    # its own limit of 0.6 m/s, so many touchdowns are then too fast. By default only a safe landing earns it.
-    four_feet_suffice: bool = False
-
-
 class Td3Recipe(Settings):
-    rounds: int = Field(0, ge=0)
-    flights: int = Field(96, ge=1)  # a round
+    rounds: int = Field(40, ge=0)
+    flights: int = Field(160, ge=1)  # a round
     updates: int = Field(200, ge=1)  # a round
     batch: int = Field(16, ge=1)  # whole flights
-    actor_learning_rate: float = Field(4e-4, gt=0)
+    actor_learning_rate: float = Field(6e-5, gt=0)
     critic_learning_rate: float = Field(1.5e-3, gt=0)
     discount: float = Field(0.995, gt=0, lt=1)  # the paper's 0.99, at half its period
-    lookahead: int = Field(3, ge=1)  # ticks of real cost in each target
+    lookahead: int = Field(5, ge=1)  # ticks of real cost in each target
     target_rate: float = Field(0.05, gt=0, le=1)
-    exploration_mps: float = Field(0.3, ge=0)  # at first; it decays
-    warm_up_share: float = Field(0.08, ge=0, le=1)  # of the rounds, in which only the critics learn
-    imitation_weight: float = Field(0.0, ge=0)  # keeps a fine-tuned policy near the teacher
+    exploration_mps: float = Field(0.12, ge=0)  # at first; it decays
+    smoothing_mps: float = Field(0.03, ge=0)  # of the noise on the target's action
+    warm_up_share: float = Field(0.35, ge=0, le=1)  # of the rounds, in which only the critics learn
+    imitation_weight: float = Field(1.5, ge=0)  # of the supervised losses; the paper's costs allow hard touchdowns
     critic_knows_goal: bool = True
-    paper_share: float = Field(1.0, ge=0, le=1)  # of the pilots; the rest have people's habits
-    kept_flights: int = Field(3000, ge=1)
-    validation_flights: int = Field(400, ge=0)  # with none, the result is kept unseen
+    kept_flights: int = Field(8000, ge=1)
+    validation_flights: int = Field(600, ge=0)  # with none, the result is kept unseen
     costs: Costs = Costs()
 
 
-_ADAPTING = {
+_ADAPTING: dict[str, dict[str, float]] = {
     "perception": {"steps": 6000, "learning_rate": 1e-3},
     "imitation": {"rounds": 16, "learning_rate": 8e-4},
+    "td3": {"rounds": 0},
 }
 
 
@@ -83,6 +71,7 @@ class Recipe(Setup):
     seed: int = Field(0, ge=0)
     perception_from: ConfigPath | None = None  # a model folder to go on from, in place of random weights
     policy_from: ConfigPath | None = None
+    crowded_share: float = Field(0.5, ge=0, le=1)  # of the policy's flights, which are among crowded platforms
     perception: PerceptionRecipe = PerceptionRecipe()
     network: Network = Network()
     imitation: ImitationRecipe = ImitationRecipe()

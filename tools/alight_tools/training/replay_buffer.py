@@ -2,27 +2,51 @@
 
 from collections import deque
 from collections.abc import Iterable
+from functools import cached_property
 
 import numpy as np
 import torch
 from numpy.random import Generator
 from torch import Tensor
+from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
+from alight_tools.training.branches import PLATFORMS
+from alight_tools.training.critic import Critic
 from alight_tools.training.policy import MEMORY_SIZE, Outputs, Policy
 from alight_tools.training.rollout import Trace
+from alight_tools.training.scenes import MIRRORED_ANCHORS
+from basestation.assistant.policy_inputs import DISPLACEMENT, STICK, VELOCITY
 
+_VECTORS = ("previous_action", "action", "taught", "goal", "aim")
 _POOL = 3  # batches are cut from this many times their size, sorted by length, so that little is padding
 
 
 class Batch(dict[str, Tensor]):
     """The fields of Trace as (flights, time, ...) tensors, and `valid`, which is 0 in the padding."""
 
+    @cached_property
+    def previous(self) -> Tensor:
+        before = functional.pad(self["state"][:, :-1], (0, 0, 1, 0))
+        return torch.cat([before, self["previous_action"]], dim=-1)
+
     def through(self, policy: Policy) -> Outputs:
-        state = self["state"]
-        before = torch.cat([torch.zeros_like(state[:, :1]), state[:, :-1]], dim=1)
-        previous = torch.cat([before, self["previous_action"]], dim=-1)
-        return policy(state, previous, state.new_zeros(len(state), MEMORY_SIZE), self["goal"])
+        return policy(self["state"], self.previous, torch.zeros(len(self["state"]), MEMORY_SIZE), self["goal"])
+
+    def seen_by(self, critic: Critic) -> Tensor:
+        return critic.situation(self["state"], self.previous, self["goal"])
+
+    def mirrored(self, axis: int) -> "Batch":
+        """The same flights with x, or y, reversed. Nothing in the task tells the two apart."""
+        signs = torch.ones(4)
+        signs[axis] = -1
+        state = self["state"].clone()
+        for vector in (DISPLACEMENT, VELOCITY, STICK):
+            state[..., vector] *= signs[:3]
+        platforms = state[..., PLATFORMS].unflatten(-1, (-1, 4))[..., MIRRORED_ANCHORS[axis], :]
+        state[..., PLATFORMS] = (platforms * signs).flatten(-2)
+        vectors = {name: self[name] * signs[: self[name].shape[-1]] for name in _VECTORS}
+        return Batch(self | vectors | {"state": state})
 
 
 class ReplayBuffer:
@@ -39,7 +63,10 @@ class ReplayBuffer:
         pool = [self._flights[index] for index in rng.integers(len(self._flights), size=size * _POOL)]
         pool.sort(key=lambda flight: len(flight["valid"]))
         chosen = pool[rng.integers(_POOL) * size :][:size]
-        return Batch({name: pad_sequence([f[name] for f in chosen], batch_first=True) for name in chosen[0]})
+        batch = Batch({name: pad_sequence([f[name] for f in chosen], batch_first=True) for name in chosen[0]})
+        for axis in np.flatnonzero(rng.random(2) < 0.5).tolist():
+            batch = batch.mirrored(axis)
+        return batch
 
     def state_dict(self) -> dict[str, object]:
         """Joined into a few tensors, which save far quicker than thousands."""

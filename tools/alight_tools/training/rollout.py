@@ -10,7 +10,7 @@ from alight.geometry import Array
 from alight.rig import Rig
 from alight_tools.sim.flights import Episode, Flights
 from alight_tools.sim.outcome import Outcome
-from alight_tools.training.cmvae import LATENT_SIZE
+from alight_tools.training.branches import PLATFORM_COUNT
 from alight_tools.training.policy import MEMORY_SIZE, Policy
 from alight_tools.training.teacher import Teacher
 from basestation.assistant.models import open_network
@@ -28,7 +28,7 @@ class Trace(NamedTuple):
     taught: Array  # the teacher's velocity
     goal: Array  # in the form of the policy's output
     aim: Array
-    flags: Array  # whether the pilot wants a platform, and whether the teacher has captured it
+    flags: Array  # the teacher's
 
 
 # From the flights' indices, the policy's actions and the teacher's, the actions to fly.
@@ -37,11 +37,11 @@ Chooser = Callable[[Array, Array, Array], Array]
 
 @torch.no_grad()
 def roll_out(
-    episodes: Sequence[Episode], rig: Rig, encoder_onnx: bytes, policy: Policy, choose: Chooser | None = None
+    episodes: Sequence[Episode], rig: Rig, sight_onnx: bytes, policy: Policy, choose: Chooser | None = None
 ) -> list[tuple[Trace, Outcome]]:
-    flights, encoder = Flights(episodes, rig=rig), open_network(encoder_onnx)
+    flights, sight = Flights(episodes, rig=rig), open_network(sight_onnx)
     senses, teachers = [Senses(rig) for _ in episodes], [Teacher(episode) for episode in episodes]
-    inputs, memory = PolicyInputs(len(episodes), LATENT_SIZE), torch.zeros(len(episodes), MEMORY_SIZE)
+    inputs, memory = PolicyInputs(len(episodes), 4 * PLATFORM_COUNT), torch.zeros(len(episodes), MEMORY_SIZE)
     ticks: list[list[tuple[Array, ...]]] = [[] for _ in episodes]
     while observations := flights.observe():
         rows = np.array(list(observations))
@@ -51,8 +51,8 @@ def roll_out(
         velocity = np.array([observation.velocity for observation in observations.values()])
         stick = flights.sticks[rows]
         views = ground_views([senses[row].clouds for row in rows], position)
-        latent = encoder.run(None, {"views": views, "altitude": position[:, 2:].astype(np.float32)})[0]
-        state, previous = inputs.tick(rows, position, velocity, stick, latent, flights.commands[rows])
+        platforms = sight.run(None, {"views": views, "altitude": position[:, 2:].astype(np.float32)})[0]
+        state, previous = inputs.tick(rows, position, velocity, stick, platforms, flights.commands[rows])
         goals = np.array([episodes[row].pilot.goal for row in rows] - position * (1, 1, 0), np.float32)
         now, before, true_goal = (torch.from_numpy(values[:, None]) for values in (state, previous, goals))
         outputs = policy(now, before, memory[rows], true_goal)
@@ -63,8 +63,7 @@ def roll_out(
         own = outputs.action[:, 0].numpy()
         action = choose(rows, own, taught) if choose else own
         for n, row in enumerate(rows):
-            teacher, goal, aim = teachers[row], goals[n], episodes[row].pilot.aim - position[n, :2]
-            flags = np.array([teacher.wants_platform, teacher.captured])
+            goal, aim, flags = goals[n], episodes[row].pilot.aim - position[n, :2], teachers[row].flags
             ticks[row].append((state[n], previous[n, -3:], action[n], blend(stick[n], taught[n]), goal, aim, flags))
         flights.advance(dict(zip(observations, blend(stick, action), strict=True)))
     traces = [Trace(*(np.array(column, np.float32) for column in zip(*rows, strict=True))) for rows in ticks]

@@ -46,7 +46,7 @@ def render_scenes(rng: Generator, setup: Setup, count: int, kind: str = "full") 
     examples, rig = [], setup.rig
     for index in range(count):
         if index % _VIEWS_PER_ARENA == 0:
-            arena = random_arena(rng).with_platforms_for(setup.platform_width_m)
+            arena = random_arena(rng, setup.platform_width_m)
             cameras = [random_camera(mount, rng) for mount in rig.mounts]
             if kind == "limited":
                 arena, cameras = _limited(arena, rng), [replace(camera, exposure=1.0) for camera in cameras]

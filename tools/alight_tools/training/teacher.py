@@ -1,19 +1,19 @@
-"""The controller that the policy imitates. It knows the pilot's goal, which the policy must infer."""
+"""What the policy imitates: the landing controller, told the pilot's goal, which the policy must infer."""
 
 import math
 
 import numpy as np
 
-from alight.centring import centring
 from alight.geometry import Array, planar_norm
 from alight_tools.sim.flights import Episode
 from alight_tools.sim.pilots.base import PERIOD_S
 from alight_tools.sim.solids import highest_near
 from basestation.assistant import landing
-from basestation.assistant.parameters import DESCENDING_MPS, LOOK_CLEARANCE_M, QUIET_MPS
+from basestation.assistant import parameters as p
 
-_AT_AIM_M, _PLAIN_M = 0.1, 0.33
-_TAP_GAP_S = 0.55
+_AT_AIM_M, _NEAR_AIM_M, _PLAIN_M = 0.1, 0.22, 0.33
+_DONE_S = 1.3  # of pushing down and no more than correcting, after which any pilot has shown all that they will
+_DECIDING_S = 0.5
 
 
 class Teacher:
@@ -21,33 +21,40 @@ class Teacher:
 
     def __init__(self, episode: Episode) -> None:
         self._episode = episode
-        self._goal, self._settled = episode.pilot.goal, False
-        self._since_down_s = math.inf
+        self._goal, self._settled, self._near_aim = episode.pilot.goal, False, False
+        self._gentle_s = self._settled_s = 0.0
 
     @property
-    def wants_platform(self) -> bool:
+    def flags(self) -> Array:
+        """Whether the pilot wants a platform, whether it is captured, and whether the choice is being made now."""
+        wanted = self._wants_platform
+        deciding = self._settled_s < _DECIDING_S if self._settled else self._near_aim
+        return np.array([wanted, wanted and self._settled, wanted and deciding])
+
+    @property
+    def _wants_platform(self) -> bool:
         return bool((self._episode.arena.platforms == self._episode.pilot.goal).all(axis=1).any())
 
-    @property
-    def captured(self) -> bool:
-        return self._settled and self.wants_platform
-
     def velocity(self, position: Array, velocity: Array, stick: Array) -> Array:
-        pilot, solids = self._episode.pilot, self._episode.arena.solids
-        descending = stick[2] < -DESCENDING_MPS
-        self._since_down_s = 0.0 if descending else self._since_down_s + PERIOD_S
-        offset, to_aim = pilot.goal - position, math.dist(pilot.aim, position[:2])
-        shown = to_aim < _AT_AIM_M or planar_norm(stick) < QUIET_MPS or max(to_aim, planar_norm(offset)) < _PLAIN_M
-        self._settled = pilot.landing and pilot.goal is self._goal and (self._settled or (descending and shown))
-        self._goal = pilot.goal
+        self._follow_pilot(position, velocity, stick)
+        if stick[2] >= -p.DESCENDING_MPS:
+            return stick
+        offset = self._goal - position
+        if not self._settled:
+            below = highest_near(self._episode.arena.solids, position[0], position[1], p.LOOK_ROUND_M)[0]
+            return landing.wait(position[2] - below, velocity, stick)
+        if self._wants_platform:
+            return landing.approach(offset, velocity, stick)
+        softly = min(landing.fastest_descent(-offset[2], velocity[2], 0.0), p.FLOOR_DESCENT_MPS)
+        return np.append(stick[:2], max(stick[2], -softly))
 
-        wanted = stick.copy()
-        if self.captured:
-            ground, keep_clear = pilot.goal[2], landing.funnel_clearance(offset, velocity)
-            if self._since_down_s < _TAP_GAP_S:
-                wanted[:2] = centring(offset, velocity)
-        else:
-            ground = highest_near(solids, position[0], position[1], 0.2 if self._settled else 0.7)[0]
-            keep_clear = 0.0 if self._settled else LOOK_CLEARANCE_M + 0.1
-        wanted[2] = np.maximum(stick[2], -landing.fastest_descent(position[2] - ground, velocity[2], keep_clear))
-        return wanted
+    def _follow_pilot(self, position: Array, velocity: Array, stick: Array) -> None:
+        pilot, push = self._episode.pilot, planar_norm(stick)
+        to_aim, to_goal = math.dist(pilot.aim, position[:2]), math.dist(pilot.goal[:2], position[:2])
+        self._gentle_s = self._gentle_s + PERIOD_S if pilot.landing and push < p.INSISTING_MPS else 0.0
+        self._near_aim = to_aim < _NEAR_AIM_M and max(push, planar_norm(velocity) / 2) < p.QUIET_MPS
+        plain = push < p.GENTLE_MPS and (to_aim < _AT_AIM_M or max(to_aim, to_goal) < _PLAIN_M)
+        shown = stick[2] < -p.DESCENDING_MPS and (self._near_aim or plain or self._gentle_s > _DONE_S)
+        self._settled = pilot.landing and pilot.goal is self._goal and (self._settled or shown)
+        self._settled_s = self._settled_s + PERIOD_S if self._settled else 0.0
+        self._goal = pilot.goal

@@ -7,16 +7,16 @@ import torch
 from alight.errors import AlightError
 from alight_tools.output import claim
 from alight_tools.training.cmvae import CmVae
-from alight_tools.training.export import encoder_onnx, export, load_weights
+from alight_tools.training.export import export, load_weights, sight_onnx
 from alight_tools.training.imitation import imitate
 from alight_tools.training.perception import train_perception
 from alight_tools.training.policy import Policy
 from alight_tools.training.recipe import Network, Recipe
-from alight_tools.training.td3 import reinforce
+from alight_tools.training.reinforcement import reinforce
 from alight_tools.workers import core_count, worker_pool
 from basestation.assistant.models import Models
 
-RECIPE = "recipe.json"
+RECIPE, BEFORE_TD3 = "recipe.json", "before-td3"
 
 
 def train(recipe: Recipe, folder: Path) -> dict[str, object]:
@@ -25,8 +25,9 @@ def train(recipe: Recipe, folder: Path) -> dict[str, object]:
         raise AlightError(
             "Only the default [network] can fly. Leave it out, or compare the others with `alight ablate`."
         )
-    if (folder / "models").exists() and not (folder / RECIPE).exists():
-        raise AlightError(f"{folder / 'models'} is not this run's, and would be overwritten. Use a new folder.")
+    for written in (folder / "models", folder / BEFORE_TD3):
+        if written.exists() and not (folder / RECIPE).exists():
+            raise AlightError(f"{written} is not this run's, and would be overwritten. Use a new folder.")
     model, policy = learn(recipe, folder, spare_cores=core_count() - 1)
     difference = export(model, policy, recipe, folder / "models")
     return {"models": str(folder / "models"), "onnx_difference": difference}
@@ -38,18 +39,16 @@ def learn(recipe: Recipe, folder: Path, spare_cores: int) -> tuple[CmVae, Policy
     torch.set_num_threads(1)
     torch.manual_seed(recipe.seed)
     model = load_weights(recipe.perception_from)[0] if recipe.perception_from else CmVae()
-    # Going on from trained weights keeps their reader, so that the latent keeps its meaning for their policy.
-    model.platform_reader.requires_grad_(not recipe.perception_from)
     train_perception(model, recipe, folder, spare_cores)
     torch.manual_seed(recipe.seed)
-    policy = Policy(model.platform_reader, recipe.network)
-    if recipe.policy_from:
-        weights = load_weights(recipe.policy_from)[1].state_dict()
-        policy.load_state_dict(weights | model.platform_reader.state_dict(prefix="reader."))
+    policy = load_weights(recipe.policy_from)[1] if recipe.policy_from else Policy(recipe.network)
+    sight = sight_onnx(model)
     with worker_pool(min(spare_cores, 1)) as worker:
-        imitate(policy, encoder_onnx(model), recipe, folder, worker)
+        imitate(policy, sight, recipe, folder, worker)
+        if recipe.imitation.rounds and recipe.td3.rounds:
+            export(model, policy, recipe, folder / BEFORE_TD3)
         if recipe.td3.rounds:
-            policy = reinforce(policy, encoder_onnx(model), recipe, folder, worker)
+            policy = reinforce(policy, sight, recipe, folder, worker)
     return model, policy
 
 

@@ -12,7 +12,8 @@ from alight_tools.evaluation.rooms.pieces import any_heading, middle, near, plat
 from alight_tools.evaluation.rooms.staging import stage
 from alight_tools.sim.episode import Episode
 from alight_tools.sim.pilots.base import Pilot
-from alight_tools.sim.pilots.human import HumanPilot, misjudgement, random_habits
+from alight_tools.sim.pilots.human import HumanPilot, random_habits
+from alight_tools.sim.pilots.misjudgement import misjudgement
 from alight_tools.sim.solids import solid
 
 _STREAM = 103

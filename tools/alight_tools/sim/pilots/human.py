@@ -9,9 +9,8 @@ from numpy.random import Generator
 
 from alight.geometry import Array, limit_norm, planar_norm
 from alight.rig import MAX_SPEED_MPS
-from alight_tools.sim.pilots.base import DEPTH_AXIS, PERIOD_S
+from alight_tools.sim.pilots.base import PERIOD_S
 
-_FALLS_SHORT = 2 / 3
 _STALLED_PERIODS = 25  # after this long near their aim, anyone starts down
 
 
@@ -59,13 +58,6 @@ def random_habits(rng: Generator) -> Habits:
         pause_chance=0.015 * (rng.random() < 0.35),
         dips=rng.random() < 0.15,
     )
-
-
-def misjudgement(rng: Generator, start: Array, goal: Array, most_m: float) -> Array:
-    """How far a pilot's aim is from the goal: mostly in depth, and more often short than long."""
-    onward = 1.0 if goal[DEPTH_AXIS] >= start[DEPTH_AXIS] else -1.0
-    depth = most_m * math.sqrt(rng.random()) * (-onward if rng.random() < _FALLS_SHORT else onward)
-    return np.array([depth, rng.normal(0, 0.1 * most_m)])
 
 
 class HumanPilot:
