@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from alight_tools.sim.solids import FLOOR, solid
-from basestation import Assistant, Choice, Reason
+from basestation import Assistant, Choice, Observation, Proposal, Reason
+from basestation.assistant.descent import Descent
 from flying import DOWN, PLATFORM, Flight, toward
 
 STILL, AWAY, NEARER, LEFT = (0, 0, 0), (1.0, 0.0), (-1.0, 0.0), (0.0, 1.0)
@@ -117,3 +118,43 @@ def test_a_refusal_can_be_undone_and_ends_with_the_flight(policy):
 def test_a_direction_that_is_none_is_an_error(direction):
     with pytest.raises(ValueError, match="give a finite x and y"):
         Assistant(policy="classical").redirect(direction)
+
+
+@pytest.mark.parametrize(
+    "confidence, since_the_pulse_s, taken", [(0.7, 0.5, False), (0.95, 0.5, True), (0.7, 1.2, True)]
+)
+def test_between_two_pulses_only_a_sure_choice_is_taken(confidence, since_the_pulse_s, taken):
+    class Fixed:
+        period_s, forget = 0.1, lambda self: None
+
+        def tick(self, now, *others):
+            return Proposal(now.stick, np.array([0, 0, 0.12]), confidence)
+
+    flight = Flight(lambda stopping, descent: Fixed(), (0.5, 0.0, 1.8), [PLATFORM])
+    flight.fly((-0.9, 0, -0.6), 0.15)
+    assert (flight.fly(DOWN, since_the_pulse_s)[-1][1].target is not None) == taken
+
+
+def test_a_trembling_thumb_is_not_where_the_descent_began():
+    descent = Descent()
+    for time, (x, down) in enumerate([(0.0, 0.07), (0.3, 0.0), (0.6, 0.6), (0.9, 0.6)]):
+        descent.update(Observation(time / 10, (x, 0, 1), STILL, (0, 0, 0, 1), (0, 0, -down)), 0.1)
+    assert descent.began_at[0] == 0.6
+
+
+def test_the_learned_policy_chooses_as_well_after_minutes_in_the_air():
+    flight = Flight("learned", (0.3, 0.0, 1.4), ROW, episode={"time_limit_s": 200})
+    flight.fly(STILL, 120)
+    flight.fly(toward(1.3, 0.05), 5)
+    flight.fly(STILL, 1)
+    steps = flight.fly(DOWN)
+    assert flight.landed_on(1, ROW[1][:2])
+    assert np.mean([np.linalg.norm(decision.velocity - decision.blended) > 0.05 for _, decision in steps]) < 0.2
+
+
+def test_it_prefers_a_platform_along_the_line_of_sight_to_a_nearer_one_beside_it(policy):
+    along, beside = solid(0.52, 0, (0.5, 0.5, 0.12)), solid(-0.24, 0.36, (0.5, 0.5, 0.12))
+    flight = Flight(policy, (-1.2, 0.0, 1.4), [along, beside])
+    flight.fly(toward(0, 0), 5)
+    flight.fly(DOWN)
+    assert flight.landed_on(0, along[:2])

@@ -22,7 +22,6 @@ _FLOOR_SIGMAS = 3.1  # the floor is as likely as a platform that a stray pilot m
 _SMOOTHING = 0.5
 _COASTING_SHARE = 0.3  # of the velocity's coasting, beyond what the pilot's aim allows for
 _SETTLED_MPS = 0.15
-_PAUSE_S = 0.9  # a stick that has been quiet for less may be between two pulses
 _SURE, _LOST = 0.6, 0.2
 _MOST_BELIEF = 0.99
 
@@ -39,7 +38,6 @@ class ClassicalPolicy:
     def forget(self) -> None:
         self._aim: Array | None = None
         self._came_from_x = 0.0
-        self._pulsed_at = -np.inf
         self._chosen = False
 
     def tick(self, now: Observation, flown: Array, senses: Senses, terrain: Terrain) -> Proposal:
@@ -52,13 +50,11 @@ class ClassicalPolicy:
             aim = self._stopping.aim(now.position, now.velocity, stick)
             aim = aim + _COASTING_SHARE * self._stopping.coasting_s * now.velocity[:2]
             self._aim = self._aim + (aim - self._aim) * _SMOOTHING
-        if push > 2 * _SETTLED_MPS:
-            self._pulsed_at = now.time
 
         goal, belief = self._likeliest(self._aim, now, terrain)
         if belief < _LOST and began_at is not None:  # they may have coasted past it
             goal, belief = self._likeliest(began_at[:2], now, terrain)
-        settled = push < _SETTLED_MPS and now.time - self._pulsed_at > _PAUSE_S
+        settled = push < _SETTLED_MPS and not self._descent.between_pulses
         self._chosen &= belief >= _LOST
         self._chosen |= descending and settled and belief > _SURE
         offset, velocity = goal - now.position, stick

@@ -1,5 +1,7 @@
 """Follows the pilot's stick from the start of a descent until they give it up."""
 
+import math
+
 from alight.geometry import Array, planar_norm
 from basestation.assistant import parameters as p
 from basestation.assistant.observation import Observation
@@ -16,10 +18,14 @@ class Descent:
         self.descending = False
         self.moved_on = False  # they have flown for a while without descending
         self.given_up = False  # they have moved on, or are pushing firmly
-        self._elsewhere_s = 0.0
+        self.between_pulses = False  # they have only just pushed sideways, and may be about to again
+        self._elsewhere_s, self._pushed_at = 0.0, -math.inf
+        self._deliberate = False  # the stick has been further down than a trembling thumb goes
 
     def update(self, now: Observation, elapsed_s: float) -> None:
         push = planar_norm(now.stick)
+        self._pushed_at = now.time if push > p.PUSHING_MPS else self._pushed_at
+        self.between_pulses = now.time - self._pushed_at < p.PULSE_GAP_S
         self.descending = now.stick[2] < -p.DESCENDING_MPS
         if self.descending:
             self._elsewhere_s = 0.0
@@ -28,9 +34,9 @@ class Descent:
         self.moved_on = self._elsewhere_s > p.MOVED_ON_S
         self.given_up = self.moved_on or push >= p.FIRM_MPS
         if self.given_up:
-            self.began_at = None
-        elif self.descending and self.began_at is None:
-            self.began_at = now.position
+            self.began_at, self._deliberate = None, False
+        elif self.descending and not self._deliberate:
+            self.began_at, self._deliberate = now.position, now.stick[2] <= -p.DELIBERATE_MPS
 
 
 def is_moving(now: Observation) -> bool:

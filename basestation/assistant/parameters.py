@@ -9,12 +9,13 @@ DELIBERATE_MPS = 0.18  # chosen: further down than a trembling thumb goes
 QUIET_MPS = 0.1  # chosen: a sideways stick that is as good as centred
 GENTLE_MPS, FIRM_MPS = 0.3, 0.8  # specified: the assistant's authority fades between these
 PUSHING_MPS, INSISTING_MPS = 0.35, 0.45  # tuned: more than a gentle correction, and plainly so
+PULSE_GAP_S = 1.0  # tuned: people fly in pulses, and wait about this long between two
 MOVED_ON_S = 0.6  # tuned: of flying without descending, after which the pilot gets a fresh choice
 
 # Choosing a platform
 MIN_LOOK_S, MAX_LOOK_S = 0.8, 5.0  # tuned: a descent waits this long for a choice, at rest and on the move
 TAKE_CONFIDENCE, KEEP_CONFIDENCE = 0.5, 0.15  # tuned: of the policy, to take a platform and to keep it
-SURE_CONFIDENCE = 0.9  # tuned: to take one while the pilot is still pushing
+SURE_CONFIDENCE = 0.9  # tuned: to take one while the pilot is still pushing, or is between two pulses
 DOUBT_S = 1.0  # specified: of a push that the policy takes for a change of mind
 STALEMATE_S = 5.0  # chosen: a push that has kept it off the platform for this long is taken so too
 SNAP_M = 0.35  # tuned: from the policy's goal to the platform that it must have meant

@@ -160,7 +160,7 @@ class Guard:
             disturbed=now.time - self._disturbed_at < p.MIN_STOP_S,
             offset_m=None if selector.spot is None else planar_norm(selector.spot - position),
             platform=selector.platform is not None,
-            looking=may_learn_more and not selector.refused and not has_looked(now, self._looked_s),
+            looking=may_learn_more and not selector.refused and not has_looked(now, self._looked_s, self._descent),
             firm=firm,
             unmeasured=footing is Footing.UNMEASURED,
             answered=self._may_creep,

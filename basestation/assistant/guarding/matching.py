@@ -2,6 +2,7 @@
 
 from alight.geometry import Array, planar_norm
 from basestation.assistant import parameters as p
+from basestation.assistant.descent import Descent
 from basestation.assistant.mapping.platforms import Platform
 from basestation.assistant.mapping.surfaces import RAISED_M
 from basestation.assistant.observation import Observation
@@ -21,9 +22,13 @@ def nearest(platforms: list[Platform], point: Array, position: Array, reach_m: f
     return min((platform for platform in platforms if distance(platform) < reach_m), key=distance, default=None)
 
 
-def underfoot(position: Array, terrain: Terrain) -> Platform | None:
-    """The platform that the drone is over, or has a foot over."""
+def likeliest(goal: Array, now: Observation, terrain: Terrain, stopping: Stopping, descent: Descent) -> Platform | None:
+    """The platform at a policy's goal, if it is in reach. Else the one that the drone is over, or has a foot over."""
+    position = now.position
     below, under = platforms_below(position, terrain), terrain.surface_at(position)
+    meant = nearest(below, goal, position, p.SNAP_M)
+    if meant and in_reach(meant, now, stopping, descent.began_at):
+        return meant
     over = [platform for platform in below if platform.top is under]
     astride = [platform for platform in below if platform.top.covers(position, terrain.foot_reach_m)]
     return over[0] if over else nearest(astride, position, position, p.REACH_M)

@@ -42,7 +42,9 @@ class Preview:
             return
         self._asked, self._updated_at = asked, now.time
 
-        likeliest = None if refused or not proposal else wish.platform or self._likeliest(now, proposal, terrain)
+        likeliest = None
+        if proposal and not refused:
+            likeliest = wish.platform or matching.likeliest(proposal.goal, now, terrain, self._stopping, self._descent)
         same = (likeliest and likeliest.id) == (self.platform and self.platform.id)
         if same or now.time - self._agreed_at > p.SWITCH_S:
             self.platform, self._agreed_at = likeliest, now.time
@@ -51,12 +53,6 @@ class Preview:
             self.settled = False
         elif now.stick[2] > -p.DELIBERATE_MPS:
             self.settled = now.time - self._moved_at >= p.HOVERED_S
-
-    def _likeliest(self, now: Observation, proposal: Proposal, terrain: Terrain) -> Platform | None:
-        meant = matching.nearest(matching.platforms_below(now.position, terrain), proposal.goal, now.position, p.SNAP_M)
-        if meant and matching.in_reach(meant, now, self._stopping, self._descent.began_at):
-            return meant
-        return matching.underfoot(now.position, terrain)
 
     def _find_spot(self, position: Array, terrain: Terrain, refused: bool, may_steer: bool) -> None:
         self.in_place = not self.platform and has_room_below(position, terrain)

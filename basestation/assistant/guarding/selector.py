@@ -48,7 +48,7 @@ class TargetSelector:
             self.promised = False
         elif preview.settled and now.stick[2] <= -p.DELIBERATE_MPS and not (self.promised or self.platform):
             self.promised, self._chosen_at = True, now.position
-            self.platform, self.spot = preview.platform, None if preview.in_place else preview.spot
+            self.platform, self.spot = preview.platform, None if preview.platform or preview.in_place else preview.spot
 
     def update(
         self, now: Observation, elapsed_s: float, proposal: Proposal | None, terrain: Terrain, looked_s: float
@@ -102,7 +102,7 @@ class TargetSelector:
             return held
 
         below = matching.platforms_below(position, terrain)
-        if proposal.confidence >= (p.SURE_CONFIDENCE if pushing else p.TAKE_CONFIDENCE):
+        if proposal.confidence >= (p.SURE_CONFIDENCE if pushing or self._descent.between_pulses else p.TAKE_CONFIDENCE):
             meant = matching.nearest(below, proposal.goal, position, p.SNAP_M)
             # What has been put on the target is in the way, and no new platform.
             new = meant and not (held and (meant.id == held.id or held.top.covers(meant.top.middle)))
@@ -114,8 +114,9 @@ class TargetSelector:
             return held
         if self._is_dithering(now, looked_s):
             return matching.nearest(below, position, position, p.REACH_M)
-        if not pushing and has_looked(now, looked_s):  # a pilot who has stopped over a platform needs no guessing
-            return matching.underfoot(position, terrain)
+        if not pushing and has_looked(now, looked_s, self._descent):  # it will learn no more
+            goal = proposal.goal if proposal.confidence >= p.KEEP_CONFIDENCE else position
+            return matching.likeliest(goal, now, terrain, self._stopping, self._descent)
         return None
 
     def _spot_nearby(self, now: Observation, terrain: Terrain, looked_s: float) -> Array | None:
@@ -127,14 +128,14 @@ class TargetSelector:
             return None
         kept = self.spot if self.spot is not None and planar_norm(self.spot - position) < 1.2 * reach_m else None
         stay = has_room_below(position, terrain) and not (dithering and is_moving(now))
-        if kept is None and (stay or not (self.refused or has_looked(now, looked_s))):
+        if kept is None and (stay or not (self.refused or has_looked(now, looked_s, self._descent))):
             return None
         return step_aside(position, kept, self.refused, terrain)
 
 
-def has_looked(now: Observation, looked_s: float) -> bool:
+def has_looked(now: Observation, looked_s: float, descent: Descent) -> bool:
     """Whether a descent has waited long enough for the policy to choose."""
-    return looked_s >= (p.MAX_LOOK_S if is_moving(now) else p.MIN_LOOK_S)
+    return looked_s >= (p.MAX_LOOK_S if is_moving(now) or descent.between_pulses else p.MIN_LOOK_S)
 
 
 def _offset(platform: Platform | None, position: Array) -> Array:
