@@ -11,9 +11,10 @@ _SAME_PLATFORM_M = 0.25
 _GOAL_MATTERS_M, _AIM_MATTERS_M = 1.0, 0.5
 
 
-def steering_loss(outputs: Outputs, batch: Batch) -> Tensor:
+def steering_loss(outputs: Outputs, batch: Batch, vertical_share: float = 1.0) -> Tensor:
     """Against the teacher, except while the two mean different platforms: that is the goal's fault."""
     errors = functional.smooth_l1_loss(outputs.velocity, batch["taught"], beta=0.04, reduction="none")
+    errors = errors * errors.new_tensor([1.0, 1.0, vertical_share])
     captured = batch["flags"][..., 1]
     return weighted_mean(errors, batch["valid"] * (1 - captured * ~_is_goal(outputs.goal, batch["goal"])))
 

@@ -52,7 +52,10 @@ class Td3Recipe(Settings):
     exploration_mps: float = Field(0.12, ge=0)  # at first; it decays
     smoothing_mps: float = Field(0.03, ge=0)  # of the noise on the target's action
     warm_up_share: float = Field(0.35, ge=0, le=1)  # of the rounds, in which only the critics learn
-    imitation_weight: float = Field(1.5, ge=0)  # of the supervised losses; the paper's costs allow hard touchdowns
+    # The paper's costs allow hard touchdowns and loose centring, so the supervised losses stay. With less of them,
+    # it lands sooner but less truly, and descends faster than the guard allows.
+    imitation_weight: float = Field(30.0, ge=0)
+    vertical_share: float = Field(0.16, ge=0)  # of that weight, for the speed of descent
     critic_knows_goal: bool = True
     kept_flights: int = Field(8000, ge=1)
     validation_flights: int = Field(600, ge=0)  # with none, the result is kept unseen

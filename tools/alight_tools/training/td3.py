@@ -73,7 +73,7 @@ class Agent(nn.Module):
         critic.requires_grad_(True)
         loss = weighted_mean((cost + beyond.mean(dim=-1))[..., None], batch["valid"])
         if self.actor.network.goal == "inferred":
-            supervised = steering_loss(outputs, batch) + belief_loss(outputs, batch)
+            supervised = steering_loss(outputs, batch, self.settings.vertical_share) + belief_loss(outputs, batch)
             loss = loss + self.settings.imitation_weight * supervised
         descend(self.actor_optimizer, loss)
 
