@@ -82,8 +82,11 @@ def test_combined_depth_is_within_2_cm_on_unseen_noisy_scenes():
 
 
 def test_the_published_table_is_made_by_one_command(tmp_path):
-    result = json.loads(alight("evaluate", "--table", tmp_path, "--landings", 2, "--json").stdout)
-    assert {"unassisted", "classical", "policy", "shipped", "paired"} == set(result["rows"]["One camera dead"])
+    result = json.loads(alight("evaluate", "--table", tmp_path, "--against", SHIPPED, "--landings", 2, "--json").stdout)
+    assert {"unassisted", "classical", "policy", "shipped", "against", "paired"} == set(
+        result["rows"]["One camera dead"]
+    )
+    assert result["rows"]["Staggered"]["paired"]["against"]["cost_difference"] == 0
     assert {"results.md", "trajectories.png", "reconstructions.png"} < {path.name for path in tmp_path.iterdir()}
 
 

@@ -18,7 +18,7 @@ from basestation.assistant.models import Models
 _SCENES = 4000
 _COLUMNS = {"unassisted": "Unassisted", "classical": "Classical", "policy": "Policy alone", "shipped": "Shipped"}
 _KNOCK_OUTS = {"no-memory": "No memory", "no-action": "No action", "nearest": "Nearest platform"}
-_AGAINST = "against"
+_AGAINST, _MOST_AGAINST = "against", 300
 
 
 class Row(NamedTuple):
@@ -26,31 +26,30 @@ class Row(NamedTuple):
 
     title: str
     condition: str
-    shipped: int = 300
-    peers: int = 200  # the classical policy, the policy alone, and any other models
+    shipped: int = 150
+    peers: int = 80  # the classical policy, the policy alone, and that of any other models
     knock_outs: int = 0
     rate_hz: int = 10
 
     def counts(self) -> dict[str, int]:
-        alone = 0 if self.condition in ("staggered-redirect", "hover") else self.peers
-        counts = {"unassisted": alone and self.shipped, "classical": self.peers, "policy": alone}
+        counts = {"unassisted": self.peers and self.shipped, "classical": self.peers, "policy": self.peers}
         return counts | {"shipped": self.shipped} | dict.fromkeys(_KNOCK_OUTS, self.knock_outs)
 
 
 ROWS = (
-    Row("The paper's arena", "arena", 2000, 400, 200),
-    Row("Staggered", "staggered", 1000, 1000, 400),
-    Row("Staggered, starting down on the way", "staggered-early", 600, 600, 300),
-    Row("Staggered, with the direction pad", "staggered-redirect", 600),
-    Row("Hover, then push down", "hover", 600),
-    Row("The harder pilots", "harder", 1000, 300),
-    Row("The paper's sweep", "sweep", 510),
+    Row("The paper's arena", "arena", 2000, 300),
+    Row("Staggered", "staggered", 800, 500, 250),
+    Row("Staggered, starting down on the way", "staggered-early", 400, 400, 150),
+    Row("Staggered, with the direction pad", "staggered-redirect", 500, 0),
+    Row("Hover, then push down", "hover", 400, 0),
+    Row("The harder pilots", "harder", 600, 150),
+    Row("The paper's sweep", "sweep"),
     Row("Scattered platforms", "scattered"),
     Row("Late, dark and noisy", "degraded"),
     Row("One camera dead", "one-camera"),
     Row("Platforms 0.9 m apart", "crowded"),
-    Row("Aim past the midpoint", "past-midpoint", 200),
-    Row("The paper's arena, 50 calls a second", "arena", 200, 0, rate_hz=50),
+    Row("Aim past the midpoint", "past-midpoint", 80),
+    Row("The paper's arena, 50 calls a second", "arena", 60, 0, rate_hz=50),
 )
 
 
@@ -68,7 +67,7 @@ def publish(
             flown = _fly(row, Trial("shipped", row.condition, seed, row.rate_hz, models), against, most, executor)
             results[row.title] = {system: summarise(landings) for system, landings in flown.items()}
             results[row.title]["paired"] = {
-                system: paired(flown["shipped"][: len(landings)], landings)
+                system: paired(flown["policy" if system == _AGAINST else "shipped"][: len(landings)], landings)
                 for system, landings in flown.items()
                 if system not in ("shipped", "unassisted")
             }
@@ -85,7 +84,7 @@ def _fly(
 ) -> dict[str, list[Landing]]:
     jobs = {system: (replace(trial, system=system), count) for system, count in row.counts().items()}
     if against:
-        jobs[_AGAINST] = replace(trial, models=against), min(row.peers, 400)
+        jobs[_AGAINST] = replace(trial, system="policy", models=against), min(row.peers, _MOST_AGAINST)
     return {name: collect(job, min(count, most or count), executor) for name, (job, count) in jobs.items() if count}
 
 
@@ -109,12 +108,12 @@ def _markdown(results: dict[str, Any]) -> str:
         if system in row
     ]
     others = [[title, _cell(row[_AGAINST]), *versus(row, _AGAINST)] for title, row in rows.items() if _AGAINST in row]
-    differences = ["Shipped: safe", "Error", "Time"]
     tables = [
         markdown_table(["Conditions", *_COLUMNS.values(), "Shipped against classical"], main),
-        markdown_table(["Conditions", "Knock-out", "Its landings", *differences], knock_outs),
-        markdown_table(["Conditions", "The other models", *differences, "Cost"], others) if others else "",
-        *(f"Hovering, {name}: {promises_in_words(hover[name])}.\n" for name in _COLUMNS if name in hover),
+        markdown_table(["Conditions", "Knock-out", "Its landings", "Shipped against it", "Error", "Time"], knock_outs),
+        markdown_table(["Conditions", "The other policy", "Ours against it", "Error", "Time", "Cost"], others)
+        * bool(others),
+        f"From a hover, {promises_in_words(hover['shipped'])}.\n" if hover else "",
     ]
     return "\n".join(filter(None, tables))
 
