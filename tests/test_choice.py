@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from alight_tools.sim.solids import FLOOR, solid
+from alight_tools.sim.motion import Cue, Move, shift
+from alight_tools.sim.solids import FLOOR, THING, solid
 from basestation import Assistant, Choice, Observation, Proposal, Reason
 from basestation.assistant.descent import Descent
 from flying import DOWN, PLATFORM, Flight, toward
@@ -158,3 +159,62 @@ def test_it_prefers_a_platform_along_the_line_of_sight_to_a_nearer_one_beside_it
     flight.fly(toward(0, 0), 5)
     flight.fly(DOWN)
     assert flight.landed_on(0, along[:2])
+
+
+@pytest.mark.parametrize("height", [1.0, 0.7, 0.5])
+def test_with_the_pilots_throttle_it_is_not_redirected_where_it_would_arrive_too_late(policy, height):
+    flight = Flight(policy, (0, 0, 1.5), ROW[:2], mode="horizontal")
+    shown(flight)
+    flight.fly((0, 0, -0.28), until=lambda: flight.position[2] < height)
+    taken = flight.assistant.redirect(AWAY)
+    flight.fly((0, 0, -0.28))
+    assert (height > 0.7 or not taken) and flight.landed_on(int(taken), ROW[int(taken)][:2], within=0.1)
+
+
+def test_with_the_pilots_throttle_a_quick_descent_stays_on_the_platform_below(policy):
+    flight = Flight(policy, (0, 0, 1.5), ROW[:2], mode="horizontal")
+    shown(flight)
+    assert flight.assistant.redirect(AWAY)
+    flight.fly((0, 0, -0.55))
+    assert (flight.contact.surface, flight.contact.feet) == (0, 4) and flight.contact.sideways_mps < 0.2
+
+
+def test_it_does_not_squeeze_past_a_pole_to_a_named_platform(policy):
+    flight = Flight(policy, (0, 0, 1.3), [PLATFORM, solid(1.3, 0, (0.5, 0.5, 0.12)), solid(0.65, 0.2, (0.1, 0.1, 1.8))])
+    shown(flight)
+    assert flight.assistant.redirect(AWAY) and shown(flight).candidate is None
+    assert flight.fly(DOWN, 5)[-1][1].reason in (Reason.BLOCKED, Reason.UNSEEN_WAY) and flight.least_clearance > 0.15
+
+
+def test_a_name_outlasts_the_coasting_toward_the_platform_that_it_replaced(policy):
+    flight = Flight(policy, (-0.4, 0, 1.7), [PLATFORM, solid(-1.1, 0, (0.5, 0.5, 0.12))])
+    shown(flight)
+    flight.fly(DOWN, 0.6)
+    assert flight.assistant.redirect(NEARER) and shown(flight).choice is Choice.NAMED
+    flight.fly(DOWN)
+    assert flight.landed_on(1, (-1.1, 0))
+
+
+def test_it_is_not_redirected_to_a_top_that_it_is_about_to_sink_past(policy):
+    flight = Flight(policy, (0, 0, 1.6), [PLATFORM, solid(0.95, 0, (0.5, 0.5, 0.5))])
+    shown(flight)
+    flight.fly(DOWN, until=lambda: flight.position[2] < 0.75)
+    assert not flight.assistant.redirect(AWAY)
+
+
+@pytest.mark.parametrize("size, start_x, move_x", [((0.5, 0.5, 0.12), 0.0, -1.3), ((0.15, 0.15, 0.3), -1.2, 1.5)])
+def test_after_a_pause_the_candidate_follows_what_has_moved(policy, size, start_x, move_x):
+    thing = solid(start_x, 0, size)
+    thing[THING] = 1
+    moves = (Move(1, shift(move_x, 0), Cue(after_s=1), travel_s=1),)
+    flight = Flight(policy, (0.3, 0, 1.6), [thing], episode={"kind": "moving", "moves": moves})
+    shown(flight)
+    flight.fly(DOWN, 0.3)
+    before = shown(flight, 6)
+    flight.fly(DOWN)
+    assert not before.on_platform and flight.landed_on(FLOOR, before.candidate[:2], within=0.15)
+
+
+def test_there_is_no_candidate_where_it_is_too_low_to_see_the_way(policy):
+    flight = Flight(policy, (0.1, 0.5, 1.16), [solid(0, 0, (1.4, 1.1, 0.05), base=0.68)])
+    assert shown(flight, 1.5).candidate is None and flight.fly(DOWN, 4)[-1][1].reason is Reason.UNSEEN_WAY

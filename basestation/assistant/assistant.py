@@ -91,13 +91,18 @@ class Assistant:
             raise ValueError(f"mode is {mode!r}: use one of {', '.join(Mode)}")
         self._mode = Mode(mode)
 
+    @property
+    def _may_hold(self) -> bool:
+        return self._mode is not Mode.HORIZONTAL
+
     def reset(self) -> None:
         """Begin a new flight, which may be in the air."""
         self._perception = Perception(self._rig)
         self.let_go()
         self._proposal: Proposal | None = None
         self.terrain: Terrain | None = None  # around the drone, at the latest step
-        self._flown, self._position = np.zeros(3), np.zeros(3)
+        self._latest: Observation | None = None
+        self._flown = np.zeros(3)
         self._time = self._next_tick = self._began = -math.inf
 
     def let_go(self) -> None:
@@ -113,14 +118,14 @@ class Assistant:
     def redirect(self, direction: Array) -> bool:
         """Choose the next platform that way, in arena x and y, from the target or candidate.
 
-        Returns False, and changes nothing, if it knows none that way, is about to touch down, or has no guard.
+        Returns False, and changes nothing, if it knows none that way, is too low to get there, or has no guard.
         """
         way = np.asarray(direction, float)
         if way.shape not in ((2,), (3,)) or not 0 < (length := math.hypot(way[0], way[1])) < math.inf:
             raise ValueError(f"direction is {direction!r}: give a finite x and y that are not both 0, such as [1, 0]")
-        if not (self._guarded and self.terrain):
+        if not (self._guarded and self._latest and self.terrain):
             return False
-        return self._guard.redirect(way[:2] / length, self._position, self.terrain)
+        return self._guard.redirect(way[:2] / length, self._latest, self.terrain, self._may_hold)
 
     def refuse_platforms(self, refused: bool = True) -> None:
         """Land where the drone is, until this is undone or the pilot names a platform."""
@@ -141,7 +146,7 @@ class Assistant:
             self._began = self._time = now.time
         elapsed_s, self._time = min(now.time - self._time, self._policy.period_s), now.time
 
-        self._position = now.position
+        self._latest = now
         self.terrain = terrain = self._perception.update(now)
         self._descent.update(now, elapsed_s)
         period_s = self._policy.period_s
@@ -173,8 +178,7 @@ class Assistant:
                 on_platform=bool(seen),
             )
 
-        may_hold = self._mode is not Mode.HORIZONTAL
-        guarded = self._guard.step(now, elapsed_s, None if blind else proposal, terrain, may_hold)
+        guarded = self._guard.step(now, elapsed_s, None if blind else proposal, terrain, self._may_hold)
         reason = Reason.PILOT if self._mode is Mode.MANUAL and guarded.reason is not Reason.FLOOR else guarded.reason
         return Decision(
             velocity=self._by_mode(now.stick, guarded.velocity),

@@ -31,9 +31,14 @@ def funnel_clearance(offset: Array, velocity: Array, slack: float = 0.0) -> floa
     return p.LOOK_CLEARANCE_M * ramp(max(miss, 0.5 * planar_norm(velocity)), p.FUNNEL_BOTTOM_M, p.FUNNEL_TOP_M)
 
 
+def levels_off_at(height: float, climb_rate: float) -> float:
+    """How low the drone would sink if its descent were stopped now."""
+    return height + min(climb_rate, 0.0) * p.SINK_LOOKAHEAD_S
+
+
 def fastest_descent(clearance: float, climb_rate: float, keep_clear: float) -> float:
     """The most downward speed to command, to level off `keep_clear` over a surface or, at 0, to touch it softly."""
-    room = clearance - keep_clear + min(climb_rate, 0.0) * p.SINK_LOOKAHEAD_S
+    room = levels_off_at(clearance, climb_rate) - keep_clear
     touch = p.TOUCHDOWN_MPS * ramp(keep_clear, 0.04, 0.0)
     return max(p.SINK_GAIN_PER_S * room, touch)
 

@@ -163,6 +163,11 @@ class Terrain:
         radius = min(self._berth_radius, self._intruder[0] - 1e-3)
         return max(feet, sweeps.highest(self.tops.feared, *cells, radius, math.inf) - self._headroom_m)
 
+    def is_blocked(self, end: Array) -> bool:
+        """Whether something stands in the straight way to a point that the drone is not yet over."""
+        far = planar_norm(end - self._position) > p.OFF_SPOT_M
+        return far and self.lowest_flight(self._position, end) > self._position[2]
+
     @property
     def _berth_radius(self) -> float:
         return self.berth_m / CELL_M

@@ -6,15 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from alight.geometry import Array, clamp, planar_norm, ramp
+from basestation.assistant import landing
 from basestation.assistant import parameters as p
 from basestation.assistant.decision import HOLDING, Choice, Proposal, Reason, State
 from basestation.assistant.descent import Descent, is_moving
 from basestation.assistant.guarding.consent import Consent
 from basestation.assistant.guarding.limits import LIMITS, Context
+from basestation.assistant.guarding.matching import next_along, platforms_below
 from basestation.assistant.guarding.preview import Preview
 from basestation.assistant.guarding.reasons import explain
 from basestation.assistant.guarding.selector import TargetSelector, has_looked
-from basestation.assistant.guarding.spots import has_room_below
+from basestation.assistant.guarding.spots import has_room_below, is_too_late
 from basestation.assistant.guarding.states import Facts, next_state
 from basestation.assistant.guarding.steady_reason import SteadyReason
 from basestation.assistant.guarding.steering import wanted_velocity
@@ -67,14 +69,19 @@ class Guard:
             self._selector.abandon_platforms()
             self._wish.platform = None
 
-    def redirect(self, direction: Array, position: Array, terrain: Terrain) -> bool:
-        """Name the next platform that way, if there is one and the drone is not about to touch down."""
-        if self._state is State.LANDING and position[2] - terrain.ground_below_m < p.TOO_LOW_TO_REDIRECT_M:
-            return False
+    def redirect(self, direction: Array, now: Observation, terrain: Terrain, may_hold: bool) -> bool:
+        """Name the next platform that way, if there is one and the drone can still get onto it."""
+        position = now.position
         chosen = self._wish.platform or self._selector.platform or self._preview.platform
         origin = chosen.top.landing_point(position) if chosen else self._candidate
-        if not self._wish.name_next(direction, position if origin is None else origin, position, terrain):
+        named = next_along(direction, position if origin is None else origin, platforms_below(position, terrain))
+        if not named:
             return False
+        point, levels_off_m = named.top.landing_point(position), landing.levels_off_at(position[2], now.velocity[2])
+        touching = self._state is State.LANDING and position[2] - terrain.ground_below_m < p.TOO_LOW_TO_REDIRECT_M
+        if touching or levels_off_m - point[2] < p.MIN_HOLD_CLEARANCE_M or (not may_hold and is_too_late(point, now)):
+            return False
+        self._wish.name(named)
         self._start_afresh()
         return True
 
@@ -92,7 +99,7 @@ class Guard:
         """
         descending = self._descent.descending
         self._follow_pilot(now, elapsed_s)
-        self._wish.update(now, terrain)
+        self._wish.update(now, elapsed_s, terrain)
         self._selector.may_hold = may_hold
         if not (self._selector.platform or self._selector.promised):
             self._preview.update(now, proposal, terrain, self._wish, self._selector.refused)
@@ -139,6 +146,8 @@ class Guard:
             self._looked_s = 0.0
         if self._descent.given_up:
             self._start_afresh()
+        elif self._descent.paused:
+            self._selector.drop_target()  # the room may change, and what is shown must not go stale
         if self._consent.answered(elapsed_s, now.stick[2]):
             self.answer()
 
@@ -192,6 +201,7 @@ class Guard:
             slack_m=p.MAX_SLACK_M * ramp(selector.stuck_s, p.PATIENT_S, p.IMPATIENT_S),
             floor=floor and terrain.is_floor(now.position if spot is None else spot),
             unwarned_s=self._unwarned_s,
+            named=self._wish.platform is not None,
             dark_ground=selector.platform is not None and selector.platform.top.dark_round is not None,
         )
 

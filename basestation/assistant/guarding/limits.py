@@ -32,6 +32,7 @@ class Context:
     slack_m: float = 0.0  # by which it may miss the spot
     floor: bool = False  # it is landing on the floor
     unwarned_s: float = 0.0  # for which that must still be announced
+    named: bool = False  # the pilot named the platform, which may be far off
     dark_ground: bool = False  # the platform stands on ground without depth, where black legs would not show
 
     @property
@@ -41,7 +42,7 @@ class Context:
 
     def shortfall(self, onward: Array, caution: Caution) -> Array:
         """By how much obstacles cut short its coasting and then this further move."""
-        feet_m = self.now.position[2] + min(self.now.velocity[2], 0.0) * p.SINK_LOOKAHEAD_S
+        feet_m = landing.levels_off_at(self.now.position[2], self.now.velocity[2])
         return self.terrain.shortfall(np.array([self.coast, onward]), feet_m, caution)
 
     def descend(self, velocity: Array, ground_m: float, keep_clear_m: float) -> Array:
@@ -50,6 +51,13 @@ class Context:
             return velocity
         fastest = landing.fastest_descent(self.now.position[2] - ground_m, self.now.velocity[2], keep_clear_m)
         return _no_faster(velocity, fastest)
+
+
+def open_way(velocity: Array, at: Context) -> Array:
+    """Set off for a named platform only along an open line: sliding round things at speed would cut their berth."""
+    if at.named and at.steering and at.spot is not None and at.terrain.is_blocked(at.spot):
+        return np.append(landing.yielding(np.zeros(2), at.now.stick), velocity[2])
+    return velocity
 
 
 def obstacles(velocity: Array, at: Context) -> Array:
@@ -150,7 +158,15 @@ def touchdown(velocity: Array, at: Context) -> Array:
     return _no_faster(velocity, p.FLOOR_DESCENT_MPS) if at.floor else velocity
 
 
-LIMITS: tuple[Callable[[Array, Context], Array], ...] = (obstacles, doubts, footing, lookout, funnel, touchdown)
+LIMITS: tuple[Callable[[Array, Context], Array], ...] = (
+    open_way,
+    obstacles,
+    doubts,
+    footing,
+    lookout,
+    funnel,
+    touchdown,
+)
 
 
 def _has_more_to_see(at: Context) -> bool:

@@ -1,5 +1,7 @@
 """Finds on the map the platform that a policy or the pilot means."""
 
+import math
+
 from alight.geometry import Array, planar_norm
 from basestation.assistant import parameters as p
 from basestation.assistant.descent import Descent
@@ -53,3 +55,16 @@ def found_again(held: Platform, terrain: Terrain) -> Platform | None:
         return held
     rise = there.middle[2] - held.top.middle[2]
     return None if rise < -RAISED_M or (rise < RAISED_M and there.large) else held
+
+
+def next_along(direction: Array, origin: Array, platforms: list[Platform]) -> Platform | None:
+    """The platform that lies most nearly next from `origin` along this unit vector."""
+    best, least = None, math.inf
+    for platform in platforms:
+        x, y = platform.top.landing_point(origin)[:2] - origin[:2]
+        along, across = x * direction[0] + y * direction[1], abs(x * direction[1] - y * direction[0])
+        # The four directions overlap a little, so that no platform lies between two of them.
+        ahead = along > p.OVER_SPOT_M and across < 1.5 * along
+        if ahead and (distance := along + p.ACROSS_WEIGHT * across) < least:
+            best, least = platform, distance
+    return best

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from alight.geometry import Array
+from alight.geometry import Array, planar_norm
 from basestation.assistant import parameters as p
 from basestation.assistant.decision import Proposal
 from basestation.assistant.descent import Descent, is_moving
@@ -49,6 +49,8 @@ class Preview:
         if same or now.time - self._agreed_at > p.SWITCH_S:
             self.platform, self._agreed_at = likeliest, now.time
         self._find_spot(now.position, terrain, refused, may_steer=proposal is not None)
+        if self.spot is not None and _would_wait(self.spot, now.position, terrain, named=wish.platform is not None):
+            self.spot = None
         if self.spot is None or not proposal:
             self.settled = False
         elif now.stick[2] > -p.DELIBERATE_MPS:
@@ -62,3 +64,9 @@ class Preview:
             self.spot = np.append(position[:2], terrain.underfoot[1])
         else:
             self.spot = step_aside(position, None, refused, terrain) if may_steer else None
+
+
+def _would_wait(spot: Array, position: Array, terrain: Terrain, named: bool) -> bool:
+    """Whether the guard would not take the way there. From low down, no more of that way comes into view."""
+    low = position[2] - spot[2] < p.LOOK_CLEARANCE_M and planar_norm(spot - position) > p.OVER_SPOT_M
+    return (low and not terrain.way_is_seen(spot)) or (named and terrain.is_blocked(spot))

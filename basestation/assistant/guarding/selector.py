@@ -10,11 +10,10 @@ from basestation.assistant.decision import Proposal
 from basestation.assistant.descent import Descent, is_moving
 from basestation.assistant.guarding import matching
 from basestation.assistant.guarding.preview import Preview
-from basestation.assistant.guarding.spots import has_room_below, spot_on, step_aside, step_reach_m
+from basestation.assistant.guarding.spots import has_room_below, is_too_late, spot_on, step_aside, step_reach_m
 from basestation.assistant.guarding.wish import Wish
 from basestation.assistant.mapping.footing import Footing
 from basestation.assistant.mapping.platforms import Platform
-from basestation.assistant.mapping.surfaces import RAISED_M
 from basestation.assistant.observation import Observation
 from basestation.assistant.terrain import Terrain
 from basestation.stopping import Stopping
@@ -40,7 +39,11 @@ class TargetSelector:
         return self._abandoned or self._wish.refused
 
     def abandon_platforms(self) -> None:
-        self.platform, self.spot, self._abandoned = None, None, True
+        self.drop_target()
+        self._abandoned = True
+
+    def drop_target(self) -> None:
+        self.platform, self.spot, self.promised = None, None, False
 
     def keep_promise(self, now: Observation, preview: Preview) -> None:
         """Take what the pilot was shown as the target, until they push. Call in every step."""
@@ -66,7 +69,8 @@ class TargetSelector:
         if self.platform:
             first = self.spot is None
             self.spot = spot_on(self.platform, self.spot, now.position, self._chosen_at, terrain)
-            if not self.may_hold and (self.spot is None or (first and _too_late(self.spot, now, terrain))):
+            safe_here = terrain.underfoot[0] is Footing.FIRM and not self.platform.top.covers(now.position)
+            if not self.may_hold and (self.spot is None or (first and safe_here and is_too_late(self.spot, now))):
                 self.abandon_platforms()  # it could not wait over the edge, as it otherwise would
         if not self.platform:
             self.spot = self._spot_nearby(now, terrain, looked_s) if proposal else None
@@ -140,14 +144,6 @@ def has_looked(now: Observation, looked_s: float, descent: Descent) -> bool:
 
 def _offset(platform: Platform | None, position: Array) -> Array:
     return platform.top.landing_point(position) - position if platform else np.full(3, math.inf)
-
-
-def _too_late(spot: Array, now: Observation, terrain: Terrain) -> bool:
-    """Whether the pilot's descent would end on the way to a spot, where it now ends on firm ground."""
-    offset = spot - now.position
-    needed_s = planar_norm(offset) / p.APPROACH_MPS + p.SETTLING_S
-    firm, height = terrain.underfoot
-    return firm is Footing.FIRM and height < spot[2] - RAISED_M and offset[2] / now.stick[2] < needed_s
 
 
 def _is_committed(offset: Array) -> bool:

@@ -7,6 +7,7 @@ from basestation.assistant import parameters as p
 from basestation.assistant.mapping.footing import Footing
 from basestation.assistant.mapping.platforms import Platform
 from basestation.assistant.mapping.surfaces import LARGE_M
+from basestation.assistant.observation import Observation
 from basestation.assistant.terrain import Terrain
 
 
@@ -18,6 +19,13 @@ def has_room_below(position: Array, terrain: Terrain) -> bool:
     high = ramp(position[2] - height, p.MIN_HOLD_CLEARANCE_M, p.HOLD_CLEARANCE_M)
     margin_m = p.LANDING_MARGIN_M + high * (p.AMPLE_MARGIN_M - p.LANDING_MARGIN_M)
     return terrain.footing(position, margin_m)[0] is Footing.FIRM
+
+
+def is_too_late(spot: Array, now: Observation) -> bool:
+    """Whether the stick's descent, if nothing limits it, would end on the way to a spot."""
+    offset = spot - now.position
+    needed_s = planar_norm(offset) / p.APPROACH_MPS + p.SETTLING_S
+    return bool(now.stick[2] * needed_s < offset[2])
 
 
 def spot_on(

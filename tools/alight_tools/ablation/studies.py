@@ -23,9 +23,7 @@ class Budget(Settings):
     flights: int = Field(48, ge=1, le=2000)  # a round
     updates: int = Field(200, ge=1, le=100_000)  # a round
     batch: int = Field(8, ge=1, le=1000)  # whole flights
-    landings: int = Field(
-        SWEEP_SIZE, ge=1, le=10 * SWEEP_SIZE
-    )  # of the sweep, and as many staggered, to measure each policy
+    landings: int = Field(SWEEP_SIZE, ge=1, le=10 * SWEEP_SIZE)  # in each condition that measures a policy
 
 
 class Variant(NamedTuple):
