@@ -26,8 +26,8 @@ class Row(NamedTuple):
 
     title: str
     condition: str
-    shipped: int = 150
-    peers: int = 80  # the classical policy, the policy alone, and that of any other models
+    shipped: int = 100
+    peers: int = 60  # the classical policy, the policy alone, and that of any other models
     knock_outs: int = 0
     rate_hz: int = 10
 
@@ -38,18 +38,18 @@ class Row(NamedTuple):
 
 ROWS = (
     Row("The paper's arena", "arena", 2000, 300),
-    Row("Staggered", "staggered", 800, 500, 250),
-    Row("Staggered, starting down on the way", "staggered-early", 400, 400, 150),
-    Row("Staggered, with the direction pad", "staggered-redirect", 500, 0),
-    Row("Hover, then push down", "hover", 400, 0),
-    Row("The harder pilots", "harder", 600, 150),
+    Row("Staggered", "staggered", 500, 500, 200),
+    Row("Staggered, starting down on the way", "staggered-early", 400, 400),
+    Row("Staggered, with the direction pad", "staggered-redirect", 400, 0),
+    Row("Hover, then push down", "hover", 300, 0),
+    Row("The harder pilots", "harder", 400, 150),
     Row("The paper's sweep", "sweep"),
     Row("Scattered platforms", "scattered"),
     Row("Late, dark and noisy", "degraded"),
     Row("One camera dead", "one-camera"),
     Row("Platforms 0.9 m apart", "crowded"),
-    Row("Aim past the midpoint", "past-midpoint", 80),
-    Row("The paper's arena, 50 calls a second", "arena", 60, 0, rate_hz=50),
+    Row("Aim past the midpoint", "past-midpoint", 60),
+    Row("The paper's arena, 50 calls a second", "arena", 40, 0, rate_hz=50),
 )
 
 
