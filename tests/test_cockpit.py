@@ -1,5 +1,6 @@
 """What the cockpit shows, sounds and says in each state."""
 
+import re
 import shutil
 import time
 from contextlib import ExitStack
@@ -97,7 +98,7 @@ def stops():
         ("battery", ["LANDING BY ITSELF", "⚠ 9%"], {Cue.ALARM, "Battery empty", "Landing by itself"}),
         ("touchdown", ["TOUCHED DOWN"], {Cue.TOUCHDOWN}),
         ("debrief", ["Missed, 1", "It was landed for you", "LAND ON 1"], {Cue.READY}),
-        ("helped", ["The assistant corrected your stick by 4", " cm and slowed the touchdown by 0."], {Cue.TOUCHDOWN}),
+        ("helped", ["The assistant corrected your stick by ", " cm and slowed the touchdown by 0."], {Cue.TOUCHDOWN}),
         ("silent", ["NO WORD"], set()),
     ],
 )
@@ -105,6 +106,10 @@ def test_each_state_is_told_in_words_and_sounds(stops, name, shown, heard):
     texts, sounded, _ = stops[name]
     assert all(text in texts for text in shown), texts
     assert heard <= sounded
+
+
+def test_the_help_that_is_reported_is_about_the_way_to_the_platform(stops):
+    assert 40 <= int(re.search(r"corrected your stick by (\d+) cm", stops["helped"][0])[1]) <= 55
 
 
 def test_a_course_without_aids_gives_no_depth_away(stops):

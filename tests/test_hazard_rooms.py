@@ -32,7 +32,7 @@ from alight_tools.sim.raycast import cast
 from alight_tools.sim.room_judge import propeller_clearance
 from alight_tools.sim.solids import Finish, solid
 from alight_tools.sim.vehicle import STEP_S, Airframe
-from basestation import Reason
+from basestation import Decision, Reason
 from basestation.assistant import trained_range
 from basestation.assistant.models import Setup
 from basestation.assistant.parameters import UNDER_PROPELLERS_M
@@ -260,7 +260,7 @@ def test_evaluation_keeps_the_cameras_true_mounts():
 @pytest.mark.parametrize("below_m, unannounced", [(0.6, 0), (0.15, 1)])
 def test_a_floor_landing_must_be_announced_for_a_second(below_m, unannounced):
     def step(now):
-        return SimpleNamespace(velocity=now.stick, reason=Reason.FLOOR if now.position[2] < below_m else Reason.PILOT)
+        return Decision(now.stick, Reason.FLOOR if now.position[2] < below_m else Reason.PILOT)
 
     summary = summarise_rooms(fly([episode(room([PLATFORM]), (1, 0, 1), DOWN)], [SimpleNamespace(step=step)]))
     assert (summary["floor_landings"], summary["unannounced_floor_landings"]) == (1, unannounced)

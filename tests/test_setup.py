@@ -20,7 +20,7 @@ from basestation.messages import CameraVitals, Vitals
 from basestation.supervisor.faults import Fault
 from bench import Bench
 from conftest import alight, complaint, eventually
-from test_cockpit import CAMERA, WELL
+from tour import CAMERA, WELL
 
 
 def contents(root):
