@@ -111,8 +111,9 @@ def _plot(variants: Mapping[str, list[dict]], unassisted: list[dict], budget: Bu
         training.set(ylabel=label, xlabel="TD3 updates")
         validation.set(xlabel="the pilot's proficiency", xlim=(0, 1))
     panels[0, 0].set_yscale("log")  # early flights may miss by metres
-    panels[0, 0].yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    panels[0, 0].yaxis.set_major_locator(LogLocator(subs=(1, 2, 3, 5)))
     panels[0, 0].yaxis.set_major_formatter("{x:g}")
+    panels[0, 0].minorticks_off()
     panels[0, 1].set_ylim(bottom=0)
     for axes in panels[1]:
         axes.set_ylim(0, 1.02)
