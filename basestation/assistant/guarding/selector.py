@@ -69,9 +69,10 @@ class TargetSelector:
         if self.platform:
             first = self.spot is None
             self.spot = spot_on(self.platform, self.spot, now.position, self._chosen_at, terrain)
-            safe_here = terrain.underfoot[0] is Footing.FIRM and not self.platform.top.covers(now.position)
-            if not self.may_hold and (self.spot is None or (first and safe_here and is_too_late(self.spot, now))):
-                self.abandon_platforms()  # it could not wait over the edge, as it otherwise would
+            if not self.may_hold:  # it cannot wait over the edge, as it otherwise would
+                safe_here = terrain.underfoot[0] is Footing.FIRM and not self.platform.top.covers(now.position)
+                if self.spot is None or (first and safe_here and is_too_late(self.spot, now)):
+                    self.abandon_platforms()
         if not self.platform:
             self.spot = self._spot_nearby(now, terrain, looked_s) if proposal else None
 

@@ -75,8 +75,9 @@ def compare(trial: Trial, count: int, against: Path | None, cluster: str | None)
     if trial.condition == "hover":  # these pilots want no platform, so none can be the wrong one
         lines = [promises_in_words(summaries[trial.system])]
     if rivals:
-        summaries["against"] = summarise(rivals) | {"paired": paired(assisted, rivals)}
-        lines += [f"{'against':>10}: {in_words(summaries['against'])}", *paired_in_words(paired(assisted, rivals))]
+        differences = paired(assisted, rivals)
+        summaries["against"] = summarise(rivals) | {"paired": differences}
+        lines += [f"{'against':>10}: {in_words(summaries['against'])}", *paired_in_words(differences)]
     if trial.condition in ROOMS:
         summaries[trial.system] |= summarise_rooms(assisted)
         summaries["unassisted"] |= summarise_rooms(alone)

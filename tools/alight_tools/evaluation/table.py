@@ -111,11 +111,13 @@ def _markdown(results: dict[str, Any]) -> str:
     tables = [
         markdown_table(["Conditions", *_COLUMNS.values(), "Shipped against classical"], main),
         markdown_table(["Conditions", "Knock-out", "Its landings", "Shipped against it", "Error", "Time"], knock_outs),
-        markdown_table(["Conditions", "The other policy", "Ours against it", "Error", "Time", "Cost"], others)
-        * bool(others),
-        f"From a hover, {promises_in_words(hover['shipped'])}.\n" if hover else "",
     ]
-    return "\n".join(filter(None, tables))
+    if others:
+        header = ["Conditions", "The other policy", "Ours against it", "Error", "Time", "Cost"]
+        tables.append(markdown_table(header, others))
+    if hover:
+        tables.append(f"From a hover, {promises_in_words(hover['shipped'])}.\n")
+    return "\n".join(tables)
 
 
 def _cell(summary: dict[str, Any] | None) -> str:
