@@ -27,5 +27,5 @@ $(VENV)/.plain: pyproject.toml
 	@touch $@
 
 $(VENV)/.development: $(VENV)/.plain
-	$(BIN)/pip install --quiet --editable ".[companion,vicon,train,cluster,physics,test,lint]" "torch==2.13.0"
+	$(BIN)/pip install --quiet --editable ".[companion,vicon,train,cluster,physics,gym,test,lint]" "torch==2.13.0"
 	@touch $@

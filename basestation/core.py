@@ -7,7 +7,7 @@ that starts shortly before arming replays exactly.
 from dataclasses import replace
 
 from alight.geometry import Array, Vector, as_vector
-from alight.link.frames import unpack
+from alight.link.frames import unpack_all
 from basestation.assistant.assistant import Assistant
 from basestation.assistant.decision import Decision, Mode, Reason
 from basestation.assistant.models import Models
@@ -24,10 +24,14 @@ class Core:
     """Turns each tick's inputs into a command, by way of the assistant and the supervisor."""
 
     def __init__(self, config: CoreConfig, models: Models | None) -> None:
-        self.assistant = Assistant(models, rig=config.rig, policy=config.policy, coasting_s=config.fence.coasting_s)
-        self._situation, self._supervisor = Situation(), Supervisor(config)
-        self._chooser = Chooser(self.assistant)
-        self._situation.rig_misfit = self.assistant.models.manifest.misfit(config.rig) if self.assistant.models else ""
+        self._config = config
+        self._situation, self._supervisor = Situation(cameras=tuple(config.rig.cameras)), Supervisor(config)
+        self.use(Assistant(models, rig=config.rig, policy=config.policy, coasting_s=config.fence.coasting_s))
+
+    def use(self, assistant: Assistant) -> None:
+        """Fly with this assistant. Change it only while the drone is disarmed, since the map is the assistant's."""
+        self.assistant, self._chooser = assistant, Chooser(assistant)
+        self._situation.rig_misfit = assistant.models.manifest.misfit(self._config.rig) if assistant.models else ""
 
     def step(self, tick: Tick, flown: Output | None = None) -> Output:
         """A replay gives the recorded output too: the drone in its inputs obeyed that, whatever is decided now."""
@@ -43,6 +47,7 @@ class Core:
         return Output(
             time=tick.time,
             command=supervisor.command(situation, decision, self.assistant.terrain),
+            pose=situation.pose,
             phase=supervisor.phase,
             prompt=supervisor.prompt(tick.time),
             ready=supervisor.ready,
@@ -76,8 +81,8 @@ class Core:
             self.assistant.answer()
         self.assistant.mode = Mode.ASSIST if phase is Phase.LAND else tick.mode
         stick = self._supervisor.stick(self._situation)
-        front, back = (unpack(frame) if frame else None for frame in (tick.front, tick.back))
-        decision = self.assistant.step(Observation.at_pose(tick.time, pose, stick, front, back), tick.model_late)
+        observation = Observation.at_pose(tick.time, pose, stick, unpack_all(tick.frames))
+        decision = self.assistant.step(observation, tick.model_late)
         self._chooser.note(decision)
         terrain = self.assistant.terrain
         revised = self._supervisor.revise(self._situation, pose, decision, terrain) if terrain else decision

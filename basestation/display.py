@@ -5,9 +5,8 @@ from pathlib import Path
 
 from alight.every import Every
 from alight.link.endpoint import DISPLAY, ORDERS, STICKS, Endpoint
-from alight.link.messages import Message
+from alight.link.messages import Message, PackedFrame
 from alight.link.sockets import Node, Receiver, Sender
-from alight.rig import SIDES
 from basestation.course.messages import Enrolment, Order, Standing
 from basestation.messages import Output, Tick
 
@@ -31,10 +30,12 @@ class Latest:
 
     def __init__(self) -> None:
         self._inputs: dict[str, object] = {}
+        self._frames: dict[str, PackedFrame] = {}
 
     def fill(self, tick: Tick) -> Tick:
-        self._inputs |= {name: value for name in (*SIDES, "telemetry", "samples") if (value := getattr(tick, name))}
-        return tick.model_copy(update=self._inputs)
+        self._inputs |= {name: value for name in ("telemetry", "samples") if (value := getattr(tick, name))}
+        self._frames = self._frames | tick.frames
+        return tick.model_copy(update=self._inputs | {"frames": self._frames})
 
 
 class Seat(Node):

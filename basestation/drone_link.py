@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Collection
 
 from alight.link.clock import ClockOffset
 from alight.link.datagrams import Dialler
@@ -19,12 +20,13 @@ _BULK_PATIENCE_S = 10.0  # TCP makes good an outage of 6 s within this, and a re
 class DroneLink:
     """Sends commands, and takes telemetry and frames."""
 
-    def __init__(self, node: Node, drone: Endpoint) -> None:
+    def __init__(self, node: Node, drone: Endpoint, cameras: Collection[str]) -> None:
         self.telemetry = Dialler(node, "companion", Telemetry, drone)  # commands leave by it too
         self._bulk = Receiver(node, Bulk, drone.address(BULK), "companion", newest_only=False)
         self._bulk.patience_s = _BULK_PATIENCE_S
-        self._frames = {side: Receiver(node, PackedFrame, drone.address(n), "companion") for side, n in FRAMES.items()}
-        self._drone, self._redial_at = drone, dict.fromkeys(FRAMES, math.inf)
+        streams = range(FRAMES, FRAMES + len(cameras))
+        self._frames = {stream: Receiver(node, PackedFrame, drone.address(stream), "companion") for stream in streams}
+        self._drone, self._cameras, self._redial_at = drone, cameras, dict.fromkeys(streams, math.inf)
         self._clock, self._session, self._began = ClockOffset(), 0, time.monotonic()
         self._newest: Telemetry | None = None
         self._newest_bulk: Bulk | None = None
@@ -60,7 +62,7 @@ class DroneLink:
         if moved:
             self._drone = self._drone.model_copy(update={"host": host})
         if restarted or moved or silence_s > _OUTAGE_S:
-            self._redial_at = dict.fromkeys(FRAMES, now + _FRAME_WAIT_S)
+            self._redial_at = dict.fromkeys(self._frames, now + _FRAME_WAIT_S)
         if restarted or moved or silence_s > _BULK_PATIENCE_S:
             self._bulk.redial(self._drone.address(BULK))
 
@@ -79,14 +81,19 @@ class DroneLink:
         taken, self._round_trips_s = self._round_trips_s, []
         return taken
 
-    def take_frame(self, side: str) -> PackedFrame | None:
-        frame, offset = self._frames[side].newest(), self._clock.seconds
+    def take_frames(self) -> dict[str, PackedFrame]:
+        """The newest of each camera. Frames carry their names, so the two machines may list them in any order."""
+        frames = map(self._take_frame, self._frames)
+        return {frame.camera: frame for frame in frames if frame and frame.camera in self._cameras}
+
+    def _take_frame(self, stream: int) -> PackedFrame | None:
+        frame, offset = self._frames[stream].newest(), self._clock.seconds
         if frame is None or offset is None or not self._fresh(frame.time - offset):
-            if time.monotonic() > self._redial_at[side]:
-                self._redial_at[side] = math.inf
-                self._frames[side].redial(self._drone.address(FRAMES[side]))
+            if time.monotonic() > self._redial_at[stream]:
+                self._redial_at[stream] = math.inf
+                self._frames[stream].redial(self._drone.address(stream))
             return None
-        self._redial_at[side] = math.inf
+        self._redial_at[stream] = math.inf
         return frame.model_copy(update={"time": frame.time - offset})
 
     def _fresh(self, made_at: float) -> bool:

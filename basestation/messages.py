@@ -1,4 +1,4 @@
-"""What goes into the core and what comes out. These are also the recording's format, so fields are only ever added."""
+"""What goes into the core and what comes out. They are recorded, so a change of shape needs a migration."""
 
 from enum import StrEnum
 from typing import Literal
@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import Field
 
 from alight.geometry import Quaternion, Vector
-from alight.link.messages import STILL, Command, Message, PackedFrame, Telemetry, Velocity
+from alight.link.messages import STILL, Command, Message, PackedFrame, Pose, Telemetry, Velocity
 from basestation.assistant.decision import Choice, Health, Mode, Reason, State
 from basestation.assistant.terrain import Below
 
@@ -64,8 +64,7 @@ class Vitals(Message):
     pose_gap_s: float | None = None  # the longest
     objects: list[str] = Field(default_factory=list)  # all that the tracking system reports
     tracking_problem: str = ""  # why no poses come, and the remedy
-    front: CameraVitals | None = None
-    back: CameraVitals | None = None
+    cameras: dict[str, CameraVitals] = Field(default_factory=dict)  # those that sent frames, by name
     step_s: float | None = None  # the base station's work in a tick, median
     free_mb: int | None = None  # for recordings
 
@@ -78,8 +77,7 @@ class Tick(Message):
     pad: Pad | None = None  # None when there are no controls
     samples: list[Sample] = Field(default_factory=list)
     telemetry: Telemetry | None = None  # the newest, if any came since the last tick
-    front: PackedFrame | None = None
-    back: PackedFrame | None = None
+    frames: dict[str, PackedFrame] = Field(default_factory=dict)  # the new ones, by camera
     vitals: Vitals | None = None  # twice a second
     unmapped_device: str = ""  # a joystick that is plugged in, but is no gamepad that SDL knows
     unconfirmed: list[Confirmation] = Field(default_factory=list)  # what no technician has vouched for
@@ -144,6 +142,7 @@ class Assistance(Message):
 class Output(Message):
     time: float
     command: Command
+    pose: Pose | None  # None while it is not known
     phase: Phase
     prompt: str  # what the pilot can do now
     ready: bool  # to take off

@@ -14,7 +14,6 @@ from alight import __version__
 from alight.every import Every
 from alight.link.endpoint import DISPLAY, ORDERS, STICKS
 from alight.link.sockets import Node, Receiver, Sender
-from alight.rig import SIDES
 from alight.service import log_to_stderr, notify_systemd, stop_on_signal
 from basestation.assistant.models import Models
 from basestation.config import BaseStationConfig
@@ -26,7 +25,7 @@ from basestation.cues import Cues
 from basestation.display import Display, Latest
 from basestation.drone_link import DroneLink
 from basestation.messages import TICK_S, Output, Pad, Phase, Sample, Tick, Vitals
-from basestation.mocap.receiver import MocapReceiver
+from basestation.mocap.receiver import open_receiver
 from basestation.recording.format import VERSION, Header, Traffic
 from basestation.recording.recorder import Recorder, Step
 from basestation.sticks.gamepad import Gamepads
@@ -56,7 +55,7 @@ class Station:
         self._core, self._digest = Core(config.core, models), config.digest
         self._unconfirmed = config.unconfirmed
         node = stack.enter_context(Node(config.keys, "basestation", trusted=["companion", "cockpit"]))
-        self._drone = DroneLink(node, config.link)
+        self._drone = DroneLink(node, config.link, config.rig.cameras)
         self._remote_pads = Receiver(node, Pad, config.cockpit.address(STICKS), newest_only=False)
         self._display = Sender(node, config.cockpit.address(DISPLAY))
         self._gamepads = stack.enter_context(closing(Gamepads(config.sticks))) if config.gamepad else None
@@ -67,7 +66,7 @@ class Station:
         header = Header(format=VERSION, software=__version__, models=version, config=config.model_dump(mode="json"))
         self._recorder = stack.enter_context(Recorder(config.recordings, header, models))
         # Last, since poses that queued meanwhile would all seem to come at once, as if the drone had leapt.
-        self._mocap = stack.enter_context(closing(MocapReceiver(config.mocap)))
+        self._mocap = stack.enter_context(closing(open_receiver(config.mocap)))
         self._samples: list[Sample] = []
         self._latest = Latest()
         self._vitals: Vitals | None = None
@@ -76,7 +75,7 @@ class Station:
 
     def run(self, stop: threading.Event) -> None:
         poller = zmq.Poller()
-        for socket in (self._mocap.socket, self._drone.telemetry.socket):
+        for socket in (*self._mocap.sockets, self._drone.telemetry.socket):
             poller.register(socket, zmq.POLLIN)
         step, show, alive = Every(TICK_S), Every(_DISPLAY_PERIOD_S), Every(0.2)
         while not stop.is_set():
@@ -94,7 +93,6 @@ class Station:
 
     def _step(self, now: float) -> tuple[Tick, Output]:
         telemetry, packets = self._drone.take_telemetry()
-        frames = {side: self._drone.take_frame(side) for side in SIDES}
         briefing = self._instructor.standing.briefing
         pad = self._read_pad(now, mode_locked=bool(briefing.mode))
         tick = Tick(
@@ -103,6 +101,7 @@ class Station:
             pad=pad,
             samples=self._samples,
             telemetry=telemetry,
+            frames=self._drone.take_frames(),
             vitals=self._vitals,
             unmapped_device=self._gamepads.unmapped if self._gamepads else "",
             unconfirmed=self._unconfirmed,
@@ -110,7 +109,6 @@ class Station:
             cockpit_stalled=self._selector.fell_silent("keyboard", now),
             dropped=self._drone.dropped,
             recording_problem=self._recorder.problem,
-            **frames,
         )
         output = self._core.step(tick)
         self._drone.send(output.command, now)
@@ -129,7 +127,7 @@ class Station:
         return self._latest.fill(tick), output
 
     def _measure(self, tick: Tick, output: Output, step_s: float) -> None:
-        self._meter.add(tick, output.command.pose, step_s, self._drone.take_round_trips())
+        self._meter.add(tick, output.pose, step_s, self._drone.take_round_trips())
         self._vitals = None
         if self._meter.due(tick.time):
             problem = self._mocap.problem()

@@ -8,7 +8,7 @@ import numpy as np
 from alight.every import Every
 from alight.link.frames import unpack
 from alight.link.messages import PackedFrame, Pose
-from alight.rig import SIDES, CameraMount, Rig, Side
+from alight.rig import CameraMount, Rig
 from basestation.assistant.cloud import place
 from basestation.messages import TICK_S, CameraVitals, Tick, Vitals
 
@@ -19,17 +19,16 @@ _LEAST_POINTS = 500
 
 class VitalsMeter:
     def __init__(self, rig: Rig) -> None:
-        self._mounts, self._refresh = dict(zip(SIDES, rig.mounts, strict=True)), Every(_PERIOD_S)
+        self._mounts, self._refresh = rig.cameras, Every(_PERIOD_S)
         self._series: dict[str, deque[tuple[float, float]]] = defaultdict(deque)
         self._frames: dict[str, tuple[PackedFrame, Pose | None]] = {}
 
     def add(self, tick: Tick, pose: Pose | None, step_s: float, round_trips_s: list[float]) -> None:
         values = [("step", step_s), *(("link", each) for each in round_trips_s)]
         values += [("pose", sample.time) for sample in tick.samples]
-        for side, frame in zip(SIDES, (tick.front, tick.back), strict=True):
-            if frame:
-                self._frames[side] = frame, pose
-                values.append((side, tick.time - frame.time))
+        for camera, frame in tick.frames.items():
+            self._frames[camera] = frame, pose
+            values.append((f"{camera} camera", tick.time - frame.time))
         for name, value in values:
             self._series[name].append((tick.time, value))
 
@@ -40,7 +39,6 @@ class VitalsMeter:
         self, now: float, clock_offset_s: float | None, objects: list[str], tracking_problem: str, free_mb: int | None
     ) -> Vitals:
         poses = sorted(self._recent("pose", now))
-        front, back = (self._camera(side, now) for side in SIDES)
         return Vitals(
             round_trip_s=_median(self._recent("link", now)),
             clock_offset_s=clock_offset_s,
@@ -48,8 +46,7 @@ class VitalsMeter:
             pose_gap_s=float(np.diff(poses).max()) if len(poses) > 1 else None,
             objects=objects,
             tracking_problem=tracking_problem,
-            front=front,
-            back=back,
+            cameras={name: camera for name in self._mounts if (camera := self._camera(name, now))},
             step_s=_median(self._recent("step", now)),
             free_mb=free_mb,
         )
@@ -65,12 +62,13 @@ class VitalsMeter:
         series = self._series[name]
         return len(series) / (now - series[0][0] + TICK_S) if series else 0.0
 
-    def _camera(self, side: Side, now: float) -> CameraVitals | None:
-        if not (ages := self._recent(side, now)):
+    def _camera(self, name: str, now: float) -> CameraVitals | None:
+        series = f"{name} camera"
+        if not (ages := self._recent(series, now)):
             return None
-        fill, ground_m = _look(*self._frames[side], self._mounts[side])
+        fill, ground_m = _look(*self._frames[name], self._mounts[name])
         return CameraVitals(
-            rate_hz=self._rate_hz(side, now), age_s=statistics.median(ages), fill=fill, ground_m=ground_m
+            rate_hz=self._rate_hz(series, now), age_s=statistics.median(ages), fill=fill, ground_m=ground_m
         )
 
 

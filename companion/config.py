@@ -1,12 +1,14 @@
 """companion.toml"""
 
+import itertools
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 from pydantic import ConfigDict, Field, model_validator
 
 from alight.config import ConfigPath, Settings, matching
-from alight.link.endpoint import CompanionEndpoint, Endpoint
+from alight.link.endpoint import FRAMES, CompanionEndpoint, Endpoint
+from alight.rig import MAX_CAMERAS, CameraName, name_the_pair
 
 
 class AutopilotConfig(Settings):
@@ -44,15 +46,20 @@ class CompanionConfig(Settings):
     keys: ConfigPath = Field(Path("keys"), validate_default=True)
     link: CompanionEndpoint = CompanionEndpoint()
     autopilot: AutopilotConfig
-    front: CameraConfig
-    back: CameraConfig
+    cameras: dict[CameraName, CameraConfig] = Field(min_length=1, max_length=MAX_CAMERAS)
 
-    @property
-    def cameras(self) -> dict[str, CameraConfig]:
-        return {"front": self.front, "back": self.back}
+    def frames_address(self, camera: str) -> str:
+        return self.link.address(FRAMES + list(self.cameras).index(camera))
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_named_cameras(cls, table: Any) -> Any:
+        return name_the_pair(table, {})
 
     @model_validator(mode="after")
-    def _has_two_cameras(self) -> Self:
-        if self.front.serial and self.back.serial and same_serial(self.front.serial, self.back.serial):
-            raise ValueError(f"front and back have the same serial, {self.front.serial}; give each its own")
+    def _has_distinct_cameras(self) -> Self:
+        serials = {name: camera.serial for name, camera in self.cameras.items() if camera.serial}
+        for one, other in itertools.combinations(serials, 2):
+            if same_serial(serials[one], serials[other]):
+                raise ValueError(f"{one} and {other} have the same serial, {serials[one]}; give each its own")
         return self

@@ -77,6 +77,7 @@ def _control(autopilot: ArduPilot, ground: GroundLink, cameras: CameraProcesses,
                     echo=echo,
                     closing=stop.is_set(),
                     dropped=ground.dropped + watchdog.stale,
+                    cameras=cameras.names,
                     camera_problems=cameras.problems(now),
                     mavlink=list(traffic),
                 )

@@ -109,7 +109,7 @@ class Bench:
             telemetry=telemetry,
             vitals=self.vitals,
             unconfirmed=self.unconfirmed,
-            **frames,
+            frames=frames,
         )
         self.output = self.core.step(self.tick)
         self.cues += self._cues.update(self.output, aids=True)
@@ -121,7 +121,7 @@ class Bench:
     def _frame(self, side, now, attitude):
         if not self.controller.armed and side in self._frames and "depth" not in self.lost:  # only preflight looks
             return self._frames[side].model_copy(update={"time": now})
-        frame = Camera(getattr(DEFAULT_RIG, side)).capture(self.arena, now, self.position, attitude, self.rng)
+        frame = Camera(DEFAULT_RIG.cameras[side]).capture(self.arena, now, self.position, attitude, self.rng)
         if "depth" in self.lost:
             frame.depth[:] = 0
         self._frames[side] = pack(frame)

@@ -36,7 +36,7 @@ class Flight:
     ):
         """`episode` holds any other fields of the Episode."""
         self.thumbs, self.assistant, self.blind = Thumbs(), Assistant(policy=policy, **options), set()
-        cameras = Camera(DEFAULT_RIG.front), Camera(DEFAULT_RIG.back)
+        cameras = Camera(DEFAULT_RIG.cameras["front"]), Camera(DEFAULT_RIG.cameras["back"])
         arena = replace(furnish(np.random.default_rng(0), list(solids), []), floor_finish=floor)
         plain = Episode(arena, np.array(start, float), self.thumbs, cameras, 0, time_limit_s=99)
         self.world, self.least_clearance = Flights([replace(plain, **episode or {})], 1 / rate_hz), math.inf

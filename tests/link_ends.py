@@ -25,13 +25,14 @@ STATE = AutopilotState(
     unsafe_settings=["one", "two"],
 )
 FRESH_S = 0.1
-_LENS = (70, 70, 70, 40)
+_LENS, _CAMERAS = (70, 70, 70, 40), ("front", "back")
 
 
 def drone(keys, endpoint, stop, notes):
     """Notes when fresh commands came. Both ends run on this machine, so they share a clock."""
     with Node(keys, "companion", ["basestation"]) as node:
-        link, cameras = GroundLink(node, endpoint), [Sender(node, endpoint.address(n)) for n in FRAMES.values()]
+        link = GroundLink(node, endpoint)
+        cameras = {name: Sender(node, endpoint.address(FRAMES + n)) for n, name in enumerate(_CAMERAS)}
         report, film, numbers, echo = Every(0.04), Every(1 / 30), itertools.count(), None
         while not stop.is_set():
             uplink, now = link.receive(0.008), time.monotonic()
@@ -42,15 +43,15 @@ def drone(keys, endpoint, stop, notes):
             if report.due(now):
                 packets = [(now, next(numbers).to_bytes(40)) for _ in range(8)]
                 link.send(Telemetry(time=now, echo=echo, autopilot=STATE, mavlink=packets))
-            for camera in cameras if film.due(now) else ():
+            for name, camera in cameras.items() if film.due(now) else ():
                 images = {"depth": bytes(12000), "color": bytes(3000), "depth_lens": _LENS, "color_lens": _LENS}
-                camera.send(PackedFrame(time=now, width=141, height=80, **images))
+                camera.send(PackedFrame(time=now, camera=name, width=141, height=80, **images))
 
 
 def ground(keys, endpoint, stop, notes):
     """Notes when whole telemetry and fresh frames came, and the numbers of the autopilot's packets."""
     with Node(keys, "basestation", ["companion"]) as node:
-        link, tick = DroneLink(node, endpoint), Every(0.02)
+        link, tick = DroneLink(node, endpoint, _CAMERAS), Every(0.02)
         while not stop.is_set():
             select.select([link.telemetry.socket], [], [], max(0, tick.next - time.monotonic()))
             link.listen()
@@ -59,9 +60,9 @@ def ground(keys, endpoint, stop, notes):
                 notes["packets"] += [int.from_bytes(packet) for _, packet in packets]
                 if telemetry and telemetry.autopilot == STATE:
                     notes["telemetry"].append(now)
-                for side in FRAMES:
-                    if (frame := link.take_frame(side)) and now - frame.time < FRESH_S:
-                        notes[side].append(now)
+                for name, frame in link.take_frames().items():
+                    if now - frame.time < FRESH_S:
+                        notes[name].append(now)
                 link.send(Command(), now)
 
 

@@ -32,7 +32,7 @@ class Stranger:
         return {key for name, key in names.items() if f"[{name}]" in action and doing_s % _AGAIN_S < _TAP_S}
 
     def _fly(self, display, then_land):
-        if not (pose := display.output.command.pose):
+        if not (pose := display.output.pose):
             return set()
         goal = np.subtract(display.standing.briefing.target.position_m, (_SHORT_M, 0))
         x, y = goal - pose.position[:2] - _COASTING_S * np.array(pose.velocity[:2])

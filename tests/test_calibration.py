@@ -178,7 +178,7 @@ def test_the_command_mends_a_wrong_configuration_against_the_simulator(room, sim
     mended = BaseStationConfig.load(path)
     assert path.read_text().startswith("# Our room") and len(list(path.parent.glob("basestation.toml.*"))) == 1
     assert (mended.mocap.axes, mended.mocap.scale) == (("x", "y", "z"), 1) and abs(mended.mocap.marker_heading_deg) < 1
-    front = mended.rig.front
+    front = mended.rig.cameras["front"]
     assert (
         math.dist(front.position_m, (0.15, 0, 0.17)) < 0.01
         and math.hypot(*front.rotation_deg) < 1

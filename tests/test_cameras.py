@@ -39,8 +39,8 @@ def stream(room, stack):
     ground = stack.enter_context(Node(room.companion.keys, "basestation", ["companion"]))
 
     def start(side, camera):
-        address = room.companion.link.address(FRAMES[side])
-        return stack.enter_context(Streamer(camera, Sender(drone, address))), Receiver(
+        address = room.companion.frames_address(side)
+        return stack.enter_context(Streamer(side, camera, Sender(drone, address))), Receiver(
             ground, PackedFrame, address, "companion"
         )
 
@@ -128,7 +128,7 @@ def test_a_real_d435_recording_reaches_the_encoder(data, stream):
     assert 1.0 < wall_m < 2.3 and frame.color.std() > 5
 
     position = np.array([0, 0, wall_m - 0.17])  # as if the wall were the floor
-    cloud = place(frame, DEFAULT_RIG.front, position, np.array([0, 0, 0, 1.0]))
+    cloud = place(frame, DEFAULT_RIG.cameras["front"], position, np.array([0, 0, 0, 1.0]))
     seen, unseen = Models().encode(
         ground_views([[cloud, None], [None, None]], np.array([position] * 2)), np.full((2, 1), position[2])
     )
@@ -161,9 +161,11 @@ def on_usb(room, stack, planted, tmp_path, monkeypatch):
 
     def plug_in(trouble=""):
         planted("companion.cameras", PLANT.format(folder=str(tmp_path), trouble=trouble))
-        config = room.companion.model_copy(update={name: CameraConfig(serial=name) for name in FRAMES})
+        config = room.companion.model_copy(
+            update={"cameras": {name: CameraConfig(serial=name) for name in ("front", "back")}}
+        )
         return config, {
-            name: Receiver(ground, PackedFrame, config.link.address(port), "companion") for name, port in FRAMES.items()
+            name: Receiver(ground, PackedFrame, config.frames_address(name), "companion") for name in config.cameras
         }
 
     return plug_in
@@ -208,7 +210,7 @@ def test_a_hung_driver_is_replaced_and_reset_while_the_other_camera_streams(on_u
 
 def test_a_port_that_is_not_free_is_waited_for_and_a_dead_process_is_replaced_alone(on_usb, stack):
     config, frames = on_usb()
-    with socket.create_server(("127.0.0.1", config.link.port + FRAMES["front"])):
+    with socket.create_server(("127.0.0.1", config.link.port + FRAMES)):
         cameras = stack.enter_context(closing(CameraProcesses(config)))
         eventually(lambda: "Cannot open" in cameras.problems(time.monotonic())["front"], 30)
         first = camera_processes()

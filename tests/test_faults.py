@@ -112,7 +112,7 @@ def test_a_disk_that_stalls_loses_nothing(when, tmp_path, planted):
         from basestation.recording.writer import FlightWriter
         write = FlightWriter.write
         def stall_once(self, tick, output, traffic):
-            height, stick = output.command.pose and output.command.pose.position[2], output.stick
+            height, stick = output.pose and output.pose.position[2], output.stick
             if output.assistance and {WHEN[when]}:
                 FlightWriter.write = write
                 time.sleep(3)

@@ -150,7 +150,7 @@ def test_a_touchdown_is_noticed_when_the_pilot_has_let_go(flying):
 def test_a_drone_that_hears_but_is_not_heard_lands(flying):
     flying.fly_to((0.25, 0))
     step = flying.core.step
-    flying.core.step = lambda tick: step(tick.model_copy(update={"telemetry": None, "front": None, "back": None}))
+    flying.core.step = lambda tick: step(tick.model_copy(update={"telemetry": None, "frames": {}}))
     assert stands_firm(flying)
 
 
@@ -160,7 +160,7 @@ def test_a_base_station_that_starts_in_flight_forwards_no_false_pose(flying):
     flying.run(0.3)
     flying.lost = set()
     flying.run(1)
-    assert not flying.output.command.pose and abs(flying.controller.angles[2]) < 0.1
+    assert not flying.output.pose and abs(flying.controller.angles[2]) < 0.1
 
 
 def test_an_autopilot_that_gets_no_poses_is_landed_before_it_drifts_far(flying):

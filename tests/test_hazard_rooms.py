@@ -42,7 +42,7 @@ ORIGIN, LEVEL = np.zeros(2), np.array([0, 0, 0, 1.0])
 PLATFORM = solid(0, 0, (0.5, 0.5, 0.12))
 TABLE = furniture.table(ORIGIN, (1.0, 1.6, 0.75), 0.0)
 DOWN, AHEAD, STILL = (0, 0, -0.3), (0.5, 0, 0), (0, 0, 0)
-CAMERAS = Camera(DEFAULT_RIG.front, noise=NO_NOISE), Camera(DEFAULT_RIG.back, noise=NO_NOISE)
+CAMERAS = Camera(DEFAULT_RIG.cameras["front"], noise=NO_NOISE), Camera(DEFAULT_RIG.cameras["back"], noise=NO_NOISE)
 
 
 @dataclass
@@ -106,7 +106,7 @@ def test_each_ray_stops_at_the_first_solid_in_its_way(seed):
         ]
     )
     body = np.array([0, 0, rng.uniform(0.3, 1.8)]), quaternion_from_euler(*rng.uniform(-0.28, 0.28, 2), seed)
-    origin, rotation = DEFAULT_RIG.front.in_arena(*body)
+    origin, rotation = DEFAULT_RIG.cameras["front"].in_arena(*body)
     solids = solids[~inside(solids, origin[None], 0.01)[0]]
     rights, downs = np.linspace(-0.95, 0.95, 24), np.linspace(-0.55, 0.55, 14)
     depth, hit = cast(solids, origin, rotation, rights, downs, np.zeros(24))
@@ -239,7 +239,7 @@ def test_a_tilted_datum_moves_the_floor_but_not_the_physics():
     datum = Datum(ground_m=-2.0, tilt_deg=(0.0, 2.0))
     flights = Flights([episode(room([PLATFORM]), (2, 0, 1), STILL, datum=datum)])
     first = flights.observe()[0]
-    origin, rotation = DEFAULT_RIG.front.in_arena(first.position, first.attitude)
+    origin, rotation = DEFAULT_RIG.cameras["front"].in_arena(first.position, first.attitude)
     lens, depth = first.front.depth_intrinsics, first.front.depth
     for u in (10, 130):
         x, _, z = origin + rotation @ ((u - lens.cx) / lens.fx, 0, 1) * depth[40, u] / 1000

@@ -114,7 +114,7 @@ def test_flies_normally_through_2_percent_loss_and_30_ms_of_jitter(tmp_path, sta
     wire.spoil(2, 30)
     result = wire.fly(landings=5)
     steps = [step for path in result["recordings"] for step in Recording(Path(path)).steps() if step[1].armed]
-    ages = [tick.time - frame.time for tick, _ in steps for frame in (tick.front, tick.back) if frame]
+    ages = [tick.time - frame.time for tick, _ in steps for frame in tick.frames.values()]
     blind = sum("BLIND" in {alert.name for alert in output.alerts} for _, output in steps) / len(steps)
     rate, age = len(ages) / len(steps) * 25, sorted(ages)[len(ages) // 2]
     print(f"{rate:.1f} frames/s a camera, median age {age:.2f} s, blind {blind:.1%} of the time")

@@ -171,8 +171,10 @@ def test_real_frames_take_under_80_mb_a_minute(data, flown, tmp_path):
     frames = itertools.cycle([real(number, shift) for shift in range(12) for number in (0, 2, 4, 5)])
     writer, times = FlightWriter(tmp_path, HEADER), []
     for n, (tick, output) in enumerate(Recording(Path(flown["recordings"][1])).steps()):
-        pair = {side: next(frames) if n % 5 < 3 else None for side in ("front", "back")}
-        writer.write(tick.model_copy(update=pair), output, Traffic(packets=[(tick.time, os.urandom(40))] * 5))
+        pair = {side: next(frames) for side in ("front", "back") if n % 5 < 3}
+        writer.write(
+            tick.model_copy(update={"frames": pair}), output, Traffic(packets=[(tick.time, os.urandom(40))] * 5)
+        )
         times.append(tick.time)
     writer.close()
     print(rate := writer.path.stat().st_size / 1e6 / (len(times) / 3000))

@@ -203,7 +203,7 @@ def test_the_doctors_checks_gate_take_off(stack):
     for name, change in {
         "LINK_SLOW": {"round_trip_s": 0.2},
         "POSE_SPARSE": {"pose_gap_s": 0.2},
-        "FRAMES_SPARSE": {"front": SLOW_CAMERA, "back": None},
+        "FRAMES_SPARSE": {"cameras": {"front": SLOW_CAMERA}},
         "MACHINE_SLOW": {"step_s": 0.03},
         "DISK_LOW": {"free_mb": 300},
     }.items():
@@ -211,7 +211,7 @@ def test_the_doctors_checks_gate_take_off(stack):
         bench.step()
         assert set(bench.alerts) == {name} and bench.output.ready == (name == "DISK_LOW")
     bench.vitals, bench.position[2] = (
-        WELL.model_copy(update={"front": CAMERA.model_copy(update={"ground_m": 0.2})}),
+        WELL.model_copy(update={"cameras": {"front": CAMERA.model_copy(update={"ground_m": 0.2})}}),
         1.0,
     )
     bench.run(1)

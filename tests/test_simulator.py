@@ -45,7 +45,7 @@ def test_every_rendered_point_lies_on_the_arena(seed):
 def test_image_right_is_forward_and_image_down_is_right():
     rng = np.random.default_rng(0)
     arena = furnish(rng, [solid(0.65, -0.3, (0.2, 0.2, 0.17))], [])
-    frame = Camera(DEFAULT_RIG.front, noise=PERFECT).capture(
+    frame = Camera(DEFAULT_RIG.cameras["front"], noise=PERFECT).capture(
         arena, 0, np.array([0, 0, 1.0]), np.array([0, 0, 0, 1.0]), rng
     )
     lens = frame.depth_intrinsics

@@ -78,7 +78,7 @@ def test_a_pilot_flies_a_course_by_keyboard(room, simulated, tmp_path, stack, di
     xdotool("windowfocus", desktop, "mousemove", 1399, 799)
     watch(seat, services, lambda output: "UNFOCUSED" in [alert.name for alert in output.alerts], list)
     xdotool("windowfocus", window)
-    holding("Up", lambda output: output.command.pose and output.command.pose.position[0] > 0.8)
+    holding("Up", lambda output: output.pose and output.pose.position[0] > 0.8)
     assert seat.display.output.mode == "assist"  # the course locked it
     holding("r", lambda output: output.refused)
     xdotool("key", "c+Down")
@@ -159,11 +159,11 @@ def test_a_gamepad_flies_while_a_window_comes_and_goes(room, simulated, tmp_path
     holding(taking_off)
     services.start("cockpit")
     holding(lambda output: (screenshot() == ASSISTANT).all(axis=2).sum() > 500)
-    holding(lambda output: output.command.pose and output.command.pose.position[0] > 0.75, axes={3: -0.5})
+    holding(lambda output: output.pose and output.pose.position[0] > 0.75, axes={3: -0.5})
     holding(lambda output: output.assistance and output.assistance.target, axes={1: 0.6})
     services.kill("cockpit")
     holding(lambda output: output.phase is Phase.SETTLE, axes={1: 0.6})
-    assert seat.display.output.command.pose.position == pytest.approx((1.4, 0, 0.12), abs=0.08)
+    assert seat.display.output.pose.position == pytest.approx((1.4, 0, 0.12), abs=0.08)
     services.close()
     felt = {
         (round(heavy / 65535, 1), round(light / 65535, 1))

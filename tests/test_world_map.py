@@ -129,7 +129,7 @@ def test_real_posed_frames_show_one_cabinet_and_no_phantom(data):
         body = Rotation.from_quat(row[4:]) * Rotation.from_matrix(LOOKING_DOWN).inv()
         depth = (np.array(Image.open(path)) // 5).astype(np.uint16)
         frame = CameraFrame(row[0], depth, np.zeros((*depth.shape, 3), np.uint8), lens, lens)
-        position = row[1:4] - body.apply(DEFAULT_RIG.front.position_m)
+        position = row[1:4] - body.apply(DEFAULT_RIG.cameras["front"].position_m)
         found += perception.update(Observation(row[0], position, STILL, body.as_quat(), STILL, frame)).platforms
     assert len(found) == 57 and {platform.id for platform in found} == {0}  # the first frame alone is not believed
     errors = np.array([platform.top.middle - (-1.523, 0.456, 0.561) for platform in found])

@@ -20,7 +20,9 @@ from basestation.messages import CameraVitals, Vitals
 from bench import Bench
 
 CAMERA = CameraVitals(rate_hz=30, age_s=0.03, fill=0.95, ground_m=None)
-WELL = Vitals(round_trip_s=0.004, pose_rate_hz=100, pose_gap_s=0.012, front=CAMERA, back=CAMERA, step_s=0.001)
+WELL = Vitals(
+    round_trip_s=0.004, pose_rate_hz=100, pose_gap_s=0.012, cameras={"front": CAMERA, "back": CAMERA}, step_s=0.001
+)
 
 
 class Tour:

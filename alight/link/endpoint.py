@@ -7,7 +7,7 @@ from pydantic import Field
 from alight.config import Host, Settings
 
 # Each stream has a port of its own, counted from the endpoint's, so that frames never delay control.
-BULK, FRAMES = 1, {"front": 2, "back": 3}  # at the companion, whose datagrams use the endpoint's own port
+BULK, FRAMES = 1, 2  # at the companion, whose datagrams use the endpoint's own port; each camera has one from FRAMES on
 STICKS, DISPLAY, ORDERS = 0, 1, 2  # at the base station
 
 

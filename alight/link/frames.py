@@ -11,12 +11,13 @@ _JPEG_QUALITY = 75
 _MAX_COLOR_PIXELS = 1280 * 720
 
 
-def pack(frame: CameraFrame) -> PackedFrame:
+def pack(frame: CameraFrame, camera: str = "") -> PackedFrame:
     # Differences along rows are small, and their high and low bytes compress best apart.
     steps = frame.depth.astype("<u2")
     steps[:, 1:] -= frame.depth[:, :-1]
     return PackedFrame(
         time=frame.time,
+        camera=camera,
         width=frame.depth.shape[1],
         height=frame.depth.shape[0],
         depth=zstandard.compress(steps.view(np.uint8).reshape(-1, 2).T.tobytes(), level=1),
@@ -24,6 +25,10 @@ def pack(frame: CameraFrame) -> PackedFrame:
         depth_lens=frame.depth_intrinsics.as_tuple(),
         color_lens=frame.color_intrinsics.as_tuple(),
     )
+
+
+def unpack_all(frames: dict[str, PackedFrame]) -> dict[str, CameraFrame | None]:
+    return {camera: unpack(packed) for camera, packed in frames.items()}
 
 
 def unpack(packed: PackedFrame) -> CameraFrame | None:

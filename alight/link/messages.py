@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from alight import __version__
 from alight.geometry import Quaternion, Vector
-from alight.rig import MAX_SPEED_MPS
+from alight.rig import MAX_CAMERAS, MAX_SPEED_MPS
 
 Speed = Annotated[float, Field(ge=-MAX_SPEED_MPS, le=MAX_SPEED_MPS)]
 Velocity = tuple[Speed, Speed, Speed]
@@ -121,7 +121,8 @@ class Telemetry(Message):
     memory: Memory | None = None  # while the autopilot is armed, or was when it was last heard
     closing: bool = False  # the companion was told to stop, and goes on only until the drone is down
     dropped: int = 0  # commands refused so far: stale, malformed or out of order
-    camera_problems: dict[str, str] = Field(default_factory=dict, max_length=2)
+    cameras: list[str] = Field(default_factory=list, max_length=MAX_CAMERAS)  # the names in companion.toml
+    camera_problems: dict[str, str] = Field(default_factory=dict, max_length=MAX_CAMERAS)
     mavlink: list[tuple[float, bytes]] = Field(default_factory=list)  # packets both ways since the last message
 
 
@@ -129,6 +130,7 @@ class PackedFrame(Message):
     """A CameraFrame, compressed by alight.link.frames."""
 
     time: float
+    camera: str = Field("", max_length=20)  # its name
     width: int = Field(ge=1, le=1280)  # of the depth image
     height: int = Field(ge=1, le=720)
     depth: bytes

@@ -4,7 +4,7 @@ from pydantic import Field
 
 from alight.link.messages import Message, Telemetry
 
-_PROBLEM_CHARACTERS = 200
+_PROBLEM_CHARACTERS = 400  # for all the cameras together
 
 
 class Bulk(Message):
@@ -19,7 +19,8 @@ def brief(whole: Telemetry) -> Telemetry:
     state = whole.autopilot
     if state:
         state = state.model_copy(update={"parameters": {}, "unsafe_settings": state.unsafe_settings[:1]})
-    problems = {side: problem[:_PROBLEM_CHARACTERS] for side, problem in whole.camera_problems.items()}
+    said = whole.camera_problems
+    problems = {camera: problem[: _PROBLEM_CHARACTERS // max(len(said), 2)] for camera, problem in said.items()}
     return whole.model_copy(update={"autopilot": state, "camera_problems": problems, "mavlink": []})
 
 

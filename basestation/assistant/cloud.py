@@ -23,7 +23,12 @@ class Cloud:
     points: Array  # (n, 3) float32, arena frame
     origin: Array  # the camera, arena frame
     rotation: Array  # optical to arena
-    masked: Array  # the pixels that show the drone itself
+    mount: CameraMount
+
+    @property
+    def masked(self) -> Array:
+        """The pixels that show the drone itself."""
+        return _masked(self.mount, self.frame.depth.shape)
 
     def levelled(self, slope: Array) -> Self:
         """Turned about the camera, so that ground with this slope along x and y becomes level."""
@@ -37,7 +42,7 @@ def place(frame: CameraFrame, mount: CameraMount, position: Array, attitude: Arr
     mount.blank(frame.depth)
     origin, rotation = mount.in_arena(position, attitude)
     points = _unproject(frame.depth, frame.depth_intrinsics.as_tuple(), origin, rotation)
-    return Cloud(frame, points, origin, rotation, _masked(mount, frame.depth.shape))
+    return Cloud(frame, points, origin, rotation, mount)
 
 
 @lru_cache(maxsize=16)

@@ -15,7 +15,7 @@ from pydantic import Field, ValidationError
 from alight.config import Settings, describe
 from alight.errors import AlightError
 from alight.geometry import Array
-from alight.rig import SIDES, Rig
+from alight.rig import Rig
 from basestation.assistant.policy_inputs import LATENT
 from basestation.assistant.views import VIEW_SHAPE
 
@@ -47,10 +47,12 @@ class Manifest(Setup):
 
     def misfit(self, rig: Rig) -> str:
         """How a rig falls outside that range, if it does."""
-        least, most = (self.rig.foot_offset_m * (1 + sign * self.foot_tolerance) for sign in (-1, 1))
-        if not least - 1e-9 <= rig.foot_offset_m <= most + 1e-9:
-            return f"foot_offset_m is {rig.foot_offset_m:g} (range {least:.2f} to {most:.2f})"
-        for side, mount, trained in zip(SIDES, rig.mounts, self.rig.mounts, strict=True):
+        for offset_m, trained_m in zip(rig.foot_offset_m, self.rig.foot_offset_m, strict=True):
+            least, most = (trained_m * (1 + sign * self.foot_tolerance) for sign in (-1, 1))
+            if not least - 1e-9 <= offset_m <= most + 1e-9:
+                return f"foot_offset_m is {offset_m:g} (range {least:.2f} to {most:.2f})"
+        for side, mount in rig.cameras.items():
+            trained = min(self.rig.mounts, key=lambda other: math.dist(mount.position_m, other.position_m))
             if (moved := math.dist(mount.position_m, trained.position_m)) > self.camera_tolerance_m:
                 return f"the {side} camera is {moved:.2f} m away (limit {self.camera_tolerance_m:g} m)"
             if (turned := mount.turned_from_deg(trained)) > self.camera_tolerance_deg:

@@ -1,6 +1,7 @@
 """What the assistant is told."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
@@ -21,13 +22,18 @@ class Observation:
     stick: Array  # the pilot's velocity
     front: CameraFrame | None = None  # None when no new frame has come
     back: CameraFrame | None = None
+    cameras: Mapping[str, CameraFrame | None] = field(default_factory=dict)  # by the rig's names, whatever they are
+
+    @property
+    def frames(self) -> dict[str, CameraFrame]:
+        """Every frame that came, by camera."""
+        given = ("front", self.front), ("back", self.back), *self.cameras.items()
+        return {name: frame for name, frame in given if frame}
 
     @classmethod
-    def at_pose(
-        cls, time: float, pose: Pose, stick: Array, front: CameraFrame | None, back: CameraFrame | None
-    ) -> Self:
+    def at_pose(cls, time: float, pose: Pose, stick: Array, cameras: Mapping[str, CameraFrame | None]) -> Self:
         position, velocity, attitude = map(np.array, (pose.position, pose.velocity, pose.attitude))
-        return cls(time, position, velocity, attitude, stick, front, back)
+        return cls(time, position, velocity, attitude, stick, cameras=cameras)
 
     def __post_init__(self) -> None:
         for name, size in (("position", 3), ("velocity", 3), ("attitude", 4), ("stick", 3)):

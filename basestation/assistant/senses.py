@@ -18,10 +18,10 @@ class Senses:
     """Keeps the recent poses, and each camera's newest frame as a cloud."""
 
     def __init__(self, rig: Rig) -> None:
-        self.clouds: list[Cloud | None] = [None, None]  # front and back: the newest, while it is fresh
-        self._mounts = rig.mounts
+        self.clouds: list[Cloud | None] = [None] * len(rig.cameras)  # each camera's newest, while it is fresh
+        self._mounts = rig.cameras
         self._poses: deque[tuple[float, Array, Array, Array]] = deque(maxlen=1024)
-        self._newest = [-math.inf, -math.inf]
+        self._newest = [-math.inf] * len(rig.cameras)
 
     @property
     def blind(self) -> bool:
@@ -29,19 +29,21 @@ class Senses:
 
     def update(self, observation: Observation) -> dict[int, Cloud]:
         """Take in an observation, and return the clouds that are new, by camera."""
-        now, new = observation.time, {}
+        now, frames, new = observation.time, observation.frames, {}
+        if unknown := frames.keys() - self._mounts.keys():
+            raise ValueError(f"the rig has no camera named {min(unknown)!r}: use {' or '.join(self._mounts)}")
         self._poses.append((now, observation.position, observation.velocity, observation.attitude))
         while len(self._poses) > 2 and self._poses[1][0] < now - FRAME_LIFE_S:
             self._poses.popleft()
-        for side, frame in enumerate((observation.front, observation.back)):
-            if frame and max(self._newest[side], now - FRAME_LIFE_S) < frame.time < now + _CLOCK_SLACK_S:
-                self._newest[side] = frame.time
-                mount = self._mounts[side]
+        for camera, (name, mount) in enumerate(self._mounts.items()):
+            frame = frames.get(name)
+            if frame and max(self._newest[camera], now - FRAME_LIFE_S) < frame.time < now + _CLOCK_SLACK_S:
+                self._newest[camera] = frame.time
                 cloud = place(frame, mount, *self._pose_at(frame.time - mount.delay_s))
                 if len(cloud.points) >= _MIN_POINTS:
-                    self.clouds[side] = new[side] = cloud
-            if (held := self.clouds[side]) and held.frame.time < now - FRAME_LIFE_S:
-                self.clouds[side] = None
+                    self.clouds[camera] = new[camera] = cloud
+            if (held := self.clouds[camera]) and held.frame.time < now - FRAME_LIFE_S:
+                self.clouds[camera] = None
         return new
 
     def _pose_at(self, time: float) -> tuple[Array, Array]:

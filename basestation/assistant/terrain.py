@@ -39,7 +39,7 @@ class Terrain:
         self._ground = Ground(
             survey.window.heights, survey.window.sigmas, survey.window.dark, self.tops.seen, self.tops.feared
         )
-        self.foot_reach_m = rig.foot_offset_m * math.sqrt(2)
+        self.foot_reach_m = math.hypot(*rig.foot_offset_m)
         self.berth_m = rig.propeller_reach_m + p.BERTH_M  # from the drone's middle
         self._headroom_m = rig.propeller_height_m - p.UNDER_PROPELLERS_M
 
@@ -69,7 +69,8 @@ class Terrain:
         return Stance(
             yaw=self._yaw,
             altitude_m=float(self._position[2]),
-            foot_offset=self._rig.foot_offset_m / CELL_M,
+            feet_ahead=self._rig.foot_offset_m[0] / CELL_M,
+            feet_aside=self._rig.foot_offset_m[1] / CELL_M,
             margin=margin_m / CELL_M,
             legs=(self.foot_reach_m + p.LEG_BERTH_M + more_m) / CELL_M,
             propellers=(self.berth_m + more_m) / CELL_M,
@@ -105,7 +106,8 @@ class Terrain:
         surface = self.surface_at(self._position)
         if surface is None:
             return self.highest(self._position, CELL_M) > self.ground_m + RAISED_M
-        return surface.base_m is not None and surface.lengths[0] < 2 * (self._rig.foot_offset_m + p.KEPT_MARGIN_M)
+        needed_m = 2 * (np.sort(self._rig.foot_offset_m) + p.KEPT_MARGIN_M)
+        return surface.base_m is not None and bool((surface.lengths < needed_m).any())
 
     def is_floor(self, point: Array) -> bool:
         """Unless the ground at this point is seen to be raised, and no platform stands on it."""
@@ -195,7 +197,7 @@ class Terrain:
         travel_m, reach_m = sum(map(planar_norm, legs)), self._rig.propeller_reach_m
         tops = self.tops[caution]
         # The ground that it stands or hovers on is no obstacle.
-        under = self.highest(self._position, self._rig.foot_offset_m) + RAISED_M
+        under = self.highest(self._position, min(self._rig.foot_offset_m)) + RAISED_M
         at_propellers, at_feet = max(feet_m, under) + self._headroom_m, max(feet_m - p.UNDER_FEET_M, under)
         if caution is Caution.UNSEEN:  # what is already under the propellers cannot be as high as they are
             layers = [self._obstacles(tops, travel_m, at_propellers, reach_m, 2 * CELL_M, skip_m=reach_m)]

@@ -15,19 +15,24 @@ _VIEW_CELL_M = 0.0625
 VIEW_SHAPE = (5, 32, 48)  # channels (height, seen, red, green, blue), rows toward -y, columns toward +x
 HEIGHT_UNIT_M = 0.2
 _LOWEST_M, _HIGHEST_M = -0.1, 0.8
+_MIDDLE_M = 0.05  # a camera this near the middle, fore and aft, serves both views
 
 
 def ground_views(clouds: Sequence[Sequence[Cloud | None]], positions: Array, ground_m: float = 0.0) -> Array:
-    """(batch, 2, *VIEW_SHAPE) from each flight's front and back clouds, with heights from `ground_m`.
+    """(batch, 2, *VIEW_SHAPE) from each flight's clouds, with heights from `ground_m`.
 
-    A missing camera is all zeros.
+    The first view is from the cameras in the drone's front half, and the second from those in its back half. A view
+    without a camera is all zeros.
     """
     views = np.zeros((len(clouds), 2, *VIEW_SHAPE), np.float32)
-    for pair, position, out in zip(clouds, positions, views, strict=True):
+    for held, position, pair in zip(clouds, positions, views, strict=True):
         centre = np.array([position[0], position[1], ground_m])
-        for cloud, view in zip(pair, out, strict=True):
-            if cloud is not None:
-                _draw_heights(cloud.points, centre, view)
+        for forward, view in zip((1, -1), pair, strict=True):
+            drawn = [cloud for cloud in held if cloud and forward * cloud.mount.position_m[0] > -_MIDDLE_M]
+            for cloud in drawn:
+                _add_heights(cloud.points, centre, view)
+            _average_heights(view)
+            for cloud in drawn:
                 draw_colors(cloud, centre, view)
     return views
 
@@ -39,7 +44,7 @@ def draw_colors(cloud: Cloud, centre: Array, view: Array, cell_m: float = _VIEW_
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def _draw_heights(points: Array, centre: Array, view: Array) -> None:
+def _add_heights(points: Array, centre: Array, view: Array) -> None:
     _, rows, columns = view.shape
     sums, counts = view[0].ravel(), view[1].ravel()
     for n in range(len(points)):
@@ -51,6 +56,11 @@ def _draw_heights(points: Array, centre: Array, view: Array) -> None:
             # The networks know one floor, so a lower one, such as that round a table, is drawn level with it.
             sums[hit] += min(height, np.float32(_HIGHEST_M)) * np.float32(height > _LOWEST_M)
             counts[hit] += np.float32(1)
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _average_heights(view: Array) -> None:
+    sums, counts = view[0].ravel(), view[1].ravel()
     for cell in range(len(sums)):
         if counts[cell] > 0:
             sums[cell] /= counts[cell] * HEIGHT_UNIT_M

@@ -166,7 +166,7 @@ class Coach:
 
 def _worded(title: str, step: _Step, display: Display) -> Prompt:
     device, target = controls.in_use(display), display.standing.briefing.target
-    spot, pose = find_spot(display), display.output.command.pose
+    spot, pose = find_spot(display), display.output.pose
     way = np.zeros(2)
     if target and pose:
         start = spot.point if spot and spot.platform != target else pose.position

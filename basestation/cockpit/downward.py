@@ -35,7 +35,7 @@ Projection = Callable[[Array | Vector], Array]
 
 
 def draw_downward(canvas: Canvas, scene: Scene) -> None:
-    pose, terrain = scene.display.output.command.pose, scene.terrain
+    pose, terrain = scene.display.output.pose, scene.terrain
     if not (pose and terrain):
         canvas.text("NO TRACKING", 32, c.CAUTION, bold=True, center=canvas.centre)
         return

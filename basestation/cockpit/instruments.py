@@ -19,7 +19,7 @@ _SIDE_HALF_M, _SIDE_STRIP_CELLS = 1.1, 4
 def draw_map(canvas: Canvas, scene: Scene) -> None:
     corners, briefing = scene.config.fence.corners, scene.display.standing.briefing
     middle, half = (corners.max(axis=0) + corners.min(axis=0)) / 2, np.ptp(corners, axis=0).max() / 2 + 0.1
-    scale, pose = min(canvas.width, canvas.height) / (2 * half), scene.display.output.command.pose
+    scale, pose = min(canvas.width, canvas.height) / (2 * half), scene.display.output.pose
 
     def pixels(points: object) -> Array:
         return canvas.centre - (np.array(points)[..., :2] - middle)[..., ::-1] * scale
@@ -49,7 +49,7 @@ def draw_map(canvas: Canvas, scene: Scene) -> None:
 
 def draw_side(canvas: Canvas, scene: Scene) -> None:
     """Along the axis that the pilot cannot judge."""
-    if not ((pose := scene.display.output.command.pose) and scene.terrain):
+    if not ((pose := scene.display.output.pose) and scene.terrain):
         canvas.text("NO TRACKING", 22, c.CAUTION, bold=True, center=canvas.centre)
         return
     terrain, rig, floor = scene.terrain, scene.config.rig, canvas.height - 24
@@ -73,7 +73,7 @@ def draw_side(canvas: Canvas, scene: Scene) -> None:
     for y in np.arange(feet[1], outline[middle][1] - 4, 10):
         canvas.line([(feet[0], y), (feet[0], y + 4)], c.QUIET)
     top = feet - (0, rig.propeller_height_m * scale)
-    reach, stance = (np.array([size * scale, 0]) for size in (rig.propeller_reach_m, rig.foot_offset_m))
+    reach, stance = (np.array([size * scale, 0]) for size in (rig.propeller_reach_m, rig.foot_offset_m[0]))
     canvas.line([top - reach, top + reach], c.TEXT, 3)
     canvas.line([feet - stance, top, feet + stance], c.TEXT, 3)
     if scene.marked:

@@ -40,7 +40,7 @@ class _Sight:
 
 
 def draw_pilot_view(canvas: Canvas, scene: Scene) -> None:
-    briefing, pose = scene.display.standing.briefing, scene.display.output.command.pose
+    briefing, pose = scene.display.standing.briefing, scene.display.output.pose
     sight = _Sight(canvas, pose)
     canvas.box((0, 0, canvas.width, canvas.height), _FLOOR)
     canvas.box((0, 0, canvas.width, max(0, sight.pixels([(_WALL_M, 0, 0)])[0, 1])), _WALL)

@@ -5,7 +5,7 @@ from collections import deque
 import numpy as np
 
 from alight.geometry import Vector
-from alight.link.frames import unpack
+from alight.link.frames import unpack_all
 from basestation.assistant.observation import Observation
 from basestation.assistant.perception import Perception
 from basestation.assistant.terrain import Terrain
@@ -36,10 +36,10 @@ class Scene:
             self.trail.clear()
         self.display, self.terrain, self.spot = display, None, find_spot(display)
         self.coach.update(display)
-        if pose := output.command.pose:
+        if pose := output.pose:
             self.trail.append(pose.position)
-            front, back = (unpack(frame) if frame else None for frame in (tick.front, tick.back))
-            self.terrain = self.perception.update(Observation.at_pose(output.time, pose, np.zeros(3), front, back))
+            observation = Observation.at_pose(output.time, pose, np.zeros(3), unpack_all(tick.frames))
+            self.terrain = self.perception.update(observation)
 
     @property
     def ground_m(self) -> float:

@@ -60,7 +60,7 @@ def instruments_for(scene: Scene) -> Layout:
 
 def draw(canvas: Canvas, scene: Scene, layout: Layout, notes: list[str]) -> None:
     """All but the corner and the footer."""
-    status.draw_header(canvas.part(_HEADER), scene.display)
+    status.draw_header(canvas.part(_HEADER), scene.display, len(scene.config.rig.cameras))
     for (title, instrument), box in layout:
         instrument(canvas.panel(box, title), scene)
     _draw_messages(canvas, _MESSAGES, scene, notes)
@@ -68,7 +68,7 @@ def draw(canvas: Canvas, scene: Scene, layout: Layout, notes: list[str]) -> None
 
 def draw_practice(canvas: Canvas, scene: Scene, notes: list[str]) -> None:
     """The same, with most of the room given to the pilot's own view."""
-    status.draw_header(canvas.part(_HEADER), scene.display)
+    status.draw_header(canvas.part(_HEADER), scene.display, len(scene.config.rig.cameras))
     top = 98
     if prompt := scene.coach.prompt(scene.display):
         _draw_prompt(canvas.part((12, top, 900, _PROMPT_HEIGHT)), prompt)

@@ -35,7 +35,7 @@ class Spot:
 
 def find_spot(display: Display) -> Spot | None:
     """None where it would not land, while the choice is not the assistant's, and while the pilot flies by eye."""
-    assistance, pose = display.output.choosing, display.output.command.pose
+    assistance, pose = display.output.choosing, display.output.pose
     if not (display.aids and assistance and pose and (point := assistance.candidate)):
         return None
     platforms = display.standing.briefing.platforms

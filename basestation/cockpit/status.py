@@ -16,14 +16,14 @@ _GAUGE_WIDTH = 140
 _TREND_LANDINGS, _LEANING_M = 3, 0.1
 
 
-def draw_header(canvas: Canvas, display: Display) -> None:
+def draw_header(canvas: Canvas, display: Display, cameras: int) -> None:
     output, briefing = display.output, display.standing.briefing
     who = words.who(display)
     color = c.CAUTION if output.phase in words.TAKEOVERS else c.ASSISTANT if who.startswith("Assistant") else c.TEXT
     canvas.box((0, 4, 7, 80), color, radius=3)
     canvas.text(who.upper(), 40, color, bold=True, fit=640, midleft=(18, 26))
     canvas.text(words.why(display), 27, fit=770, midleft=(18, 68))
-    for n, (name, value, well) in enumerate(_gauges(output)):
+    for n, (name, value, well) in enumerate(_gauges(output, cameras)):
         left = canvas.width - (4 - n) * (_GAUGE_WIDTH + 6) + 6
         canvas.box((left, 2, _GAUGE_WIDTH, 50), c.PANEL if well else c.CAUTION, radius=8)
         canvas.text(name, 14, c.QUIET if well else c.BACKGROUND, bold=True, topleft=(left + 10, 5))
@@ -39,13 +39,13 @@ def draw_header(canvas: Canvas, display: Display) -> None:
         canvas.text(words.task(display.standing), 20, c.CAUTION, bold=True, fit=edge - 800, midright=(edge, 70))
 
 
-def _gauges(output: Output) -> list[tuple[str, str, bool]]:
+def _gauges(output: Output, fitted: int) -> list[tuple[str, str, bool]]:
     faults, vitals = set(faults_in(output)), output.vitals or Vitals()
     linked = not faults & {Fault.LINK_LOST, Fault.DRONE_OFF}
     battery = output.battery_percent if linked else None
-    cameras = 0 if Fault.BLIND in faults or not linked else bool(vitals.front) + bool(vitals.back)
+    cameras = 0 if Fault.BLIND in faults or not linked else len(vitals.cameras)
     link = f"{1000 * vitals.round_trip_s:.0f} ms" if linked and vitals.round_trip_s is not None else "none"
-    tracking = f"{vitals.pose_rate_hz:.0f} Hz" if output.command.pose else "lost"
+    tracking = f"{vitals.pose_rate_hz:.0f} Hz" if output.pose else "lost"
     return [
         (
             "BATTERY",
@@ -53,7 +53,7 @@ def _gauges(output: Output) -> list[tuple[str, str, bool]]:
             bool(battery and not faults & {Fault.BATTERY_LOW, Fault.BATTERY_EMPTY}),
         ),
         ("LINK", link, linked and not faults & {Fault.LINK_SLOW, Fault.WATCHDOG}),
-        ("CAMERAS", f"{cameras} of 2", cameras == 2 and not faults & {Fault.CAMERA, Fault.FRAMES_SPARSE}),
+        ("CAMERAS", f"{cameras} of {fitted}", cameras == fitted and not faults & {Fault.CAMERA, Fault.FRAMES_SPARSE}),
         ("TRACKING", tracking, not faults & {Fault.POSE_LOST, Fault.POSE_SPARSE}),
     ]
 

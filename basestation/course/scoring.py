@@ -41,7 +41,7 @@ class Track:
         return np.array(self._rows).reshape(-1, _COLUMNS)
 
     def add(self, output: Output) -> None:
-        pose, last = output.command.pose, self._last
+        pose, last = output.pose, self._last
         if not output.armed:
             self._down |= bool(last and not self._disarmed and output.time - last.time < _UNTRACKED_S)
             self._disarmed = bool(last)
@@ -61,7 +61,7 @@ class Track:
     def score(self, target: Platform | None, rig: Rig) -> Score | None:
         """None if it never left the ground, or was not tracked until it stood still."""
         rows, last = self.rows, self._last
-        if not (last and last.command.pose and self._down) or np.abs(rows[-1, VELOCITY]).max() > SAFE_SIDEWAYS_MPS / 2:
+        if not (last and last.pose and self._down) or np.abs(rows[-1, VELOCITY]).max() > SAFE_SIDEWAYS_MPS / 2:
             return None
         over_rest = rows[:, POSITION][:, 2] - rows[-1, POSITION][2]
         if not len(aloft := np.flatnonzero(over_rest > _BOUNCE_M)):
@@ -83,7 +83,7 @@ class Track:
             "fenced": self._fenced,
         }
         if target:
-            feet = rig.feet @ rotation_matrix(last.command.pose.attitude).T + rows[-1, POSITION]
+            feet = rig.feet @ rotation_matrix(last.pose.attitude).T + rows[-1, POSITION]
             figures |= _against(target, task, feet, figures)
         return Score(**figures)
 

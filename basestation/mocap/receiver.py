@@ -69,6 +69,7 @@ class MocapReceiver:
             )
         self._listener = Listener(config.host, self._port) if config.system == "udp" else Listener("127.0.0.1", 0)
         self.socket = self._listener.socket
+        self.sockets = [self.socket]  # for the service to wait on
 
     def close(self) -> None:
         if self._bridge:
@@ -129,3 +130,7 @@ class MocapReceiver:
             self._bridge = subprocess.Popen(
                 [sys.executable, "-m", "basestation.mocap.bridge", *arguments], stdout=subprocess.DEVNULL
             )
+
+
+def open_receiver(config: MocapConfig) -> MocapReceiver:
+    return MocapReceiver(config)

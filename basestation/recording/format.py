@@ -6,7 +6,7 @@ from alight.link.messages import Message
 from basestation.course.messages import Briefing
 from basestation.messages import Output, Tick
 
-VERSION = 1
+VERSION = 2
 METADATA = "alight"
 
 

@@ -10,7 +10,7 @@ from alight.every import Every
 from alight.geometry import Array, Vector, quaternion_from_euler
 from alight.link.frames import unpack
 from alight.link.messages import Message, PackedFrame
-from alight.rig import SIDES, Rig, Side
+from alight.rig import Rig
 from basestation.messages import Output, Tick
 
 # These are second copies, so they are thinned to keep the file small.
@@ -42,41 +42,46 @@ class Views:
 
     def __init__(self, rig: Rig) -> None:
         self._poses = Every(_POSE_PERIOD_S)
-        self._cameras = {side: (Every(_COLOR_PERIOD_S), Every(_DEPTH_PERIOD_S)) for side in SIDES}
-        self._mounts = dict(zip(SIDES, rig.mounts, strict=True))
+        self._cameras = {camera: (Every(_COLOR_PERIOD_S), Every(_DEPTH_PERIOD_S)) for camera in rig.cameras}
+        self._mounts = rig.cameras
 
     def of(self, tick: Tick, output: Output, stamp_ns: int) -> Iterator[tuple[str, Any]]:
         """Each message, with its topic."""
         stamp = fox.Timestamp(*divmod(stamp_ns, 10**9))
-        if (pose := output.command.pose) and self._poses.due(tick.time):
+        if (pose := output.pose) and self._poses.due(tick.time):
             yield "/tf", _transform(stamp, "arena", "drone", pose.position, pose.attitude)
             yield "/pose", _pose(stamp, pose.position, pose.attitude)
             if output.assistance and output.assistance.target:
                 yield "/target", _pose(stamp, output.assistance.target, (0, 0, 0, 1))
-        for side, frame in zip(SIDES, (tick.front, tick.back), strict=True):
-            color, depth = self._cameras[side]
-            if frame and color.due(tick.time):
-                image = fox.CompressedImage(timestamp=stamp, frame_id=side, data=frame.color, format="jpeg")
-                yield f"/{side}/color", image
-            if frame and depth.due(tick.time):
-                yield from self._depth(side, frame, stamp)
+        for camera, frame in tick.frames.items():
+            color, depth = self._cameras[camera]
+            if color.due(tick.time):
+                image = fox.CompressedImage(timestamp=stamp, frame_id=camera, data=frame.color, format="jpeg")
+                yield f"/{camera}/color", image
+            if depth.due(tick.time):
+                yield from self._depth(camera, frame, stamp)
 
-    def _depth(self, side: Side, packed: PackedFrame, stamp: Any) -> Iterator[tuple[str, Any]]:
+    def _depth(self, camera: str, packed: PackedFrame, stamp: Any) -> Iterator[tuple[str, Any]]:
         if not (frame := unpack(packed)):
             return
-        roll, pitch, yaw = np.radians(self._mounts[side].rotation_deg)
+        roll, pitch, yaw = np.radians(self._mounts[camera].rotation_deg)
         looking_down = quaternion_from_euler(roll + np.pi, pitch, yaw)
-        yield "/tf", _transform(stamp, "drone", side, self._mounts[side].position_m, looking_down)
-        shared: dict[str, Any] = {"timestamp": stamp, "frame_id": side, "width": packed.width, "height": packed.height}
+        yield "/tf", _transform(stamp, "drone", camera, self._mounts[camera].position_m, looking_down)
+        shared: dict[str, Any] = {
+            "timestamp": stamp,
+            "frame_id": camera,
+            "width": packed.width,
+            "height": packed.height,
+        }
         data = frame.depth.astype("<u2").tobytes()
-        yield f"/{side}/depth", fox.RawImage(**shared, encoding="16UC1", step=2 * packed.width, data=data)
+        yield f"/{camera}/depth", fox.RawImage(**shared, encoding="16UC1", step=2 * packed.width, data=data)
         fx, fy, cx, cy = packed.depth_lens
         matrices: dict[str, Any] = {
             "K": [fx, 0, cx, 0, fy, cy, 0, 0, 1],
             "R": [1, 0, 0, 0, 1, 0, 0, 0, 1],
             "P": [fx, 0, cx, 0, 0, fy, cy, 0, 0, 0, 1, 0],
         }
-        yield f"/{side}/depth_lens", fox.CameraCalibration(**shared, **matrices)
+        yield f"/{camera}/depth_lens", fox.CameraCalibration(**shared, **matrices)
 
 
 def _parts(position: Vector, attitude: Array | tuple[float, ...]) -> tuple[Any, Any]:

@@ -18,6 +18,7 @@ from alight.link.messages import Message
 from basestation.config import CoreConfig
 from basestation.messages import Output, Tick
 from basestation.recording.format import METADATA, TOPICS, VERSION, Header
+from basestation.recording.migration import from_format_1
 
 MAX_CHUNK_BYTES = 64 << 20  # we write them at 1 MB
 _SIZE_CLAIMS = OverflowError, MemoryError  # of a record whose fields are not as long as it says
@@ -53,8 +54,9 @@ class Recording:
             elif isinstance(record, records.Message) and (kind := wanted.get(self._topics.get(record.channel_id, ""))):
                 self.stamp_s = record.log_time / 1e9
                 try:
-                    yield kind.model_validate_json(record.data)
-                except ValidationError as error:
+                    text = from_format_1(kind, record.data) if self.header.format == 1 else record.data
+                    yield kind.model_validate_json(text)
+                except (ValueError, KeyError, AttributeError) as error:
                     raise AlightError(f"{self.path} holds a damaged message. Use another copy.") from error
 
     def _open(self, text: str) -> tuple[Header, CoreConfig]:

@@ -7,7 +7,6 @@ import numpy as np
 
 from alight.link.messages import GUIDED, AutopilotState
 from alight.refuge import RIDE_THROUGH_S
-from alight.rig import SIDES
 from basestation.assistant.senses import FRAME_LIFE_S
 from basestation.mocap.filter import LONGEST_GAP_S
 from basestation.supervisor.faults import Fault, Finding
@@ -75,8 +74,9 @@ def _tracking(situation: Situation, fence: Fence) -> Iterator[Finding]:
 
 
 def _cameras(situation: Situation, problems: dict[str, str]) -> Iterator[Finding]:
-    silent = {side: "no frames come; check its cable" for side in SIDES if situation.silent(side, FRAME_LIFE_S)}
-    if len(silent) == len(SIDES):
+    quiet = [name for name in situation.cameras if situation.silent(f"{name} camera", FRAME_LIFE_S)]
+    silent = dict.fromkeys(quiet, "no frames come; check its cable")
+    if len(silent) == len(situation.cameras):
         yield Fault.BLIND, ("; ".join(dict.fromkeys(problems.values())) or "no frames come",)
     else:
         yield from ((Fault.CAMERA, finding) for finding in (silent | problems).items())

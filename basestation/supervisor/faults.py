@@ -100,7 +100,7 @@ class Fault(Enum):
         "The autopilot's position is {:.2f} m from Vicon's (limit {} m). Wait, or reboot the autopilot.",
     )
     BATTERY_LOW = Reaction.WARN, True, "Battery at {}% (limit {}%). Land and change it."
-    BLIND = Reaction.WARN, True, "Neither camera sees ({}), so the assistant cannot steer. Check them."
+    BLIND = Reaction.WARN, True, "No camera sees ({}), so the assistant cannot steer. Check the cameras."
     CAMERA = Reaction.WARN, False, "The {} camera: {}."
     MODEL = Reaction.WARN, False, "The model failed or is late, so the assistant does not steer. Close other programs."
     AUTOPILOT_SAYS = Reaction.WARN, False, "Autopilot: {}"
@@ -131,6 +131,11 @@ class Fault(Enum):
         Reaction.NONE,
         True,
         'The models do not suit this rig: {}. Set policy = "classical", or adapt them with alight train.',
+    )
+    CAMERA_NAMES = (
+        Reaction.NONE,
+        True,
+        "companion.toml has the cameras {}, and basestation.toml has {}. Give both the same names.",
     )
     VERSIONS = Reaction.NONE, True, "The drone runs Alight {}, and the base station {}. Install the same on both."
     FIRMWARE = Reaction.NONE, True, "The autopilot runs Copter {} (least {}.{}). Upgrade it."

@@ -9,7 +9,6 @@ import numpy as np
 from alight import __version__
 from alight.geometry import tilt
 from alight.link.messages import GUIDED, AutopilotState, Landed
-from alight.rig import SIDES
 from basestation.messages import TICK_S, Vitals
 from basestation.mocap.filter import LONGEST_GAP_S, REFUSALS_KEPT_S
 from basestation.supervisor.faults import Fault, Finding
@@ -31,6 +30,9 @@ _UNCONFIRMED = {"heading": Fault.HEADING_UNPROVEN, "fence": Fault.FENCE_UNCONFIR
 def check_installation(situation: Situation) -> Iterator[Finding]:
     if situation.telemetry and situation.telemetry.software != __version__:
         yield Fault.VERSIONS, (situation.telemetry.software, __version__)
+    on_board = situation.telemetry.cameras if situation.telemetry else []
+    if on_board and set(on_board) != set(situation.cameras):
+        yield Fault.CAMERA_NAMES, (", ".join(on_board), ", ".join(situation.cameras))
     yield from ((_UNCONFIRMED[what], ()) for what in situation.unconfirmed)
     if situation.refused_poses > _MOST_REFUSALS:
         yield Fault.POSES_JUMP, (situation.refused_poses, REFUSALS_KEPT_S)
@@ -79,8 +81,7 @@ def _rates(vitals: Vitals) -> Iterator[Finding]:
         yield Fault.POSE_SPARSE, (vitals.pose_rate_hz, _LEAST_POSE_HZ, vitals.pose_gap_s, LONGEST_GAP_S)
     if (vitals.step_s or 0) > MOST_STEP_S:
         yield Fault.MACHINE_SLOW, (1000 * (vitals.step_s or 0), 1000 * MOST_STEP_S)
-    cameras = {side: camera for side, camera in zip(SIDES, (vitals.front, vitals.back), strict=True) if camera}
-    if cameras and (best := max(camera.rate_hz for camera in cameras.values())) < _LEAST_FRAME_HZ:
+    if vitals.cameras and (best := max(camera.rate_hz for camera in vitals.cameras.values())) < _LEAST_FRAME_HZ:
         yield Fault.FRAMES_SPARSE, (best, _LEAST_FRAME_HZ)
 
 
@@ -90,10 +91,10 @@ def _floor(situation: Situation, vitals: Vitals) -> Iterator[Finding]:
         return
     if pose.position[2] < -_FLOOR_SLACK_M:
         yield Fault.FLOOR_HEIGHT, ("The feet are", pose.position[2], _FLOOR_SLACK_M)
-    for side, camera in zip(SIDES, (vitals.front, vitals.back), strict=True):
-        ground_m = camera.ground_m if camera else None
-        if camera and pose.position[2] - (ground_m or 0) > _CARRIED_M and np.abs(pose.velocity).max() < 0.1:
+    for name, camera in vitals.cameras.items():
+        ground_m = camera.ground_m
+        if pose.position[2] - (ground_m or 0) > _CARRIED_M and np.abs(pose.velocity).max() < 0.1:
             if ground_m is not None and abs(ground_m) > _FLOOR_SLACK_M:
-                yield Fault.FLOOR_HEIGHT, (f"The {side} camera sees the floor", ground_m, _FLOOR_SLACK_M)
+                yield Fault.FLOOR_HEIGHT, (f"The {name} camera sees the floor", ground_m, _FLOOR_SLACK_M)
             if camera.fill < _LEAST_FILL:
-                yield Fault.DEPTH_FILL, (side, camera.fill, _LEAST_FILL)
+                yield Fault.DEPTH_FILL, (name, camera.fill, _LEAST_FILL)

@@ -112,7 +112,7 @@ class Refuges:
 
     def _rooms(self, heights: Array, tops: Array, hidden: Array, cells: Array) -> tuple[Array, Array]:
         rig = self._rig
-        shape = rig.foot_offset_m * 1.2, rig.propeller_reach_m, rig.propeller_height_m - p.UNDER_PROPELLERS_M
+        shape = max(rig.foot_offset_m) * 1.2, rig.propeller_reach_m, rig.propeller_height_m - p.UNDER_PROPELLERS_M
         return _rooms(heights, tops, hidden, cells, self._around, shape)
 
 

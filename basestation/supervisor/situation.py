@@ -7,7 +7,7 @@ import numpy as np
 
 from alight.geometry import Array
 from alight.link.messages import GUIDED, STILL, AutopilotState, Emergency, Memory, Pose, Telemetry
-from alight.rig import SIDES
+from alight.rig import DEFAULT_RIG
 from basestation.assistant.decision import Mode
 from basestation.messages import Confirmation, Pad, Tick, Vitals
 from basestation.mocap.filter import PoseFilter, Witness
@@ -20,6 +20,7 @@ _FORGET_S = 30.0  # a drone that has been silent this long has landed by itself
 
 @dataclass
 class Situation:
+    cameras: tuple[str, ...] = tuple(DEFAULT_RIG.cameras)
     now: float = 0.0
     mode: Mode = Mode.ASSIST
     pad: Pad | None = None
@@ -52,12 +53,9 @@ class Situation:
         self.pose = self._filter.pose(tick.time)
         self.stillness.update(tick.time, self.pose)
         state = tick.telemetry and tick.telemetry.autopilot
-        arrivals = zip(
-            ("pad", "telemetry", "autopilot", "pose", *SIDES),
-            (tick.pad, tick.telemetry, state, self.pose and believed, tick.front, tick.back),
-            strict=True,
-        )
-        self._seen_at.update((name, tick.time) for name, arrived in arrivals if arrived)
+        arrivals = {"pad": tick.pad, "telemetry": tick.telemetry, "autopilot": state, "pose": self.pose and believed}
+        self._seen_at.update((name, tick.time) for name, arrived in arrivals.items() if arrived)
+        self._seen_at.update((f"{name} camera", tick.time) for name in tick.frames)
 
     def _hear(self, telemetry: Telemetry | None) -> None:
         knew_drone, self.inherited = self.knows_drone, None

@@ -9,7 +9,6 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from alight.errors import AlightError
-from alight.link.endpoint import FRAMES
 from alight.link.sockets import Node, Sender
 from companion.cameras.camera import Camera
 from companion.cameras.process import HUNG_S, RESET
@@ -45,9 +44,9 @@ def _stream(config: CompanionConfig, name: str, reset_first: bool) -> None:
     with ExitStack() as stack:
         node = stack.enter_context(Node(config.keys, "companion", trusted=["basestation"]))
         # The port comes first, so that a second copy of the service never touches the first one's camera.
-        sender = Sender(node, config.link.address(FRAMES[name]))
+        sender = Sender(node, config.frames_address(name))
         camera = _open_camera(config.cameras[name], config.keys, stack)
-        streamer, reported = stack.enter_context(Streamer(camera, sender, reset_first)), None
+        streamer, reported = stack.enter_context(Streamer(name, camera, sender, reset_first)), None
         while not _told_to_end(_BEAT_S) and streamer.running:
             if (state := (streamer.turns, streamer.problem)) != reported:
                 _beat(state[1])

@@ -30,7 +30,7 @@ class CameraProcesses:
     """Keeps a process running for every camera. Only `close` ever waits."""
 
     def __init__(self, config: CompanionConfig) -> None:
-        self._closing = threading.Event()
+        self.names, self._closing = list(config.cameras), threading.Event()
         on_usb = [name for name, camera in config.cameras.items() if camera.serial]
         delays_s = {name: turn * _IN_TURN_S for turn, name in enumerate(on_usb)}
         self._keepers = [_Keeper(config, name, delays_s.get(name, 0.0), self._closing) for name in config.cameras]

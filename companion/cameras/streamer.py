@@ -19,10 +19,10 @@ _REBOOT_S = 15.0  # a camera that was reset leaves USB for about 6 s
 
 
 class Streamer:
-    def __init__(self, camera: Camera, sender: Sender, reset_first: bool = False) -> None:
+    def __init__(self, name: str, camera: Camera, sender: Sender, reset_first: bool = False) -> None:
         self.problem = STARTING
         self.turns = 0  # stands still while the driver hangs
-        self._camera, self._sender, self._reset_first = camera, sender, reset_first
+        self._name, self._camera, self._sender, self._reset_first = name, camera, sender, reset_first
         self._failed_at = self._reset_at = -math.inf
         self._stop = threading.Event()
         self._thread = threading.Thread(target=self._run, daemon=True)
@@ -83,7 +83,7 @@ class Streamer:
             # Real depth always flickers, so an exact repeat is a frozen camera, unless nothing is in range at all.
             if frame and not (last and frame.depth.any() and np.array_equal(frame.depth, last.depth)):
                 self.problem = self._camera.warning
-                self._sender.send(pack(frame))
+                self._sender.send(pack(frame, self._name))
                 last, seen_at = frame, time.monotonic()
             elif time.monotonic() - seen_at > _SILENT_S:
                 raise CameraError(f"no new frame for {_SILENT_S:.0f} s; restarting it")

@@ -10,7 +10,7 @@ from alight.camera import MIN_HEIGHT, MIN_WIDTH, CameraFrame
 from alight.geometry import as_vector, clamp, quaternion_from_euler
 from alight.link.frames import pack
 from alight.link.messages import STILL
-from alight.rig import DEFAULT_RIG, SIDES
+from alight.rig import DEFAULT_RIG
 from alight_tools.live.flight_controller import ALT_HOLD, GUIDED, LAND, PARAMETERS, Radio
 from alight_tools.sim.cameras import Camera, Optics, _rays
 from alight_tools.sim.vehicle import STEP_S
@@ -22,7 +22,7 @@ from sequences.rules import Judge
 from sequences.wire import WiredAutopilot, wired_adapter
 
 _FRAME_STEPS, _TELEMETRY_STEPS = 10, 2
-_CAMERAS = {side: Camera(getattr(DEFAULT_RIG, side)) for side in SIDES}
+_CAMERAS = {side: Camera(DEFAULT_RIG.cameras[side]) for side in DEFAULT_RIG.cameras}
 _LENS, _GREY = _rays(Optics())[0], np.full((MIN_HEIGHT, MIN_WIDTH, 3), 128, np.uint8)  # this policy uses no colour
 _IDLE = {device: Pad(source=source) for device, source in DEVICES.items()}
 _LINGER_S, _HAND_MPS = 2.0, 0.6
@@ -182,7 +182,7 @@ class Flight(Bench):
             pad=pad,
             samples=self._track(now),
             telemetry=telemetry if heard else None,
-            **(self._film(now) if heard else {}),
+            frames=self._film(now) if heard else {},
         )
         self.output = self.core.step(tick)
         self.cues = self._cues.update(self.output, aids=True)

@@ -44,7 +44,8 @@ class Stance(NamedTuple):
 
     yaw: float
     altitude_m: float
-    foot_offset: float
+    feet_ahead: float  # and as far behind the middle
+    feet_aside: float
     margin: float  # of ground round the feet
     legs: float  # the radius that must be free of anything higher
     propellers: float  # the radius that must be free of anything over the headroom
@@ -55,15 +56,16 @@ class Stance(NamedTuple):
 @njit(cache=True, nogil=True)
 def judge(ground: Ground, centre: Cell, stance: Stance) -> tuple[int, float]:
     """A Footing's value, and the height that the feet would meet, which is NaN if none of it is measured."""
-    cos, sin, reach = math.cos(stance.yaw), math.sin(stance.yaw), int(1.42 * stance.foot_offset + stance.margin) + 1
+    cos, sin = math.cos(stance.yaw), math.sin(stance.yaw)
+    reach = int(math.hypot(stance.feet_ahead, stance.feet_aside) + stance.margin) + 1
     count = unmeasured = dark = 0
     low, high, sigma = np.inf, -np.inf, 0.0
     sum_h = sum_i = sum_j = sum_ih = sum_jh = sum_hh = sum_squares = 0.0
     for i in range(round(centre[0]) - reach, round(centre[0]) + reach + 1):
         for j in range(round(centre[1]) - reach, round(centre[1]) + reach + 1):
             di, dj = i - centre[0], j - centre[1]
-            ahead = max(abs(cos * di + sin * dj) - stance.foot_offset, 0.0)
-            aside = max(abs(cos * dj - sin * di) - stance.foot_offset, 0.0)
+            ahead = max(abs(cos * di + sin * dj) - stance.feet_ahead, 0.0)
+            aside = max(abs(cos * dj - sin * di) - stance.feet_aside, 0.0)
             if ahead * ahead + aside * aside > stance.margin**2:
                 continue
             inside = 0 <= i < len(ground.seen) and 0 <= j < len(ground.seen)

@@ -48,7 +48,7 @@ class WorldMap:
         self._rig, self._cells = rig, empty_cells()
         self._alignments: dict[int, Alignment] = {}
         self._black_poles = BlackPoles()
-        self._registry = PlatformRegistry(2 * (rig.foot_offset_m + _FOOT_ROOM_M))
+        self._registry = PlatformRegistry(2 * (min(rig.foot_offset_m) + _FOOT_ROOM_M))
         self._drift_m = 0.0  # from the arena's heights to the map's
         self._frames, self._began = 0, math.nan
         self._wild_share = self._dark_share = 0.01
@@ -106,7 +106,7 @@ class WorldMap:
     def survey(self, position: Array, time: float) -> Survey:
         if self._survey is None or time - self._surveyed_at > _SURVEY_LIFE_S:
             window = self.window(position, REACH_CELLS, time)
-            labels, surfaces = find_surfaces(window, (2 * self._rig.foot_offset_m) ** 2)
+            labels, surfaces = find_surfaces(window, 4 * math.prod(self._rig.foot_offset_m))
             platforms = self._registry.update(surfaces, time, float(position[2]))
             under_m = self._rig.propeller_reach_m - 2 * CELL_M
             tops = find_tops(window, labels, [platform.top for platform in platforms], position, under_m)

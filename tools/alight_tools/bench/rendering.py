@@ -18,7 +18,7 @@ _POSITION, _LEVEL = np.array([0.5, 0.6, 1.4]), np.array([0, 0, 0, 1.0])
 
 def measure() -> Iterator[Row]:
     rng = np.random.default_rng(0)
-    arena, camera = paper_arena(rng), Camera(DEFAULT_RIG.front)
+    arena, camera = paper_arena(rng), Camera(DEFAULT_RIG.mounts[0])
     jobs: list[Callable[[], object]] = [lambda: camera.capture_depth(arena, _POSITION, _LEVEL, rng)]
     with ExitStack() as stack:
         try:
@@ -44,7 +44,7 @@ def _mujoco(arena: Arena, stack: ExitStack) -> Callable[[], object]:
         spec.worldbody.add_geom(
             type=mujoco.mjtGeom.mjGEOM_BOX, size=half, pos=(solid[s.X], solid[s.Y], half[2]), quat=turn
         )
-    spec.worldbody.add_camera(pos=_POSITION + DEFAULT_RIG.front.position_m, fovy=DEPTH_FIELD_DEG[1])
+    spec.worldbody.add_camera(pos=_POSITION + DEFAULT_RIG.mounts[0].position_m, fovy=DEPTH_FIELD_DEG[1])
     model = spec.compile()
     mujoco.mj_forward(model, state := mujoco.MjData(model))
     renderer = stack.enter_context(mujoco.Renderer(model, MIN_HEIGHT, MIN_WIDTH))

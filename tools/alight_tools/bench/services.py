@@ -75,7 +75,9 @@ def measure(models: Path | None, footage: Path | None) -> Iterator[Row]:
         frames = (
             _real_frames(footage)
             if footage
-            else [t.front for t, o in recordings[0].steps() if t.front and o.phase is Phase.FLYING]
+            else [
+                t.frames["front"] for t, o in recordings[0].steps() if "front" in t.frames and o.phase is Phase.FLYING
+            ]
         )
         size = float(np.mean([len(frame.depth) + len(frame.color) for frame in frames]))
         frame_floor, stick_floor = (
@@ -123,7 +125,7 @@ def _delays(recording: Recording, moves: list[tuple[float, Vector]]) -> tuple[li
         new = {_key(later.command.velocity) for _, later in steps[n : n + 10]} - {old}
         on_wire = (when for when, key in sent[bisect(sent, (tick.time,)) :][:20] if key in new)
         if _key(output.command.velocity) != old and (out_at := next(on_wire, None)):
-            frame_s += [out_at - frame.time for frame in (tick.front, tick.back) if frame]
+            frame_s += [out_at - frame.time for frame in tick.frames.values()]
             if output.stick != steps[n - 1][1].stick and 0 < out_at - moved_at.get(output.stick, 0) < 1:
                 stick_s.append(out_at - moved_at[output.stick])
     return frame_s, stick_s

@@ -15,7 +15,7 @@ from alight.camera import CameraFrame
 from alight.errors import AlightError
 from alight.geometry import Array, as_vector
 from alight.link.frames import unpack
-from alight.rig import LOOKING_DOWN, MOST_MASKS, SIDES, CameraMount, Rig, Side
+from alight.rig import LOOKING_DOWN, MOST_MASKS, CameraMount, Rig
 from alight_tools.calibration.result import Calibration, prompt
 from alight_tools.calibration.sighting import Sighting, masks_over, own_pixels, sight
 from alight_tools.calibration.watch import tracked_ticks
@@ -33,7 +33,7 @@ _HOW = "Carry it 1 m over a platform on a clear floor. Sway and tilt it briskly,
 def calibrate_cameras(config_path: Path, seconds: float) -> Calibration:
     config = BaseStationConfig.load(config_path)
     samples: dict[float, Sample] = {}
-    frames: dict[Side, list[CameraFrame]] = {side: [] for side in SIDES}
+    frames: dict[str, list[CameraFrame]] = {name: [] for name in config.rig.cameras}
     prompt(f"Lift the drone. {_HOW}")
     asked_at = lifted_at = math.inf
     with closing(tracked_ticks(config)) as ticks:
@@ -45,17 +45,18 @@ def calibrate_cameras(config_path: Path, seconds: float) -> Calibration:
             if lifted_at == math.inf and tick.time - asked_at > _LIFT_LIMIT_S:
                 raise AlightError(f"The drone never rose {_HELD_M} m. If it did, run `alight calibrate axes` first.")
             samples |= {sample.time: sample for sample in tick.samples}
-            for kept, packed in zip(frames.values(), (tick.front, tick.back), strict=True):
-                due = held and packed and (not kept or packed.time - kept[-1].time > seconds / _FRAMES)
-                if due and packed and (frame := unpack(packed)):
+            for name, packed in tick.frames.items():
+                kept = frames.setdefault(name, [])
+                due = held and (not kept or packed.time - kept[-1].time > seconds / _FRAMES)
+                if due and (frame := unpack(packed)):
                     kept.append(frame.decimated())
     prompt("Set it down.")
     return solve(config.rig, [samples[time] for time in sorted(samples)], frames)
 
 
-def solve(rig: Rig, samples: Sequence[Sample], frames: dict[Side, list[CameraFrame]]) -> Calibration:
-    result, found, rng = Calibration(), dict[Side, CameraMount](), np.random.default_rng(0)
-    own: dict[Side, Array] = {}
+def solve(rig: Rig, samples: Sequence[Sample], frames: dict[str, list[CameraFrame]]) -> Calibration:
+    result, found, rng = Calibration(), dict[str, CameraMount](), np.random.default_rng(0)
+    own: dict[str, Array] = {}
     for side, pictures in frames.items():
         if len(pictures) < _LEAST_SIGHTINGS:
             result.problems.append(
@@ -82,7 +83,7 @@ def solve(rig: Rig, samples: Sequence[Sample], frames: dict[Side, list[CameraFra
             found[side] = CameraMount(
                 position_m=position, rotation_deg=angles, delay_s=round(x[_DELAY], 3) + 0, masks=masks
             )
-    if len(found) == 2 and found["front"].position_m[0] < found["back"].position_m[0]:
+    if {"front", "back"} <= found.keys() and found["front"].position_m[0] < found["back"].position_m[0]:
         result.problems.append(
             "The front and back cameras are swapped. Exchange their serials in companion.toml, and repeat."
         )
@@ -92,7 +93,7 @@ def solve(rig: Rig, samples: Sequence[Sample], frames: dict[Side, list[CameraFra
             f"The {side} camera is at {list(mount.position_m)} m, turned by {list(mount.rotation_deg)}°, and "
             f"{1000 * mount.delay_s:.0f} ms late." + " It sees part of the drone." * bool(mount.masks)
         )
-        configured = getattr(rig, side)
+        configured = rig.cameras[side]
         if _moved(mount, configured) or _masked_wrongly(own[side], mount, configured):
             result.settings.setdefault("rig", {})[side] = mount.model_dump(mode="json")
     return result

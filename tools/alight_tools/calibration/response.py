@@ -69,8 +69,8 @@ def _longest_stretch(recording: Recording) -> tuple[Array, Array, dict[str, floa
         if tick.telemetry and tick.telemetry.autopilot:
             parameters |= tick.telemetry.autopilot.parameters
         command = output.command
-        if command.request is Request.FLY and command.pose and command.pose.position[2] > _AIRBORNE_M:
-            stretches[-1].append((output.time, *command.velocity, *command.pose.velocity))
+        if command.request is Request.FLY and output.pose and output.pose.position[2] > _AIRBORNE_M:
+            stretches[-1].append((output.time, *command.velocity, *output.pose.velocity))
         elif stretches[-1]:
             stretches.append([])
     rows = np.array(max(stretches, key=len))

@@ -57,14 +57,14 @@ def read_flight(path: Path) -> Flight:
         now = output.time - began
         track.add(output)
         if output.armed:
-            untracked_s += (now - previous) * (output.command.pose is None)
+            untracked_s += (now - previous) * (output.pose is None)
             present = [alert for alert in output.alerts if not alert.past]
             for alert in present:
                 alarm = alerts.setdefault(alert.name, Alarm(alert.name, alert.text, alert.urgent, now))
                 alarm.times += alert.name not in before
             before = {alert.name for alert in present}
             if output.vitals and (not health or now - health[-1][0] >= 0.5):
-                health.append([now, *_health(output.vitals)])
+                health.append([now, *_health(output.vitals, len(recording.config.rig.cameras))])
         previous = now
     rows = track.rows
     rows[:, 0] -= began
@@ -79,10 +79,11 @@ def read_flight(path: Path) -> Flight:
     )
 
 
-def _health(vitals: Vitals) -> list[float]:
-    cameras = vitals.front, vitals.back
-    age_s = max((camera.age_s for camera in cameras if camera), default=None)
+def _health(vitals: Vitals, fitted: int) -> list[float]:
+    cameras = vitals.cameras.values()
+    age_s = max((camera.age_s for camera in cameras), default=None)
     delays = [
         math.nan if s is None else 1000 * s for s in (age_s, vitals.step_s, vitals.round_trip_s, vitals.pose_gap_s)
     ]
-    return [*delays, vitals.pose_rate_hz, min(camera.rate_hz if camera else 0.0 for camera in cameras)]
+    slowest_hz = min(camera.rate_hz for camera in cameras) if len(cameras) == fitted else 0.0
+    return [*delays, vitals.pose_rate_hz, slowest_hz]

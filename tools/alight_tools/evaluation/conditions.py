@@ -44,7 +44,7 @@ def _episode(
     start = np.append(left[:2], START_ALTITUDE_M)
     pilot = families[index % len(families)](rng, arena.platforms, start, goal)
     return Episode(
-        *(arena, start, pilot, (Camera(DEFAULT_RIG.front), Camera(DEFAULT_RIG.back)), int(rng.integers(1 << 62))),
+        *(arena, start, pilot, tuple(map(Camera, DEFAULT_RIG.mounts)), int(rng.integers(1 << 62))),
         airframe=Airframe((DEFAULT_RESPONSE, TUNED_RESPONSE)[rng.integers(2)]),
         yaw=rng.normal(0, 0.09),
     )

@@ -1,5 +1,6 @@
 """Flies landings through the public API, as a user's program would."""
 
+import itertools
 from collections.abc import Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
@@ -108,11 +109,12 @@ def _fly_chunk(trial: Trial, version: str, indices: range) -> list[Landing]:
 
 
 def _set_up(episode: Episode, setup: Setup) -> Episode:
-    front, back = (
+    made = itertools.cycle(zip(episode.cameras, DEFAULT_RIG.mounts, strict=True))
+    cameras = tuple(
         camera and _remounted(camera, usual, mount)
-        for camera, usual, mount in zip(episode.cameras, DEFAULT_RIG.mounts, setup.rig.mounts, strict=True)
+        for mount, (camera, usual) in zip(setup.rig.mounts, made, strict=False)
     )
-    return replace(episode, cameras=(front, back), arena=episode.arena.with_platforms_for(setup.platform_width_m))
+    return replace(episode, cameras=cameras, arena=episode.arena.with_platforms_for(setup.platform_width_m))
 
 
 def _remounted(camera: Camera, usual: CameraMount, mount: CameraMount) -> Camera:

@@ -27,5 +27,5 @@ def sweep_episode(seed: int, index: int) -> Episode:
     arena = paper_arena(rng)
     start = np.append(arena.platforms[ROUTE[landing], :2], START_ALTITUDE_M)
     pilot = PaperPilot(Character(proficiency=sweep_proficiency(index)), arena.platforms[ROUTE[landing + 1]], pilot_seed)
-    cameras = Camera(DEFAULT_RIG.front), Camera(DEFAULT_RIG.back)
+    cameras = tuple(map(Camera, DEFAULT_RIG.mounts))
     return Episode(arena, start, pilot, cameras, int(rng.integers(1 << 62)), yaw=rng.normal(0, 0.09))

@@ -15,6 +15,8 @@ from typing import Any
 import numpy as np
 
 from alight.geometry import as_vector
+from alight.link.endpoint import FRAMES
+from alight.rig import MAX_CAMERAS
 from alight_tools.live.demo_pilot import DemoPilot
 from alight_tools.live.faults import PlannedFault
 from alight_tools.live.referee import Referee
@@ -121,7 +123,9 @@ class Demo:
         self._referee = Referee(self._world, room.basestation)
         near, far = room.basestation.link.port, room.companion.link.port
         self._relay = (
-            stack.enter_context(closing(Relay({near + n: far + n for n in range(4)}))) if near != far else None
+            stack.enter_context(closing(Relay({near + n: far + n for n in range(FRAMES + MAX_CAMERAS)})))
+            if near != far
+            else None
         )
         enrolment = plan.enrolment.model_copy(update={"course": course})
         self._seat = stack.enter_context(Seat(room.basestation.keys, room.basestation.cockpit, enrolment))

@@ -113,7 +113,7 @@ class Physics:
         top, surface, feet = support(self._solids, position[0], position[1], yaw, self._rig.foot_offset_m)
         self._struck = self.body.propeller_touching
         # A tilted drone's middle is off the ground when its first foot touches.
-        lean_m = 0.02 + 2 * self._rig.foot_offset_m * math.sin(math.radians(self.body.tilt_deg))
+        lean_m = 0.02 + 2 * max(self._rig.foot_offset_m) * math.sin(math.radians(self.body.tilt_deg))
         part = "propeller" if self._struck else "leg" if abs(position[2] - top) > lean_m else None
         self._vehicles.contacts[0] = Contact(position, velocity, surface, 0 if part else feet, part)
 

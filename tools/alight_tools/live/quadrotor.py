@@ -54,7 +54,7 @@ class Quadrotor:
         body = spec.worldbody.add_body(mass=MASS_KG, ipos=centre, inertia=inertia, explicitinertial=True)
         body.add_freejoint()
         body.add_site(name="imu", pos=centre, quat=_FORWARD_RIGHT_DOWN)
-        body.add_geom(type=_BOX, pos=centre, size=(rig.foot_offset_m, rig.foot_offset_m, centre[2] / 4))
+        body.add_geom(type=_BOX, pos=centre, size=(*rig.foot_offset_m, centre[2] / 4))
         for x, y, _ in rig.feet:
             leg = (x, y, _FOOT_RADIUS_M, x, y, centre[2])
             body.add_geom(type=mujoco.mjtGeom.mjGEOM_CAPSULE, fromto=leg, size=(_FOOT_RADIUS_M, 0, 0))

@@ -11,13 +11,14 @@ import tomlkit
 
 from alight.errors import AlightError
 from alight.link.keys import write_key_pair
+from alight.rig import Rig
 from basestation.config import BaseStationConfig
 from basestation.confirmations import Confirmed
 from basestation.mocap.config import MocapConfig
 from basestation.supervisor.fence_config import FenceConfig
 from companion.config import CompanionConfig
 
-_PORTS = 16
+_PORTS = 32
 
 
 class Room:
@@ -31,7 +32,7 @@ class Room:
         self.companion = CompanionConfig.load(self.companion_path)
         self.basestation = BaseStationConfig.load(self.basestation_path)
         host, _, port = self.companion.autopilot.url.rpartition(":")
-        cameras = self.companion.front.simulator and self.companion.back.simulator
+        cameras = all(camera.simulator for camera in self.companion.cameras.values())
         if host != "udpout:127.0.0.1" or not cameras or self.basestation.mocap.system != "udp":
             raise AlightError(f"{self.companion_path} is not set up for the simulator. Name a new folder.")
         self.autopilot_port = int(port)
@@ -39,20 +40,21 @@ class Room:
     def config_of(self, program: str) -> Path:
         return self.companion_path if program == "companion" else self.basestation_path
 
-    def camera_address(self, side: str) -> str:
-        return getattr(self.companion, side).simulator.address(0)
+    def camera_address(self, name: str) -> str:
+        simulator = self.companion.cameras[name].simulator
+        assert simulator
+        return simulator.address(0)
 
     def _write(self, folder: Path, relayed: bool, extras: dict[str, Any]) -> None:
         for name in ("companion", "basestation", "cockpit", "simulator"):
             write_key_pair(folder / "keys", name)
-        port = _free_ports()
+        port, names = _free_ports(), Rig(**extras.get("rig", {})).cameras
         companion = {
             "link": {"port": port},
-            "autopilot": {"url": f"udpout:127.0.0.1:{port + 8}"},
-            "front": {"simulator": {"port": port + 9}},
-            "back": {"simulator": {"port": port + 10}},
+            "autopilot": {"url": f"udpout:127.0.0.1:{port + 16}"},
+            "cameras": {name: {"simulator": {"port": port + 17 + n}} for n, name in enumerate(names)},
         }
-        ports = {"link": {"port": port + 4 * relayed}, "mocap": {"port": port + 11}, "cockpit": {"port": port + 12}}
+        ports = {"link": {"port": port + 8 * relayed}, "mocap": {"port": port + 21}, "cockpit": {"port": port + 22}}
         confirmed = {"confirmed": Confirmed.of(MocapConfig(), FenceConfig()).model_dump()}  # the simulated room's own
         self.companion_path.write_text(tomlkit.dumps(companion), "utf-8")
         self.basestation_path.write_text(tomlkit.dumps(extras | ports | confirmed), "utf-8")

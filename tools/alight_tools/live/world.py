@@ -15,7 +15,6 @@ from alight.every import Every
 from alight.link.frames import pack
 from alight.link.messages import PackedFrame
 from alight.link.sockets import Node, Sender
-from alight.rig import SIDES
 from alight_tools.live.autopilot import Autopilot
 from alight_tools.live.bystander import Bystander
 from alight_tools.live.faults import Injector, PlannedFault
@@ -59,7 +58,7 @@ class World:
         self.hand: Hand | None = None  # that carries the drone about
         self.vehicles = Vehicles([Airframe(TUNED_RESPONSE)], [self.arena.solids], rig, [air])
         self.injector, self._faults, self._on_fault = Injector(self._switch), set[str](), on_fault
-        self._cameras = [Camera(mount) for mount in rig.mounts]
+        self._cameras = {name: Camera(mount) for name, mount in rig.cameras.items()}
         self._rehearse()
         self.physics: Physics | None = None
         self.carry_home()
@@ -77,7 +76,7 @@ class World:
         self.safety_pilot = SafetyPilot()
         self._tracker = stack.enter_context(closing(Tracker(room.basestation.mocap, tracking)))
         node = stack.enter_context(Node(room.companion.keys, "simulator", trusted=["companion"]))
-        self._senders = {side: Sender(node, room.camera_address(side)) for side in SIDES}
+        self._senders = {name: Sender(node, room.camera_address(name)) for name in rig.cameras}
         self._frames: dict[str, PackedFrame] = {}
 
     @property
@@ -122,18 +121,20 @@ class World:
     def _rehearse(self) -> None:
         """Compile the kernels before the clock runs."""
         self.vehicles.step(np.zeros((1, 3)))
-        self._cameras[0].capture(self.arena, 0.0, np.array([0.0, 0.0, 1.0]), self.vehicles.attitude(0), self._rng)
+        camera = next(iter(self._cameras.values()))
+        camera.capture(self.arena, 0.0, np.array([0.0, 0.0, 1.0]), self.vehicles.attitude(0), self._rng)
         highest_near(self.arena.solids, 0.0, 0.0, 0.0)
         clearance(self.arena.solids, 0.0, 0.0, 0.0, 0.0, 0.0)
         distance_to(self.arena.solids, 0, 0.0, 0.0)
 
     def _send_frames(self, clock: float) -> None:
         pose = self.vehicles.position[0], self.vehicles.attitude(0)
-        for side, camera in zip(SIDES, self._cameras, strict=True):
-            if not (side == "front" and "camera-frozen" in self._faults and side in self._frames):
-                self._frames[side] = pack(camera.capture(self.arena, clock, *pose, self._rng))
-            if not (side == "front" and "camera" in self._faults):
-                self._senders[side].send(self._frames[side].model_copy(update={"time": clock}))
+        for number, (name, camera) in enumerate(self._cameras.items()):
+            faults = self._faults if number == 0 else ()
+            if not ("camera-frozen" in faults and name in self._frames):
+                self._frames[name] = pack(camera.capture(self.arena, clock, *pose, self._rng))
+            if "camera" not in faults:
+                self._senders[name].send(self._frames[name].model_copy(update={"time": clock}))
 
     def _switch(self, name: str, present: bool) -> None:
         log.info("fault %s: %s", "begins" if present else "ends", name)

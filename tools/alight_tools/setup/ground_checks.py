@@ -12,7 +12,6 @@ from alight.link.endpoint import BULK
 from alight.link.messages import Telemetry
 from alight.link.sockets import Node, Receiver
 from alight.link.telemetry import Bulk
-from alight.rig import SIDES
 from alight_tools.setup.checks import Check, attempt, key_files, running
 from basestation.assistant.models import Models
 from basestation.config import BaseStationConfig
@@ -29,7 +28,7 @@ PARTS = {
     "link": "LINK_LOST LANDING_ALONE DRONE_OFF WATCHDOG LINK_SLOW COMPANION_CLOSING",
     "versions": "VERSIONS",
     "rig": "RIG",
-    "cameras": "BLIND CAMERA FRAMES_SPARSE DEPTH_FILL",
+    "cameras": "BLIND CAMERA CAMERA_NAMES FRAMES_SPARSE DEPTH_FILL",
     "autopilot": "AUTOPILOT_SILENT AUTOPILOT_OFF FIRMWARE STREAMS ESTIMATOR AUTOPILOT_NOT_READY AUTOPILOT_SAYS",
     "parameters": "UNSAFE_SETTING BATTERY_UNKNOWN",
     "tracking": "POSE_LOST TRACKING_SYSTEM POSE_SPARSE POSES_JUMP POSES_IGNORED POSITIONS_DIFFER",
@@ -110,7 +109,7 @@ def preflight(display: Display) -> Iterator[Check]:
 
 def _measurements(display: Display) -> dict[str, Check]:
     """Of each part that could be seen."""
-    tick, pose, vitals = display.tick, display.output.command.pose, display.output.vitals or Vitals()
+    tick, pose, vitals = display.tick, display.output.pose, display.output.vitals or Vitals()
     found = {"speed": f"a tick takes {1000 * (vitals.step_s or 0):.1f} ms of its 20", "recording": "can be written"}
     found["rig"] = "the policy suits it"
     found |= {"heading": "proven with these settings", "fence": "confirmed for these settings"}
@@ -125,9 +124,8 @@ def _measurements(display: Display) -> dict[str, Check]:
         )
         found["versions"] = f"Alight {tick.telemetry.software} on both"
         found["cameras"] = "; ".join(
-            f"{side} {camera.rate_hz:.0f} Hz, {1000 * camera.age_s:.0f} ms old, {camera.fill:.0%} ranged"
-            for side, camera in zip(SIDES, (vitals.front, vitals.back), strict=True)
-            if camera
+            f"{name} {camera.rate_hz:.0f} Hz, {1000 * camera.age_s:.0f} ms old, {camera.fill:.0%} ranged"
+            for name, camera in vitals.cameras.items()
         )
         if state := tick.telemetry.autopilot:
             found["autopilot"] = f"Copter {state.firmware or 'of unknown version'}, sending every stream"
@@ -135,7 +133,7 @@ def _measurements(display: Display) -> dict[str, Check]:
             found["before flight"] = f"{state.mode}, radio heard, battery {state.battery_percent or 'unknown'}%"
     checks = {part: Check(part, "ok", detail) for part, detail in found.items()}
     if pose:
-        checks["floor and markers"] = _floor(pose.position[2], [c.ground_m for c in (vitals.front, vitals.back) if c])
+        checks["floor and markers"] = _floor(pose.position[2], [c.ground_m for c in vitals.cameras.values()])
     return checks
 
 

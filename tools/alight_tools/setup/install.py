@@ -93,8 +93,9 @@ class Installer:
 
         document: Any = tomlkit.parse(source.read_text("utf-8-sig"))
         document.pop("keys", None)
+        tables, cameras = document.get("cameras", document), getattr(config, "cameras", {})
         for table, settings, name in [(document, config, "models")] + [
-            (document[side], getattr(config, side), "recording") for side in ("front", "back") if side in document
+            (tables[name], camera, "recording") for name, camera in cameras.items()
         ]:
             if name in table:  # relative to where the file was
                 table[name] = str(getattr(settings, name))

@@ -31,7 +31,8 @@ def combined_view(arena: Arena, rig: Rig, position: Array) -> tuple[Array, Array
 
     A pixel is safe where four feet stand on one raised surface and the propellers touch nothing.
     """
-    front, back = np.array(rig.front.position_m), np.array(rig.back.position_m)
+    places = sorted(mount.position_m for mount in rig.mounts)
+    front, back = np.array(places[-1]), np.array(places[0])
     origin, shifts = position + (front + back) / 2, _SHIFTS * (front[0] - back[0])
     depth, hit = cast(arena.solids, origin, LOOKING_DOWN, _RIGHTS, _DOWNS, shifts)
     xs, ys = origin[0] + shifts + depth * _RIGHTS, origin[1] - depth * _DOWNS[:, None]
@@ -40,7 +41,9 @@ def combined_view(arena: Arena, rig: Rig, position: Array) -> tuple[Array, Array
 
 
 @njit(cache=True, nogil=True)
-def _safe(solids: Array, hit: Array, xs: Array, ys: Array, foot_offset: float, reach: float, clearance: float) -> Array:
+def _safe(
+    solids: Array, hit: Array, xs: Array, ys: Array, foot_offset: tuple[float, float], reach: float, clearance: float
+) -> Array:
     safe = np.zeros(hit.shape, np.float32)
     for v, u in np.ndindex(hit.shape):
         index, x, y = int(hit[v, u]), float(xs[v, u]), float(ys[v, u])

@@ -19,7 +19,7 @@ class Episode:
     arena: Arena
     start: Array
     pilot: Pilot
-    cameras: tuple[Camera | None, Camera | None]  # None is a dead one
+    cameras: tuple[Camera | None, ...]  # in the rig's order; None is a dead one
     seed: int
     airframe: Airframe = field(default_factory=Airframe)
     yaw: float = 0.0

@@ -35,7 +35,7 @@ class Flights:
     """Call `observe`, then `advance` with a command for each flight that it returned, until it returns none."""
 
     def __init__(self, episodes: Sequence[Episode], period_s: float = PERIOD_S, rig: Rig = DEFAULT_RIG) -> None:
-        self.episodes = episodes
+        self.episodes, self._camera_names = episodes, list(rig.cameras)
         streams = [np.random.default_rng(episode.seed).spawn(2) for episode in episodes]
         self._sensor_rngs = [sensors for _, sensors in streams]
         self.vehicles = Vehicles(
@@ -112,7 +112,7 @@ class Flights:
 
     def _sense(self, index: int) -> Observation:
         noise = self._sensor_rngs[index].standard_normal(6)
-        front, back = self._frames(index)
+        frames = dict(zip(self._camera_names, self._frames(index), strict=True))
         position = self.vehicles.position[index] + noise[:3] * _POSITION_NOISE_M
         velocity = self.vehicles.velocity[index] + noise[3:] * _VELOCITY_NOISE_MPS
         attitude = self.vehicles.attitude(index)
@@ -126,8 +126,9 @@ class Flights:
             velocity=velocity,
             attitude=attitude,
             stick=self.sticks[index].copy(),
-            front=front,
-            back=back,
+            front=frames.pop("front", None),
+            back=frames.pop("back", None),
+            cameras=frames,
         )
 
     def _frames(self, index: int) -> list[CameraFrame | None]:
@@ -135,13 +136,13 @@ class Flights:
         age = round(episode.frame_delay_s / STEP_S)
         time = (self._steps - age) * STEP_S
         number = math.floor(time * _FRAME_HZ + 1e-6)
+        frames: list[CameraFrame | None] = [None] * len(episode.cameras)
         if number == self._last_frame[index]:
-            return [None, None]
+            return frames
         self._last_frame[index] = number
         then = self._past[max(-1 - age, -len(self._past))]
         pose = then.positions[index], quaternion_from_euler(*then.angles[index])
         arena = then.rooms.get(index, episode.arena)
-        frames: list[CameraFrame | None] = [None, None]
         if episode.rendered:
             frames = [
                 camera.capture(arena, time, *pose, rng) if camera and rng.random() >= episode.frame_loss else None

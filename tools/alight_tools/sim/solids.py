@@ -97,19 +97,19 @@ def highest_near(solids: Array, x: float, y: float, radius: float) -> tuple[floa
 
 @njit(cache=True, nogil=True, fastmath=True)
 def support(
-    solids: Array, x: float, y: float, yaw: float, foot_offset: float, ceiling: float = _NO_CEILING_M
+    solids: Array, x: float, y: float, yaw: float, foot_offset: tuple[float, float], ceiling: float = _NO_CEILING_M
 ) -> tuple[float, int, int]:
     """What a drone here would come down on: its height, its index, and how many feet would stand on it."""
-    top, surface = highest_under(solids, x, y, foot_offset, ceiling)  # a post between the feet meets the belly
-    feet = 0
-    dx, dy = foot_offset * (math.cos(yaw) - math.sin(yaw)), foot_offset * (math.cos(yaw) + math.sin(yaw))
-    for _ in range(4):
+    top, surface = highest_under(solids, x, y, min(foot_offset), ceiling)  # a post between the feet meets the belly
+    feet, cos, sin = 0, math.cos(yaw), math.sin(yaw)
+    for forward, left in ((1, 1), (-1, 1), (-1, -1), (1, -1)):
+        ahead, aside = forward * foot_offset[0], left * foot_offset[1]
+        dx, dy = ahead * cos - aside * sin, ahead * sin + aside * cos
         height, under = highest_under(solids, x + dx, y + dy, 0.0, ceiling)
         if height > top:
             feet *= under == surface
             top, surface = height, under
         feet += under == surface
-        dx, dy = -dy, dx
     return top, surface, feet
 
 

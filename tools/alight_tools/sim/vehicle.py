@@ -172,7 +172,7 @@ def _step(
     air: Array,
     noise: Array,
     solids: Array,
-    shape: tuple[float, float, float],
+    shape: tuple[tuple[float, float], float, float],
 ) -> list[tuple[int, int, int, int]]:
     foot_offset, propeller_reach, propeller_height = shape
     touches = []

@@ -33,10 +33,10 @@ def training_episode(rng: Generator, recipe: Recipe) -> Episode:
         start[:2] = pilot.aim
 
     cameras: list[Camera | None] = [random_camera(mount, rng) for mount in recipe.rig.mounts]
-    if rng.random() < 0.12:
-        cameras[rng.integers(2)] = None
+    if rng.random() < 0.12 and len(cameras) > 1:
+        cameras[rng.integers(len(cameras))] = None
     return Episode(
-        *(arena, start, pilot, (cameras[0], cameras[1]), _seed(rng)),
+        *(arena, start, pilot, tuple(cameras), _seed(rng)),
         airframe=_airframe(rng),
         yaw=rng.normal(0, 0.12),
         frame_delay_s=rng.uniform(0.02, 0.24),

@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from alight.config import ConfigPath, Settings
-from alight.rig import SIDES, Rig
+from alight.rig import Rig
 from alight_tools.sim.costs import Costs
 from basestation.assistant.models import SHIPPED, Setup
 
@@ -103,4 +103,5 @@ class Recipe(Setup):
     @classmethod
     def _undelayed(cls, rig: Rig) -> Rig:
         """Simulated frames are stamped truly, so a delay that was calibrated on the real drone would misplace them."""
-        return rig.model_copy(update={side: getattr(rig, side).model_copy(update={"delay_s": 0.0}) for side in SIDES})
+        cameras = {name: mount.model_copy(update={"delay_s": 0.0}) for name, mount in rig.cameras.items()}
+        return rig.model_copy(update={"cameras": cameras})

@@ -88,8 +88,8 @@ def _look(rng: Generator, arena: Arena, rig: Rig, cameras: list[Camera], positio
         place(camera.capture(arena, 0.0, captured_at, attitude, rng), mount, captured_at, attitude)
         for camera, mount in zip(cameras, rig.mounts, strict=True)
     ]
-    if rng.random() < 0.15:
-        clouds[rng.integers(2)] = None
+    if rng.random() < 0.15 and len(clouds) > 1:
+        clouds[rng.integers(len(clouds))] = None
     return clouds
 
 
@@ -97,7 +97,7 @@ def _nearest(arena: Arena, rig: Rig, position: Array) -> Array:
     platforms = arena.platforms - (position[0], position[1], 0)
     distances = np.linalg.norm(platforms[None, :, :2] - ANCHORS_M[:, None], axis=2)
     nearest = platforms[distances.argmin(axis=1)]
-    camera_x, _, camera_z = rig.front.position_m
+    camera_x, _, camera_z = max(mount.position_m for mount in rig.mounts)
     footprint = (position[2] + camera_z - nearest[:, 2:]) * _HALF_FIELD + (camera_x, 0)
     in_view = (np.abs(nearest[:, :2]) < footprint + 0.17).all(axis=1)
     return np.c_[nearest, in_view & (distances.min(axis=1) < _ANCHOR_REACH_M)]

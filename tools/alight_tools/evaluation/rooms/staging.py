@@ -40,7 +40,7 @@ def stage(
 
 def room_episode(rng: Generator, arena: Arena, start: Array, pilot: Pilot, kind: str) -> Episode:
     """With the usual sensors and either response. A hold ends it only when it is plainly for good."""
-    cameras = Camera(DEFAULT_RIG.front), Camera(DEFAULT_RIG.back)
+    cameras = tuple(map(Camera, DEFAULT_RIG.mounts))
     airframe = Airframe((DEFAULT_RESPONSE, TUNED_RESPONSE)[rng.integers(2)])
     seed, yaw = int(rng.integers(1 << 62)), rng.normal(0, 0.09)
     return Episode(arena, start, pilot, cameras, seed, airframe, yaw, kind=kind, hold_limit_s=8.0)

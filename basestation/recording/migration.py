@@ -1,0 +1,26 @@
+"""Brings the messages of a format 1 recording up to today's format."""
+
+import json
+from typing import Any
+
+from alight.link.messages import Message
+from basestation.messages import Output, Tick
+
+_CAMERAS = ("front", "back")
+
+
+def from_format_1(kind: type[Message], text: bytes) -> bytes:
+    if kind not in (Tick, Output):
+        return text
+    fields = json.loads(text)
+    if vitals := fields.get("vitals"):
+        vitals["cameras"] = _by_camera(vitals)
+    if kind is Tick:
+        fields["frames"] = _by_camera(fields)
+    else:
+        fields["pose"] = fields["command"].get("pose")
+    return json.dumps(fields).encode()
+
+
+def _by_camera(fields: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name in _CAMERAS if (value := fields.pop(name, None))}
