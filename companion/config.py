@@ -8,7 +8,16 @@ from pydantic import ConfigDict, Field, model_validator
 
 from alight.config import ConfigPath, Settings, matching
 from alight.link.endpoint import FRAMES, CompanionEndpoint, Endpoint
+from alight.link.messages import PositionSource
 from alight.rig import MAX_CAMERAS, CameraName, name_the_pair
+
+
+class Origin(Settings):
+    """Where on Earth the drone flies. The autopilot checks its compass against the magnetic field there."""
+
+    latitude_deg: float = Field(ge=-90, le=90)
+    longitude_deg: float = Field(ge=-180, le=180)
+    altitude_m: float = Field(10.0, ge=-500, le=9000)  # above sea level
 
 
 class AutopilotConfig(Settings):
@@ -18,6 +27,19 @@ class AutopilotConfig(Settings):
     baud: int = Field(921_600, ge=115_200, le=3_000_000)  # poses and setpoints alone would fill 57600
     system_id: int = Field(1, ge=1, le=255)
     companion_id: int = Field(200, ge=1, le=254)  # never a ground station's 255, which would hide the companion's death
+    position: PositionSource = "mocap"
+    origin: Origin | None = None  # for flow alone
+
+    @model_validator(mode="after")
+    def _has_an_origin_for_flow_alone(self) -> Self:
+        if self.position == "flow" and not self.origin:
+            raise ValueError(
+                'position = "flow" needs the place where you fly, for the compass. '
+                "Add origin = { latitude_deg = ..., longitude_deg = ... }; the nearest town is close enough"
+            )
+        if self.position != "flow" and self.origin:
+            raise ValueError(f'origin is used only with position = "flow", not "{self.position}"; remove it')
+        return self
 
 
 def same_serial(one: str, other: str) -> bool:

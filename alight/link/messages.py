@@ -1,7 +1,7 @@
 """Everything that crosses between the machines. Vectors are in the arena frame; times name their clock."""
 
 from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -13,6 +13,7 @@ Speed = Annotated[float, Field(ge=-MAX_SPEED_MPS, le=MAX_SPEED_MPS)]
 Velocity = tuple[Speed, Speed, Speed]
 STILL: Vector = (0.0, 0.0, 0.0)
 GUIDED, LAND = "GUIDED", "LAND"
+PositionSource = Literal["mocap", "flow", "gps"]  # what the autopilot navigates by. RTK counts as GPS
 
 
 class Message(BaseModel):
@@ -115,6 +116,7 @@ class Telemetry(Message):
     time: float  # the companion's
     software: str = Field(__version__, max_length=40)
     echo: tuple[float, float] | None = None  # the newest uplink's `base_time`, and when it arrived
+    position_source: PositionSource = "mocap"  # as companion.toml has it
     autopilot: AutopilotState | None = None  # None while it is silent
     stopped: bool = False  # whether the watchdog holds the drone until the base station stops asking for motion
     unposed_s: float = 0.0  # since the companion last had a pose for the autopilot

@@ -16,7 +16,8 @@ Axis = Literal["x", "y", "z", "-x", "-y", "-z"]
 
 class MocapConfig(Settings):
     # "udp" is Tracker's UDP object stream; the others are read through the motioncapture library.
-    system: Literal["udp", "vicon", "optitrack", "qualisys", "vrpn"] = "udp"
+    # With "none", the pose is the autopilot's own estimate, and no other setting here is used.
+    system: Literal["udp", "vicon", "optitrack", "qualisys", "vrpn", "none"] = "udp"
     host: Host = "127.0.0.1"  # with "udp" this machine's address, otherwise the server's
     port: int | None = Field(None, ge=1, le=65535)  # by default the system's usual one
     object: str = Field("drone", min_length=1, max_length=24)
