@@ -36,7 +36,7 @@ class Monitor:
 
     def _forget(self) -> None:
         self._fields: dict[str, Any] = {}
-        self.settings, self._streams = Settings(self._config.companion_id), Streams()
+        self.settings, self._streams = Settings(self._config.companion_id, self._config.position), Streams()
         self._heard_at, self._boot_ms, self._complaints = -math.inf, 0, Complaints()
         self.estimator_started = False
 

@@ -1,6 +1,7 @@
 """Reads the autopilot's parameters, and keeps the verdict on them."""
 
 from alight import parameters
+from alight.link.messages import PositionSource
 from alight.parameter_names import RENAMED
 from companion.autopilot.radio import RadioReader
 
@@ -15,11 +16,12 @@ _UNREAD = "they have not all been read yet"
 class Settings:
     """What has been read so far. Nothing counts as safe until every name has had its chance."""
 
-    def __init__(self, companion_id: int) -> None:
+    def __init__(self, companion_id: int, position: PositionSource) -> None:
         self.values: dict[str, float] = {}
         self.shaper: dict[str, float] = {}  # the few that a recording of a flight needs
         self.radio, self.read = RadioReader({}), False
         self._companion_id, self._passes, self._rest_until = companion_id, 0, 0.0
+        self._position = position
         self._pack_volts = 0.0
         self._queue: list[str] = []
         self._unsafe: list[str] | None = None
@@ -29,12 +31,12 @@ class Settings:
         if not self.read:
             return [_UNREAD]
         if self._unsafe is None:
-            changes = parameters.changes_needed(self.values, self._companion_id, self._pack_volts)
+            changes = parameters.changes_needed(self.values, self._companion_id, self._pack_volts, self._position)
             self._unsafe = [change.words("is not reported") for change in changes]
         return self._unsafe
 
     def take(self, name: str, value: float) -> None:
-        if self.values.get(name) != value and name in parameters.names_to_read(self.values):
+        if self.values.get(name) != value and name in parameters.names_to_read(self.values, self._position):
             self.values[name] = value
             if RENAMED.get(name, (name,))[0] in _SHAPER:
                 self.shaper[name] = value
@@ -52,7 +54,9 @@ class Settings:
         if not self._queue:
             self.read, self._passes = self._passes >= _PASSES, self._passes + 1
             self._queue = [
-                name for name in parameters.names_to_read(self.values) if self.read or name not in self.values
+                name
+                for name in parameters.names_to_read(self.values, self._position)
+                if self.read or name not in self.values
             ]
         count = 1 if self.read else _BATCH
         names, self._queue = self._queue[:count], self._queue[count:]
