@@ -1,31 +1,29 @@
 """Reads a flight's MCAP file, as far as it goes, in constant memory."""
 
-import struct
+import stat
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import BinaryIO, TypeVar
+from typing import TypeVar
 
-import zstandard
 from mcap import records
-from mcap.exceptions import InvalidMagic, McapError
-from mcap.stream_reader import StreamReader, breakup_chunk
-from mcap.writer import MCAP0_MAGIC
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
 from alight.config import describe
 from alight.errors import AlightError
 from alight.link.messages import Message
 from basestation.config import CoreConfig
 from basestation.messages import Output, Tick
+from basestation.recording.container import MAX_CHUNK_BYTES, Container, Damaged, Oversized
 from basestation.recording.format import METADATA, TOPICS, VERSION, Header
 from basestation.recording.migration import from_format_1
 
-MAX_CHUNK_BYTES = 64 << 20  # we write them at 1 MB
-_SIZE_CLAIMS = OverflowError, MemoryError  # of a record whose fields are not as long as it says
 M = TypeVar("M", bound=Message)
 
 
 class Recording:
+    """One flight's header and messages. Damage raises AlightError when the reading reaches it."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self.truncated = False  # known once it has been read to its end
@@ -34,8 +32,11 @@ class Recording:
         self._topics: dict[int, str] = {}
         first = next((r for r in self._records(0) if isinstance(r, records.Metadata | records.Message)), None)
         if not (isinstance(first, records.Metadata) and first.name == METADATA):
-            raise AlightError(f"{path} is empty, or is not an Alight recording. Name a flight's .mcap file.")
-        self.header, self.config = self._open(first.metadata.get("header", ""))
+            raise AlightError(
+                f"{path} is empty, is damaged at its start, or is not an Alight recording. Name a flight's .mcap file."
+            )
+        self.header, self.config = self._open(first.metadata)
+        self.header_checked = "crc32" in first.metadata
 
     def steps(self, offset: int = 0) -> Iterator[tuple[Tick, Output]]:
         """Each input of the core, with what the core made of it in flight."""
@@ -59,10 +60,13 @@ class Recording:
                 except (ValueError, KeyError, AttributeError) as error:
                     raise AlightError(f"{self.path} holds a damaged message. Use another copy.") from error
 
-    def _open(self, text: str) -> tuple[Header, CoreConfig]:
+    def _open(self, metadata: dict[str, str]) -> tuple[Header, CoreConfig]:
         class Versioned(Message):
-            format: int
+            format: int = Field(ge=1)
 
+        text = metadata.get("header", "")
+        if metadata.keys() != {"header"} and metadata.get("crc32") != str(zlib.crc32(text.encode())):
+            raise AlightError(f"{self.path} has a damaged header: its checksum is wrong. Use another copy.")
         try:
             if (version := Versioned.model_validate_json(text).format) > VERSION:
                 raise AlightError(f"{self.path} has format {version}, newer than {VERSION}. Upgrade Alight.")
@@ -73,37 +77,20 @@ class Recording:
 
     def _records(self, offset: int) -> Iterator[records.McapRecord]:
         try:
+            if not stat.S_ISREG(self.path.stat().st_mode):  # opening a pipe would wait for ever
+                raise AlightError(f"{self.path} is not a plain file. Name a flight's .mcap file.")
             with self.path.open("rb") as file:
-                file.seek(offset)
-                reader = StreamReader(file, skip_magic=offset > 0, emit_chunks=True, record_size_limit=MAX_CHUNK_BYTES)
-                try:
-                    for record in reader.records:
-                        self.offset, offset = offset, file.tell()
-                        yield from self._unpack(record) if isinstance(record, records.Chunk) else [record]
-                except InvalidMagic:
-                    return
-                except (struct.error, McapError, ValueError, zstandard.ZstdError, *_SIZE_CLAIMS) as error:
-                    if not _ends_here(file):
-                        raise AlightError(f"{self.path} is damaged ({error}). Use another copy.") from error
-                    self.truncated = True
+                container = Container(file, offset)
+                for record in container.read():
+                    self.offset = container.offset
+                    yield record
+                self.truncated = container.truncated
+        except Damaged as error:
+            raise AlightError(f"{self.path} is damaged ({error}). Use another copy.") from error
+        except Oversized as error:
+            raise AlightError(
+                f"{self.path} is damaged: it holds a chunk that Alight never writes (not zstd, or over "
+                f"{MAX_CHUNK_BYTES} bytes). Use the original recording."
+            ) from error
         except OSError as error:
             raise AlightError(f"Cannot read {self.path}: {error.strerror}. Name a flight's .mcap file.") from error
-
-    def _unpack(self, chunk: records.Chunk) -> list[records.McapRecord]:
-        size = max(
-            chunk.uncompressed_size, zstandard.frame_content_size(chunk.data) if chunk.compression == "zstd" else 0
-        )
-        if size > MAX_CHUNK_BYTES or chunk.compression not in ("zstd", ""):
-            raise AlightError(
-                f"{self.path} holds a chunk that Alight never writes (not zstd, or over {MAX_CHUNK_BYTES} bytes). "
-                "Use the original recording."
-            )
-        return breakup_chunk(chunk, validate_crc=True)
-
-
-def _ends_here(file: BinaryIO) -> bool:
-    """A power cut leaves a short last record, which some file systems pad with zeros, and no closing mark."""
-    if any(block.strip(b"\0") for block in iter(lambda: file.read(1 << 20), b"")):
-        return False
-    file.seek(max(1, file.tell() - len(MCAP0_MAGIC)))
-    return file.read() != MCAP0_MAGIC

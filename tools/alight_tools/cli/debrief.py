@@ -26,26 +26,27 @@ def replay(
     as_json: Json = False,
 ) -> None:
     """Run recordings through the core again. Fails if any command differs."""
-    from alight_tools.debrief.files import find
+    from alight_tools.debrief.files import find_recordings
 
-    paths = find(flights)
+    found = find_recordings(flights)
+    paths = found.paths
     if sum(map(bool, (view, tlog, film, mode or config))) > 1 or (film and len(paths) > 1):
         raise AlightError("Give only one of --view, --tlog, --film (with one flight), and --mode or --config.")
     if view:
         from alight_tools.debrief.viewer import view as show
 
-        if refused := show(paths, models, stop_on_signal()):
+        if refused := found.refused + show(paths, models, stop_on_signal()):
             finish({"refused": refused}, "Some flights could not be shown.", as_json)
     elif tlog:
         from alight_tools.debrief.tlog import export_tlog
 
-        result = export_tlog(paths, tlog)
-        finish(result, f"Wrote {result['packets']} packets to {tlog}.", as_json)
+        result = export_tlog(found, tlog)
+        finish(result, "\n".join([*found.left_out, f"Wrote {result['packets']} packets to {tlog}."]), as_json)
     elif film:
         from alight_tools.debrief.film import film as draw
 
         draw(paths[0], film)
-        finish({"film": str(film)}, f"Wrote {film}.", as_json)
+        finish({"film": str(film), "refused": found.refused}, f"Wrote {film}.", as_json)
     else:
         from alight_tools.debrief.replay import Changes, replay_all
         from basestation.assistant.decision import Mode
@@ -54,7 +55,7 @@ def replay(
         other = BaseStationConfig.load(config) if config else None
         models = models or (other.models if other and other.policy == "learned" else None)
         result, words = replay_all(
-            paths, Changes(models, Mode(mode) if mode else None, other.core if other else None, tolerance)
+            found, Changes(models, Mode(mode) if mode else None, other.core if other else None, tolerance)
         )
         finish(result, words, as_json, not result["differing_ticks"])
 
@@ -67,9 +68,22 @@ def report(
     as_json: Json = False,
 ) -> None:
     """Write a debrief of one flight, or of a whole study, as one HTML page."""
-    from alight_tools.debrief.files import find
     from alight_tools.debrief.report import report as write
 
-    result = write(find(flights), out, csv)
+    result = write(flights, out, csv)
     wrote = f"Wrote {out}{f' and {csv}' if csv else ''}. Landings: {len(result['landings'])}."
+    finish(result, "\n".join([*result["notes"], wrote]), as_json)
+
+
+@app.command()
+def export(
+    flights: Flights,
+    out: Annotated[Path, typer.Option(help="The folder for ticks.csv and landings.csv.")],
+    as_json: Json = False,
+) -> None:
+    """Write every tick and every landing as CSV tables, for your own analysis."""
+    from alight_tools.debrief.export import export as write
+
+    result = write(flights, out)
+    wrote = f"Wrote {' and '.join(result['files'])}. Ticks: {result['ticks']}. Landings: {result['landings']}."
     finish(result, "\n".join([*result["notes"], wrote]), as_json)

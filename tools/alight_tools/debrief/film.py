@@ -4,24 +4,28 @@ from pathlib import Path
 
 import numpy as np
 import pygame
-from PIL import Image
+from PIL import Image, PngImagePlugin
 
 from alight.errors import AlightError
+from alight.files import Purpose, check_output, replacing
 from alight_tools.debrief.playback import Playback
-from alight_tools.output import replacing
 from basestation.assistant.decision import Reason
 from basestation.cockpit import cockpit, screen
 from basestation.messages import Phase
 from basestation.recording.reader import Recording
 
 _FILM_SIZE, _FRAME_S, _LONGEST_S = (960, 540), 0.12, 20.0
+_MARK = b"Drawn by alight replay"
+_FILM = Purpose("a picture of the cockpit", _MARK)
 
 
 def film(path: Path, out: Path) -> None:
     """A .gif shows the pilot's flying, or its last 20 s. A .png shows the assistant's last steering."""
-    if out.suffix not in (".gif", ".png"):
+    if out.suffix.lower() not in (".gif", ".png"):
         raise AlightError(f"{out} is neither a .gif nor a .png. Name one of those.")
-    playback, still = Playback(Recording(path)), out.suffix == ".png"
+    check_output(out, _FILM)
+    playback = Playback(Recording(path))
+    still = out.suffix.lower() == ".png"
 
     def last(text: str, otherwise: float) -> float:
         return max((event.time for event in playback.events if event.text == text), default=otherwise)
@@ -35,13 +39,24 @@ def film(path: Path, out: Path) -> None:
         cockpit.draw(surface, playback.scene, bool(playback.recording.header.briefing.platforms) and not still, [])
         picture = Image.frombytes("RGB", surface.get_size(), pygame.image.tobytes(surface, "RGB"))
         pictures = [picture] if still else [*pictures, picture]
-    with replacing(out, "wb") as file:
+    with replacing(out, _FILM, "wb") as file:
         if still:
-            pictures[0].save(file, "png", optimize=True)
+            text = PngImagePlugin.PngInfo()
+            text.add_text("Comment", _MARK)
+            pictures[0].save(file, "png", optimize=True, pnginfo=text)
             return
         # One palette, so that only what moves is stored again.
         palette = Image.fromarray(
             np.vstack([np.array(each) for each in pictures[:: max(1, len(pictures) // 6)]])
         ).quantize(128, Image.Quantize.FASTOCTREE)
         first, *rest = (picture.quantize(palette=palette, dither=Image.Dither.NONE) for picture in pictures)
-        first.save(file, "gif", save_all=True, append_images=rest, duration=1000 * _FRAME_S, loop=0, optimize=True)
+        first.save(
+            file,
+            "gif",
+            save_all=True,
+            append_images=rest,
+            duration=1000 * _FRAME_S,
+            loop=0,
+            optimize=True,
+            comment=_MARK,
+        )

@@ -1,6 +1,7 @@
 """All that a report needs of one recording."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,7 +21,7 @@ HEALTH = {  # the columns of Flight.health, after time
     "pose_rate_hz": "Poses",
     "frame_rate_hz": "Frames, slower camera",
 }
-_ROWS_KEPT, _LEAST_STRIDE = 3000, 5
+_ROWS_KEPT, _MIN_STRIDE = 3000, 5
 
 
 @dataclass
@@ -45,9 +46,11 @@ class Flight:
     health: Array  # NaN where nothing came
     alerts: list[Alarm]  # while armed
     untracked_s: float
+    voided: bool = False
 
 
-def read_flight(path: Path) -> Flight:
+def read_flight(path: Path, on_tick: Callable[[float, Output], None] | None = None) -> Flight:
+    """`on_tick` is given each tick's time and output, so that the file need be read only once."""
     recording, track, began, began_unix_s = Recording(path), Track(), math.inf, 0.0
     alerts: dict[str, Alarm] = {}
     health, before, untracked_s, previous = list[list[float]](), set[str](), 0.0, 0.0
@@ -56,6 +59,8 @@ def read_flight(path: Path) -> Flight:
             began, began_unix_s = output.time, recording.stamp_s
         now = output.time - began
         track.add(output)
+        if on_tick:
+            on_tick(now, output)
         if output.armed:
             untracked_s += (now - previous) * (output.pose is None)
             present = [alert for alert in output.alerts if not alert.past]
@@ -68,7 +73,7 @@ def read_flight(path: Path) -> Flight:
         previous = now
     rows = track.rows
     rows[:, 0] -= began
-    stride = max(_LEAST_STRIDE, len(rows) // _ROWS_KEPT)
+    stride = max(_MIN_STRIDE, len(rows) // _ROWS_KEPT)
     return Flight(
         *(path, recording.header.briefing, began_unix_s, recording.truncated),
         score=track.score(recording.header.briefing.target, recording.config.rig),

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from alight.errors import AlightError
-from alight_tools.debrief.files import spread
+from alight_tools.debrief.files import Found, spread
+from alight_tools.debrief.roster import folders_above
 from basestation.assistant.decision import Mode
 from basestation.assistant.models import Models
 from basestation.config import CoreConfig
@@ -88,21 +89,21 @@ def _doing(output: Output) -> str:
 def models_that_flew(recording: Recording) -> Models | None:
     if (version := recording.header.models) is None:
         return None
-    archive = recording.path.parent / MODEL_ARCHIVE / Path(version).name
-    models = Models(archive if archive.is_dir() else None)
+    archives = [folder / MODEL_ARCHIVE / Path(version).name for folder in folders_above(recording.path)]
+    models = Models(next(filter(Path.is_dir, archives), None))
     if models.version != version:
         raise AlightError(
-            f"{recording.path} flew models {version}, which are not in {archive}. Copy them, or give --models."
+            f"{recording.path} flew models {version}, which are not in {archives[0]}. Copy them, or give --models."
         )
     return models
 
 
-def replay_all(paths: list[Path], changes: Changes) -> tuple[dict[str, Any], str]:
+def replay_all(found: Found, changes: Changes) -> tuple[dict[str, Any], str]:
     """The result as data, and in words."""
-    results, refused = spread(partial(replay, changes=changes), paths, _WORTH_WORKERS_BYTES)
+    results = spread(partial(replay, changes=changes), found, _WORTH_WORKERS_BYTES)
     total: dict[str, Any] = {key: sum(r[key] for r in results) for key in ("ticks", "duration_s", "differing_ticks")}
     total |= {key: max(r[key] for r in results) for key in ("max_difference_mps", "truncated")}
-    lines = []
+    lines = list(found.left_out)
     for r in results:
         same = (
             f"none differs by over {changes.tolerance_mps} m/s"
@@ -114,7 +115,7 @@ def replay_all(paths: list[Path], changes: Changes) -> tuple[dict[str, Any], str
             if r["differing_ticks"]
             else same
         )
-        cut = ", where the file is cut off" * r["truncated"]
+        cut = ", where the file is cut off" if r["truncated"] else ""
         lines.append(f"{r['recording']}: {r['ticks']} ticks in {r['duration_s']:.1f} s{cut}; {verdict}")
         lines += [
             "  {from_s:.1f}-{to_s:.1f} s, up to {max_difference_mps:.2f} m/s. Flown: {flown}. Now: {replayed}.".format(
@@ -125,4 +126,4 @@ def replay_all(paths: list[Path], changes: Changes) -> tuple[dict[str, Any], str
     if total["differing_ticks"] or changes != AS_FLOWN:
         total["note"] = OPEN_LOOP
         lines.append(OPEN_LOOP)
-    return total | {"flights": results, "refused": refused}, "\n".join(lines)
+    return total | {"flights": results, "notes": found.left_out, "refused": found.refused}, "\n".join(lines)

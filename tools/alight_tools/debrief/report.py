@@ -1,7 +1,5 @@
 """One self-contained page, and a table with a row for each landing, from any number of flights."""
 
-import csv
-import time
 from collections import defaultdict
 from pathlib import Path
 from typing import Any
@@ -10,26 +8,25 @@ import jinja2
 import numpy as np
 
 from alight import __version__
+from alight.files import Purpose, writing
 from alight_tools.debrief import plots, study
-from alight_tools.debrief.files import spread
+from alight_tools.debrief.columns import landing_row, landings_table
+from alight_tools.debrief.files import Places, find_recordings, spread
 from alight_tools.debrief.flight import HEALTH, Flight, read_flight
-from alight_tools.output import replacing
-from basestation.course import logbook
-from basestation.course.messages import Score
+from alight_tools.debrief.roster import enrol
+from alight_tools.debrief.spreadsheet import LANDINGS, write_table
 
 _WORTH_WORKERS_BYTES = 300_000_000
 _MOST_TIMELINES = 6
-_FIGURES = [name for name in Score.model_fields if name != "position"]
+_REPORT = Purpose("a report", rb"<title>Alight debrief</title>")
 NO_TARGET = "the outcome, the error, the time and path ratios, and undershoot or overshoot"
 
 
-def report(paths: list[Path], out: Path, csv_out: Path | None) -> dict[str, Any]:
-    flights, refused = spread(read_flight, paths, _WORTH_WORKERS_BYTES)
-    flights.sort(key=lambda flight: flight.began_unix_s)
-    voided = {each for flight in flights for each in flight.briefing.replaces}
-    for folder in {path.parent for path in paths}:
-        voided |= {entry.id for entry in logbook.read(folder).values() if entry.voided}
-    rows = [_row(flight, flight.briefing.id in voided) for flight in flights]
+def report(places: Places, out: Path, csv_out: Path | None) -> dict[str, Any]:
+    found = find_recordings(places)
+    roster = enrol(spread(read_flight, found, _WORTH_WORKERS_BYTES), found)
+    flights, refused = roster.flights, roster.refused
+    rows = [landing_row(number, flight) for number, flight in enumerate(flights)]
     counted = [flight for flight, row in zip(flights, rows, strict=True) if not row["voided"]]
     pilots: dict[str, list[study.Landing]] = defaultdict(list)
     for flight in counted:
@@ -42,42 +39,14 @@ def report(paths: list[Path], out: Path, csv_out: Path | None) -> dict[str, Any]
         "landings": [row for row in rows if row["mode"]],
         "conditions": study.by_condition(landing for landings in pilots.values() for landing in landings),
         "pilots": {pilot: study.by_condition(landings) for pilot, landings in sorted(pilots.items())},
-        "notes": _notes(flights, rows),
+        "notes": roster.notes + _notes(flights, rows),
         "refused": refused,
     }
-    with replacing(out, "w", encoding="utf-8", errors="replace") as file:
-        file.writelines(_page(result, flights, counted, rows))
-    if csv_out:
-        with replacing(csv_out, "w", encoding="utf-8-sig", errors="replace", newline="") as file:
-            writer = csv.DictWriter(file, list(rows[0]))
-            writer.writeheader()
-            writer.writerows({key: _cell(value) for key, value in row.items()} for row in result["landings"])
+    with writing() as outputs:
+        outputs.open(out, _REPORT, errors="replace").writelines(_page(result, flights, counted, rows))
+        if csv_out:
+            write_table(outputs, csv_out, LANDINGS, landings_table(flights))
     return result
-
-
-def _row(flight: Flight, voided: bool) -> dict[str, Any]:
-    briefing, score = flight.briefing, flight.score
-    return {
-        "recording": flight.path.name,
-        "began": time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(min(flight.began_unix_s, 2**33))),
-        "pilot": briefing.pilot,
-        "course": briefing.course,
-        "number": briefing.number,
-        "target": briefing.target.name if briefing.target else None,
-        "voided": voided,
-        "safe": score.result == "safe" if score and score.result else None,
-        **{name: getattr(score, name, None) for name in _FIGURES},
-        **dict(zip(("x_m", "y_m", "z_m"), score.position if score else [None] * 3, strict=True)),
-        "alerts": " ".join(alert.name for alert in flight.alerts),
-        "truncated": flight.truncated,
-    }
-
-
-def _cell(value: object) -> object:
-    """A spreadsheet would run a name that begins as a formula does."""
-    if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
-        return "'" + value
-    return round(value, 4) if isinstance(value, float) else value
 
 
 def _notes(flights: list[Flight], rows: list[dict[str, Any]]) -> list[str]:
