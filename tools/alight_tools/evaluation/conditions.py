@@ -1,5 +1,6 @@
 """The conditions that landings are measured under. Each makes an episode from a seed and an index."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -26,10 +27,13 @@ from alight_tools.evaluation.sweep import START_ALTITUDE_M, sweep_episode
 from alight_tools.sim.arena import Arena, paper_arena, random_arena, scattered_arena, staggered_arena
 from alight_tools.sim.cameras import Camera
 from alight_tools.sim.depth_noise import DepthNoise
+from alight_tools.sim.drift import FLOW, GPS, POOR_FLOW
 from alight_tools.sim.episode import Episode
+from alight_tools.sim.furniture import toward
 from alight_tools.sim.vehicle import DEFAULT_RESPONSE, TUNED_RESPONSE, Airframe
 
 _STREAM = 100  # training draws from lower streams, so no seed here repeats a training flight
+_WIND_DRAG_MPS2, _WIND_GUST_MPS = 0.7, 0.04  # chosen for 3 m/s in gusts: a lean of 4°, and five times the usual drift
 
 
 def _episode(
@@ -63,6 +67,18 @@ def _one_camera(seed: int, index: int) -> Episode:
     return replace(episode, cameras=(front, None) if index // len(FAMILIES) % 2 else (None, back))
 
 
+def _by_flow(make: Callable[[int, int], Episode], seed: int, index: int) -> Episode:
+    """Good and poor flow take turns, in runs that hold every family of pilots."""
+    return replace(make(seed, index), drift=POOR_FLOW if index // len(NOVICES) % 2 else FLOW)
+
+
+def _by_gps(make: Callable[[int, int], Episode], seed: int, index: int) -> Episode:
+    """In a wind from any side."""
+    episode = make(seed, index)
+    x, y = _WIND_DRAG_MPS2 * toward(np.random.default_rng(episode.seed).uniform(0, math.tau))
+    return replace(episode, drift=GPS, airframe=replace(episode.airframe, gust_mps=_WIND_GUST_MPS, drag_mps2=(x, y)))
+
+
 def _redirected(seed: int, index: int) -> Episode:
     return replace(_episode(seed, index, staggered_arena, NOVICES), redirect_after_s=0.8)
 
@@ -75,6 +91,8 @@ def _hover(seed: int, index: int) -> Episode:
 # Furnished rooms, which are judged for harm and flown with the guard on.
 ROOMS: dict[str, Callable[[int, int], Episode]] = {
     "hazards": hazard_episode,
+    "hazards-flow": partial(_by_flow, hazard_episode),
+    "hazards-gps": partial(_by_gps, hazard_episode),
     "hazards-held-out": held_out_episode,
     "awkward": awkward_episode,
     "uneven-ground": uneven_episode,
@@ -83,6 +101,8 @@ ROOMS: dict[str, Callable[[int, int], Episode]] = {
 CONDITIONS: dict[str, Callable[[int, int], Episode]] = {
     "sweep": sweep_episode,
     "arena": partial(_episode, families=NOVICES),
+    "flow": partial(_by_flow, partial(_episode, families=NOVICES)),
+    "gps": partial(_by_gps, partial(_episode, families=NOVICES)),
     "staggered": partial(_episode, make_arena=staggered_arena, families=NOVICES),
     "staggered-strokes": partial(_episode, make_arena=staggered_arena, families=(stroking_novice,)),
     "staggered-early": partial(_episode, make_arena=staggered_arena, families=(hasty_novice,)),

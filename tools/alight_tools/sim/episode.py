@@ -7,6 +7,7 @@ from alight.geometry import Array
 from alight_tools.sim.arena import Arena
 from alight_tools.sim.cameras import Camera
 from alight_tools.sim.datum import Datum
+from alight_tools.sim.drift import DriftModel
 from alight_tools.sim.motion import Move
 from alight_tools.sim.pilots.base import Pilot
 from alight_tools.sim.vehicle import Airframe
@@ -28,6 +29,7 @@ class Episode:
     time_limit_s: float = 60.0
     rendered: bool = True
     datum: Datum | None = None  # None reports the true pose
+    drift: DriftModel | None = None  # of the autopilot's own estimate; None is motion capture
     redirect_after_s: float = math.inf  # of seeing a wrong choice, the pilot uses the direction pad
     kind: str = ""  # with one, it is a furnished room: a RoomJudge follows the flight, and the fields below apply
     moves: tuple[Move, ...] = ()

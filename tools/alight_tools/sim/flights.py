@@ -11,6 +11,7 @@ from alight.camera import CameraFrame
 from alight.geometry import Array, quaternion_from_euler
 from alight.rig import DEFAULT_RIG, Rig
 from alight_tools.sim.arena import Arena
+from alight_tools.sim.drift import Drift
 from alight_tools.sim.episode import Episode
 from alight_tools.sim.outcome import Outcome, judge
 from alight_tools.sim.pilots.base import PERIOD_S
@@ -36,11 +37,11 @@ class Flights:
 
     def __init__(self, episodes: Sequence[Episode], period_s: float = PERIOD_S, rig: Rig = DEFAULT_RIG) -> None:
         self.episodes, self._camera_names = episodes, list(rig.cameras)
-        streams = [np.random.default_rng(episode.seed).spawn(2) for episode in episodes]
-        self._sensor_rngs = [sensors for _, sensors in streams]
-        self.vehicles = Vehicles(
-            [e.airframe for e in episodes], [e.arena.solids for e in episodes], rig, [air for air, _ in streams]
+        air, self._sensor_rngs, estimates = zip(
+            *(np.random.default_rng(e.seed).spawn(3) for e in episodes), strict=True
         )
+        self.drifts = {index: Drift(e.drift, estimates[index]) for index, e in enumerate(episodes) if e.drift}
+        self.vehicles = Vehicles([e.airframe for e in episodes], [e.arena.solids for e in episodes], rig, air)
         self.vehicles.position[:] = [episode.start for episode in episodes]
         self.vehicles.angles[:, 2] = [episode.yaw for episode in episodes]
         self.sticks, self.commands = np.zeros((len(episodes), 3)), np.zeros((len(episodes), 3))
@@ -74,6 +75,7 @@ class Flights:
             if index in self._judges:
                 self._judges[index].command(self.time, self.sticks[index], command)
         for _ in range(self._steps_per_call):
+            self._step_drifts()
             vehicles.step(self.commands)
             self._steps += 1
             self._step_rooms()
@@ -93,6 +95,12 @@ class Flights:
             self.outcomes[index] = self._judges[index].outcome(contact, position, vehicles.angles[index, 2], self.time)
         else:
             self.outcomes[index] = judge(episode.arena, episode.pilot.goal, contact, position, self.time)
+
+    def _step_drifts(self) -> None:
+        for index, drift in self.drifts.items():
+            if not self.vehicles.resting[index]:
+                drift.step(STEP_S, self.vehicles.velocity[index])
+                self.vehicles.drift[index] = drift.unasked_velocity
 
     def _step_rooms(self) -> None:
         vehicles = self.vehicles
@@ -116,6 +124,10 @@ class Flights:
         position = self.vehicles.position[index] + noise[:3] * _POSITION_NOISE_M
         velocity = self.vehicles.velocity[index] + noise[3:] * _VELOCITY_NOISE_MPS
         attitude = self.vehicles.attitude(index)
+        if drift := self.drifts.get(index):
+            position, velocity = position + drift.position_error, velocity + drift.velocity_error
+            roll, pitch, yaw = self.vehicles.angles[index]
+            attitude = quaternion_from_euler(roll, pitch, yaw + drift.yaw_error)
         if datum := self.episodes[index].datum:
             position = datum.reported_position(position)
             velocity = datum.reported_velocity(velocity)

@@ -65,6 +65,7 @@ class Airframe:
     response: Response = DEFAULT_RESPONSE
     gust_mps: float = 0.008  # standard deviation of the drift in free air
     ground_effect_mps: float = 0.035  # and what is added to it just over a surface
+    drag_mps2: tuple[float, float] = (0.0, 0.0)  # of a steady wind, which the drone leans against
 
 
 @dataclass(frozen=True)
@@ -101,7 +102,7 @@ class Vehicles:
         self.contacts: list[Contact | None] = [None] * count  # the latest
         self.responses = np.array([airframe.response for airframe in airframes])
         self._rngs = rngs
-        self._air = np.array([(airframe.gust_mps, airframe.ground_effect_mps) for airframe in airframes])
+        self._air = np.array([(each.gust_mps, each.ground_effect_mps, *each.drag_mps2) for each in airframes])
         self._shape = (rig.foot_offset_m, rig.propeller_reach_m, rig.propeller_height_m)
         self._solids = np.zeros((count, max(map(len, solids)), solids[0].shape[1]))
         for padded, rows in zip(self._solids, solids, strict=True):
@@ -192,8 +193,9 @@ def _step(
         velocity[b] = controlled + gust + drift[b]
         position[b] += velocity[b] * STEP_S
 
-        forward = math.cos(yaw) * acceleration[0] + math.sin(yaw) * acceleration[1]
-        left = math.cos(yaw) * acceleration[1] - math.sin(yaw) * acceleration[0]
+        thrust_x, thrust_y = acceleration[0] - air[b, 2], acceleration[1] - air[b, 3]
+        forward = math.cos(yaw) * thrust_x + math.sin(yaw) * thrust_y
+        left = math.cos(yaw) * thrust_y - math.sin(yaw) * thrust_x
         angles[b, 0] += (-math.atan(left / _GRAVITY) - angles[b, 0]) * (STEP_S / _ATTITUDE_TIME_S)
         angles[b, 1] += (math.atan(forward / _GRAVITY) - angles[b, 1]) * (STEP_S / _ATTITUDE_TIME_S)
 
