@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from numbers import Real
 from typing import Self
 
 import numpy as np
@@ -19,7 +20,8 @@ class Intrinsics:
     cy: float
 
     def __post_init__(self) -> None:
-        if not (self.fx > 0 and self.fy > 0 and math.isfinite(self.fx + self.fy + self.cx + self.cy)):
+        finite = all(isinstance(value, Real) and math.isfinite(value) for value in vars(self).values())
+        if not (finite and self.fx > 0 and self.fy > 0):
             raise ValueError(f"{self} is no lens: give positive focal lengths and a finite centre, in pixels")
 
     @classmethod
@@ -37,6 +39,7 @@ class Intrinsics:
 
 
 MIN_WIDTH, MIN_HEIGHT = 141, 80  # the paper's image size, and all that the assistant needs
+_PARTS = {"depth": np.ndarray, "color": np.ndarray, "depth_intrinsics": Intrinsics, "color_intrinsics": Intrinsics}
 
 
 def decimate(image: Array, lens: Intrinsics) -> tuple[Array, Intrinsics]:
@@ -51,6 +54,12 @@ def decimate(image: Array, lens: Intrinsics) -> tuple[Array, Intrinsics]:
     return picked.copy(), lens.decimated(step)
 
 
+def as_seconds(time: object) -> float:
+    if not isinstance(time, Real):
+        raise ValueError(f"time is {time!r:.60}: give a number of seconds")
+    return float(time)
+
+
 @dataclass(frozen=True, eq=False)
 class CameraFrame:
     """One depth and one colour image. They are not aligned, and each has its own lens."""
@@ -62,6 +71,10 @@ class CameraFrame:
     color_intrinsics: Intrinsics
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "time", as_seconds(self.time))
+        for name, kind in _PARTS.items():
+            if not isinstance(part := getattr(self, name), kind):
+                raise ValueError(f"{name} is a {type(part).__name__}: give an {kind.__name__}")
         if self.depth.ndim != 2 or self.depth.dtype != "uint16" or not self.depth.size:
             raise ValueError(f"depth is {self.depth.dtype} {self.depth.shape}: give a 2-D uint16 image in millimetres")
         if self.color.shape[2:] != (3,) or self.color.dtype != "uint8" or not self.color.size:

@@ -10,6 +10,7 @@ from pydantic import Field
 from alight.config import ConfigPath, Settings
 from alight.link.endpoint import CompanionEndpoint, Endpoint
 from alight.rig import Rig
+from alight.units import STORED
 from basestation.assistant.assistant import PolicyName
 from basestation.assistant.decision import Mode
 from basestation.confirmations import Confirmed
@@ -34,7 +35,8 @@ class CoreConfig(Settings):
     @staticmethod
     def recorded(whole: dict[str, Any]) -> "CoreConfig":
         """From a whole configuration, as a recording's header holds it."""
-        return CoreConfig(**{name: value for name, value in whole.items() if name in CoreConfig.model_fields})
+        settings = {name: value for name, value in whole.items() if name in CoreConfig.model_fields}
+        return CoreConfig.model_validate(settings, context=STORED)
 
 
 class BaseStationConfig(CoreConfig):

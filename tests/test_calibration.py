@@ -109,7 +109,7 @@ def test_mountings_and_delays_are_found_to_1_cm_1_degree_and_10_ms(seed):
     result, frames = waved(mounts, seed, legs=[100] * (seed % 2))
     assert not result.problems
     for side, truth in zip(frames, mounts, strict=True):
-        found = CameraMount(**result.settings["rig"][side])
+        found = CameraMount(**result.settings["rig"]["cameras"][side])
         apart = math.dist(found.position_m, truth.position_m), math.dist(found.rotation_deg, truth.rotation_deg)
         print(f"{1000 * apart[0]:.1f} mm, {apart[1]:.2f}°, {1000 * abs(found.delay_s - truth.delay_s):.1f} ms")
         assert apart[0] < 0.01 and apart[1] < 1 and found.delay_s == pytest.approx(truth.delay_s, abs=0.01)

@@ -1,18 +1,26 @@
 """CURVE keys. A folder holds NAME.secret for each program run from it, and NAME.public for each that it trusts."""
 
-import os
 from pathlib import Path
 
 import zmq
 
 from alight.errors import AlightError
+from alight.files import Outputs, Purpose, writing
+
+_KEY = Purpose("a key", suffixes=(".public", ".secret"))
+
+
+def add_key_pair(outputs: Outputs, folder: Path, name: str) -> None:
+    """A new pair, among other files that are written together. It never replaces a key."""
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    public, secret = zmq.curve_keypair()
+    outputs.write(folder / f"{name}.public", _KEY, public + b"\n", permissions=0o644)
+    outputs.write(folder / f"{name}.secret", _KEY, secret + b"\n", permissions=0o600)
 
 
 def write_key_pair(folder: Path, name: str) -> None:
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    for suffix, key, mode in zip((".public", ".secret"), zmq.curve_keypair(), (0o644, 0o600), strict=True):
-        with os.fdopen(os.open(folder / (name + suffix), os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
-            file.write(key + b"\n")
+    with writing() as outputs:
+        add_key_pair(outputs, folder, name)
 
 
 def read_key(path: Path) -> bytes:

@@ -1,7 +1,9 @@
 """What the assistant answers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
+
+import numpy as np
 
 from alight.geometry import Array
 
@@ -85,10 +87,13 @@ class Proposal:
     goal: Array  # the point that it believes the pilot wants, arena frame
     confidence: float  # that the goal is right and the pilot has started down to it
 
+    def copy(self) -> "Proposal":
+        return replace(self, action=self.action.copy(), goal=self.goal.copy())
+
 
 @dataclass(frozen=True, eq=False)
 class Decision:
-    """What to fly, and how each stage came to it."""
+    """What to fly, and how each stage came to it. Its arrays are copies, which the caller may keep or change."""
 
     velocity: Array
     reason: Reason
@@ -102,3 +107,8 @@ class Decision:
     candidate: Array | None = None  # where it would land if the pilot pushed down now; None if it would hold
     on_platform: bool = False  # the candidate is on a chosen platform
     choice: Choice = Choice.INFERRED
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            if isinstance(value, np.ndarray | Proposal):
+                object.__setattr__(self, name, value.copy())

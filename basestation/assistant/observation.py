@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from alight.camera import CameraFrame
+from alight.camera import CameraFrame, as_seconds
 from alight.geometry import Array
 from alight.link.messages import Pose
 
@@ -27,8 +27,7 @@ class Observation:
     @property
     def frames(self) -> dict[str, CameraFrame]:
         """Every frame that came, by camera."""
-        given = ("front", self.front), ("back", self.back), *self.cameras.items()
-        return {name: frame for name, frame in given if frame}
+        return {name: frame for name, frame in self._given if frame}
 
     @classmethod
     def at_pose(cls, time: float, pose: Pose, stick: Array, cameras: Mapping[str, CameraFrame | None]) -> Self:
@@ -36,8 +35,30 @@ class Observation:
         return cls(time, position, velocity, attitude, stick, cameras=cameras)
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "time", as_seconds(self.time))
         for name, size in (("position", 3), ("velocity", 3), ("attitude", 4), ("stick", 3)):
-            vector = np.array(getattr(self, name), np.float64)  # a copy, since callers reuse their arrays
-            if vector.shape != (size,):
-                raise ValueError(f"{name} has shape {vector.shape}: give {size} numbers")
-            object.__setattr__(self, name, vector)
+            object.__setattr__(self, name, _as_vector(name, getattr(self, name), size))
+        if not isinstance(self.cameras, Mapping):
+            raise ValueError(f"cameras is a {type(self.cameras).__name__}: give a dict of frames by camera name")
+        object.__setattr__(self, "cameras", dict(self.cameras))
+        for name, frame in self._given:
+            if not isinstance(frame, CameraFrame | None):
+                raise ValueError(f"the {name} frame is a {type(frame).__name__}: give a CameraFrame, or None")
+        for name in ("front", "back"):
+            if getattr(self, name) and self.cameras.get(name):
+                raise ValueError(f"{name} is given twice: give it either by itself or in cameras")
+
+    @property
+    def _given(self) -> tuple[tuple[str, CameraFrame | None], ...]:
+        return ("front", self.front), ("back", self.back), *self.cameras.items()
+
+
+def _as_vector(name: str, given: object, size: int) -> Array:
+    """A copy, since callers reuse their arrays."""
+    try:
+        vector = np.array(given, np.float64)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name} is {given!r:.60}: give {size} numbers") from error
+    if vector.shape != (size,):
+        raise ValueError(f"{name} has shape {vector.shape}: give {size} numbers")
+    return vector

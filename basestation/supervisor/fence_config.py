@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from typing import Self
+from typing import Annotated, Self
 
 import numpy as np
 import shapely
@@ -11,22 +11,32 @@ from shapely.geometry.base import BaseGeometry
 
 from alight.config import Settings
 from alight.geometry import Array
+from alight.units import MAX_HEIGHT_M, MAX_ROOM_M, check_metres, metres, seconds, unless_stored
 from basestation.stopping import DEFAULT_COASTING_S, MAX_COASTING_S, MIN_COASTING_S
 from basestation.supervisor.region import Point
 
 MAX_ZONES, MAX_CORNERS, MAX_ZONE_CORNERS = 50, 200, 50
-MIN_DIAMETER_M, MAX_SIZE_M = 0.01, 200
 _CIRCLE_SIDES, _ZONE_SIDES = 72, 24
 _SAME_M = 1e-6  # corners this close are one
 _IN_METRES = "give its sizes in metres"
 
 
+def _check_width(corners: list[Point]) -> None:
+    if corners:
+        width_m = 2 * shapely.minimum_bounding_radius(shapely.MultiPoint(corners))
+        check_metres(round(width_m, 2), 0, MAX_ROOM_M, "its greatest width of")
+
+
+_IN_A_ROOM = metres(-MAX_ROOM_M, MAX_ROOM_M)
+Outline = Annotated[list[Point], _IN_A_ROOM, unless_stored(_check_width)]
+
+
 class KeepOut(Settings):
     """A pillar, or any other place where the drone may not fly, from the floor to the ceiling."""
 
-    centre_m: Point | None = None
-    diameter_m: float | None = None
-    polygon_m: list[Point] | None = None  # in place of the circle
+    centre_m: Annotated[Point, _IN_A_ROOM] | None = None
+    diameter_m: Annotated[float, metres(0.01, MAX_ROOM_M)] | None = None
+    polygon_m: Outline | None = None  # in place of the circle
 
     @property
     def corners(self) -> Array:
@@ -41,14 +51,8 @@ class KeepOut(Settings):
         if given not in ({"centre_m", "diameter_m"}, {"polygon_m"}):
             has = " and ".join(sorted(given)) or "no shape"
             raise ValueError(f"this zone has {has}; give it either centre_m and diameter_m, or polygon_m")
-        if self.diameter_m is not None and not MIN_DIAMETER_M <= self.diameter_m <= MAX_SIZE_M:
-            limits = f"{MIN_DIAMETER_M} to {MAX_SIZE_M} m"
-            raise ValueError(f"diameter_m is {self.diameter_m:g} (limits {limits}); {_IN_METRES}")
-        if self.centre_m is not None:
-            _check_size("centre_m", [self.centre_m])
         if self.polygon_m is not None:
             _check_count("polygon_m", len(self.polygon_m), "corners", MAX_ZONE_CORNERS, "draw a simpler shape round it")
-            _check_size("polygon_m", self.polygon_m)
             _check_outline(self.polygon_m)
         return self
 
@@ -56,11 +60,11 @@ class KeepOut(Settings):
 class FenceConfig(Settings):
     """Where the propeller tips may be: in a cylinder or a polygon, out of the keep-out zones, and under a ceiling."""
 
-    diameter_m: float = Field(6.8, ge=1.5, le=MAX_SIZE_M)  # about the arena's origin
-    height_m: float = Field(2.5, ge=1.2, le=50)
-    polygon_m: list[Point] | None = None  # in place of the circle
+    diameter_m: Annotated[float, metres(1.5, MAX_ROOM_M)] = 6.8  # about the arena's origin
+    height_m: Annotated[float, metres(1.2, MAX_HEIGHT_M)] = 2.5
+    polygon_m: Outline | None = None  # in place of the circle
     keep_out: list[KeepOut] = Field(default_factory=list)
-    coasting_s: float = Field(DEFAULT_COASTING_S, ge=MIN_COASTING_S, le=MAX_COASTING_S)  # see Stopping
+    coasting_s: Annotated[float, seconds(MIN_COASTING_S, MAX_COASTING_S)] = DEFAULT_COASTING_S  # see Stopping
 
     @property
     def corners(self) -> Array:
@@ -93,11 +97,7 @@ class FenceConfig(Settings):
         _check_count("keep_out", len(self.keep_out), "zones", MAX_ZONES, "join neighbours into one polygon")
         if self.polygon_m is not None:
             _check_count("polygon_m", len(self.polygon_m), "corners", MAX_CORNERS, "leave out the small details")
-            # A convex outline alone may have any size: such files and recordings exist, and must load.
-            convex = _as_convex(self.polygon_m) is not None
-            if self.keep_out or not convex:
-                _check_size("polygon_m", self.polygon_m)
-            if not convex:
+            if _as_convex(self.polygon_m) is None:
                 _check_outline(self.polygon_m)
         if self.keep_out:
             self._check_zones()
@@ -143,11 +143,6 @@ def _as_convex(corners: list[Point]) -> Array | None:
 def _check_count(key: str, count: int, things: str, limit: int, remedy: str) -> None:
     if count > limit:
         raise ValueError(f"{key} has {count} {things} (limit {limit}); {remedy}")
-
-
-def _check_size(key: str, corners: list[Point]) -> None:
-    if (furthest := max((math.hypot(*corner) for corner in corners), default=0)) > MAX_SIZE_M:
-        raise ValueError(f"{key} reaches {furthest:.4g} m from the origin (limit {MAX_SIZE_M} m); {_IN_METRES}")
 
 
 def _check_outline(given: list[Point]) -> None:

@@ -15,7 +15,7 @@ from alight.camera import CameraFrame
 from alight.errors import AlightError
 from alight.geometry import Array, as_vector
 from alight.link.frames import unpack
-from alight.rig import LOOKING_DOWN, MOST_MASKS, CameraMount, Rig
+from alight.rig import LOOKING_DOWN, MAX_MASKS, CameraMount, Rig
 from alight_tools.calibration.result import Calibration, prompt
 from alight_tools.calibration.sighting import Sighting, masks_over, own_pixels, sight
 from alight_tools.calibration.watch import tracked_ticks
@@ -70,7 +70,7 @@ def solve(rig: Rig, samples: Sequence[Sample], frames: dict[str, list[CameraFram
             result.problems.append(
                 f"The {side} camera saw a whole platform {seen} times (least {_LEAST_SIGHTINGS}). {_HOW}"
             )
-        elif len(masks := tuple(masks_over(own[side]))) > MOST_MASKS:
+        elif len(masks := tuple(masks_over(own[side]))) > MAX_MASKS:
             result.problems.append(
                 f"The {side} camera sees the drone in {len(masks)} places. Mount it clear of cables."
             )
@@ -95,7 +95,7 @@ def solve(rig: Rig, samples: Sequence[Sample], frames: dict[str, list[CameraFram
         )
         configured = rig.cameras[side]
         if _moved(mount, configured) or _masked_wrongly(own[side], mount, configured):
-            result.settings.setdefault("rig", {})[side] = mount.model_dump(mode="json")
+            result.settings.setdefault("rig", {"cameras": {}})["cameras"][side] = mount.model_dump(mode="json")
     return result
 
 
