@@ -86,7 +86,7 @@ def _identity(path: Path) -> tuple[float, str]:
     """When it began, and its id. A copy has the same, even if it is renamed or cut short."""
     recording = Recording(path)
     next(recording.messages(Output), None)
-    return recording.stamp_s, recording.header.briefing.id
+    return recording.stamp_s, recording.header.briefing.id or str(path.stat().st_size)
 
 
 def _intact_ticks(path: Path) -> int:
