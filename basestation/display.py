@@ -2,22 +2,34 @@
 
 import time
 from pathlib import Path
+from typing import Self
 
 from alight.every import Every
 from alight.link.endpoint import DISPLAY, ORDERS, STICKS, Endpoint
 from alight.link.messages import Message, PackedFrame
 from alight.link.sockets import Node, Receiver, Sender
-from basestation.course.messages import Enrolment, Order, Standing
+from basestation.course.blinding import veil_output, veil_standing
+from basestation.course.messages import Enrolment, Order, Reply, Standing
 from basestation.messages import Output, Tick
 
 SILENT_S = 0.7
 
 
 class Display(Message):
+    """All that a cockpit is told."""
+
     tick: Tick  # as Latest fills it
     output: Output
     standing: Standing
     config_digest: str = ""
+
+    @classmethod
+    def for_pilot(cls, tick: Tick, output: Output, standing: Standing, config_digest: str = "") -> Self:
+        """What a blind pilot may not know is taken out here, so that no view or sound can give it away."""
+        if standing.briefing.blind:
+            output, standing = veil_output(output), veil_standing(standing)
+            tick = tick.model_copy(update={"mode": output.mode})
+        return cls(tick=tick, output=output, standing=standing, config_digest=config_digest)
 
     @property
     def aids(self) -> bool:
@@ -47,7 +59,9 @@ class Seat(Node):
         self.sticks = Sender(self, station.address(STICKS), "basestation")
         self._displays = Receiver(self, Display, station.address(DISPLAY), "basestation")
         self._orders = Sender(self, station.address(ORDERS), "basestation")
-        self._enrolment, self._taken, self._void = enrolment, False, ""
+        self._enrolment, self._taken = enrolment, False
+        self._void: str | None = None
+        self._reply: Reply | None = None
         self._repeat, self._heard_at = Every(0.2), float("-inf")
 
     @property
@@ -69,9 +83,19 @@ class Seat(Node):
             ours = bool(self._enrolment and standing.enrolment == self._enrolment.id)
             self._taken = ours or (self._taken and standing.enrolment is not None)
             voiding = any(entry.id == self._void and not entry.voided for entry in standing.history)
-            if (voiding or not self.enrolled) and self._repeat.due(self._heard_at):
-                self._orders.send(Order(enrolment=None if self.enrolled else self._enrolment, void=self._void or None))
+            if self._reply and not (standing.form and standing.form.id == self._reply.form):
+                self._reply = None
+            pending = voiding or self._reply or not self.enrolled
+            # A long course takes time to read, which the base station cannot spare in flight.
+            if pending and not display.output.armed and self._repeat.due(self._heard_at):
+                enrolment = None if self.enrolled else self._enrolment
+                self._orders.send(Order(enrolment=enrolment, void=self._void, reply=self._reply))
         return display
+
+    def answer(self, values: dict[str, int | None]) -> None:
+        """Fills in the form that is due, with a value or None for each of its questions."""
+        if self.display and (form := self.display.standing.form):
+            self._reply = Reply(form=form.id, values=values)
 
     def void_last_landing(self) -> None:
         if self.display and not self.display.output.armed and (history := self.display.standing.history):

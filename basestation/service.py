@@ -18,8 +18,10 @@ from alight.service import log_to_stderr, notify_systemd, stop_on_signal
 from basestation.assistant.models import Models
 from basestation.config import BaseStationConfig
 from basestation.core import Core
-from basestation.course import logbook
+from basestation.course.assistants import Assistants
+from basestation.course.blinding import veil_output
 from basestation.course.instructor import Instructor
+from basestation.course.logbook import Logbook
 from basestation.course.messages import Order
 from basestation.cues import Cues
 from basestation.display import Display, Latest
@@ -43,7 +45,7 @@ def serve(config_path: Path, models_folder: Path | None = None) -> None:
     log_to_stderr("basestation")
     stop = stop_on_signal()
     with ExitStack() as stack:
-        station = Station(config, Models(models_folder or config.models) if config.policy == "learned" else None, stack)
+        station = Station(config, models_folder or config.models, stack)
         gc.freeze()  # a full collection over everything imported would stall a tick
         log.info("running; dialling the drone at %s:%d", config.link.host, config.link.port)
         notify_systemd("READY=1")
@@ -51,7 +53,10 @@ def serve(config_path: Path, models_folder: Path | None = None) -> None:
 
 
 class Station:
-    def __init__(self, config: BaseStationConfig, models: Models | None, stack: ExitStack) -> None:
+    """Gathers each tick's inputs, and hands the core's output to the drone, the recorder and the cockpit."""
+
+    def __init__(self, config: BaseStationConfig, models_folder: Path | None, stack: ExitStack) -> None:
+        models = Models(models_folder) if config.policy == "learned" else None
         self._core, self._digest = Core(config.core, models), config.digest
         self._unconfirmed = config.unconfirmed
         node = stack.enter_context(Node(config.keys, "basestation", trusted=["companion", "cockpit"]))
@@ -61,10 +66,14 @@ class Station:
         self._gamepads = stack.enter_context(closing(Gamepads(config.sticks))) if config.gamepad else None
         self._orders = Receiver(node, Order, config.cockpit.address(ORDERS), newest_only=False)
         self._selector, self._cues, self._meter = Selector(config.mode), Cues(), VitalsMeter(config.rig)
-        self._instructor = Instructor(config.rig, logbook.read(config.recordings))
-        version = models.version if models else None
-        header = Header(format=VERSION, software=__version__, models=version, config=config.model_dump(mode="json"))
-        self._recorder = stack.enter_context(Recorder(config.recordings, header, models))
+        assistants = Assistants(config.core, self._core.assistant, models_folder, tracked=config.mocap.system != "none")
+        stack.callback(assistants.close)
+        book = Logbook.open(config.recordings)
+        for problem in book.problems:
+            log.warning("%s", problem)
+        self._instructor = Instructor(config.rig, book, assistants)
+        header = Header(format=VERSION, software=__version__, models=None, config=config.model_dump(mode="json"))
+        self._recorder = stack.enter_context(Recorder(config.recordings, header))
         # Last, since poses that queued meanwhile would all seem to come at once, as if the drone had leapt.
         self._mocap = stack.enter_context(closing(open_receiver(config.mocap)))
         self._samples: list[Sample] = []
@@ -86,8 +95,7 @@ class Station:
             if step.due(now := time.monotonic()):
                 tick, output = self._step(now)
                 if show.due(now):
-                    standing = self._instructor.standing
-                    self._display.send(Display(tick=tick, output=output, standing=standing, config_digest=self._digest))
+                    self._display.send(Display.for_pilot(tick, output, self._instructor.standing, self._digest))
                 if alive.due(now):
                     notify_systemd("WATCHDOG=1")
 
@@ -116,11 +124,14 @@ class Station:
         self._late = step_s > _LATE_S
 
         # The command has left, so nothing below delays it.
-        self._recorder.add(Step(tick, output, Traffic(packets=packets), briefing))
-        for entry in self._instructor.step(output, self._orders.receive()):
-            self._recorder.add(entry)
+        self._recorder.add(Step(tick, output, Traffic(packets=packets), briefing, self._core.assistant.models))
+        for line in self._instructor.step(output, self._orders.receive()):
+            self._recorder.add(line)
+        if self._instructor.assistant is not self._core.assistant:  # only ever while disarmed
+            self._core.use(self._instructor.assistant)
         if self._gamepads:
-            self._gamepads.rumble(self._cues.update(output, briefing.gives_aids(output.mode)), now)
+            felt = veil_output(output) if briefing.blind else output
+            self._gamepads.rumble(self._cues.update(felt, briefing.gives_aids(output.mode)), now)
         self._measure(tick, output, step_s)
         self._log_changes(output)
         self._samples, self._output = [], output

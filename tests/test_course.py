@@ -6,58 +6,23 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from alight.errors import AlightError
-from alight.link.messages import Command, Pose
 from alight.rig import DEFAULT_RIG
 from alight_tools.sim.arena import course_arena, paper_arena
 from alight_tools.sim.solids import highest_near
 from basestation.assistant.decision import Mode
-from basestation.config import CoreConfig
-from basestation.core import Core
 from basestation.course import logbook
-from basestation.course.instructor import Instructor
-from basestation.course.messages import Enrolment, Order
+from basestation.course.messages import Briefing, Enrolment, Order
 from basestation.course.plan import PAPER, Course, Platform, Task
 from basestation.course.scoring import Track
-from basestation.messages import Phase, Sample, Tick
+from basestation.messages import Phase, Sample
 from basestation.mocap.filter import PoseFilter
 from bench import Bench
 from conftest import demo
+from school import GROUNDED, School, hop
 
-GROUNDED = Core(CoreConfig(policy="classical"), None).step(Tick(time=0))
 FAR = Platform(name="far", position_m=(1.4, 0))
-
-
-def hop(to, down_mps=0.2):
-    """The outputs of a flight from over the origin, straight down to a point, where it stands and disarms."""
-    for n, share in enumerate([*np.linspace(0, 1, 51), 1]):
-        position = tuple(np.array([0, 0, 1.12]) * (1 - share) + np.multiply(to, share))
-        pose = Pose(position=position, velocity=(0, 0, -down_mps * (share < 1)), attitude=(0, 0, 0, 1))
-        yield GROUNDED.model_copy(
-            update={"time": n / 10, "armed": True, "phase": Phase.FLYING, "command": Command(pose=pose)}
-        )
-    yield GROUNDED.model_copy(update={"time": 5.2})
-
-
-class School:
-    """A base station's instructor, with its logbook on disk."""
-
-    def __init__(self, folder, pilot="Ana", first=None):
-        self._folder, self._instructor = folder, Instructor(DEFAULT_RIG, logbook.read(folder))
-        self.step(GROUNDED, Order(enrolment=Enrolment.typed(pilot, "paper", first)))
-
-    @property
-    def briefing(self):
-        return self._instructor.standing.briefing
-
-    def step(self, output, *orders):
-        for entry in self._instructor.step(output, list(orders)):
-            logbook.append(self._folder, entry)
-
-    def fly(self):
-        briefing = self.briefing
-        for output in hop(briefing.target.top):
-            self.step(output)
-        return briefing
+NEXT = Platform(name="next", position_m=(1.4, 1))
+TO_FAR = Briefing(id="", target=FAR, platforms=[FAR, NEXT])
 
 
 @pytest.mark.parametrize("first, modes", [(None, ["manual", "assist"]), ("assist", ["assist", "manual"])])
@@ -97,15 +62,15 @@ def test_nothing_changes_a_briefing_in_flight(tmp_path):
         ((1.5, 0.1, 0.12), 0.2, "safe", None),
         ((1.4, 0, 0.12), 0.7, "too fast", None),
         ((1.6, 0, 0.12), 0.2, "on an edge", "overshoot"),
-        ((0.9, 0.1, 0), 0.2, "missed", "undershoot"),
-        ((1.45, -0.5, 0), 0.2, "missed", "aside"),
+        ((0.9, 0.1, 0), 0.2, "floor", "undershoot"),
+        ((1.45, -0.5, 0), 0.2, "floor", "aside"),
     ],
 )
 def test_outcomes(to, down_mps, result, miss):
     track = Track()
     for output in hop(to, down_mps):
         track.add(output)
-    score = track.score(FAR, DEFAULT_RIG)
+    score = track.judge(TO_FAR, DEFAULT_RIG)
     assert (score.result, score.miss, score.error_m) == (result, miss, pytest.approx(math.dist(to[:2], (1.4, 0))))
     assert score.time_ratio_s_per_m == pytest.approx(4.9 / math.hypot(1.4, 1))
     assert score.path_ratio == pytest.approx(0.98 * math.dist(to, (0, 0, 1.12)) / math.hypot(1.4, 1))
@@ -116,7 +81,7 @@ def test_a_safe_landing_is_no_success_once_the_fence_has_taken_control():
     track = Track()
     for n, output in enumerate(hop(FAR.top)):
         track.add(output.model_copy(update={"phase": Phase.RETURN}) if n == 10 else output)
-    score = track.score(FAR, DEFAULT_RIG)
+    score = track.judge(TO_FAR, DEFAULT_RIG)
     assert score.result == "safe" and score.fenced and not score.success
 
 
@@ -127,12 +92,13 @@ def test_the_score_agrees_with_the_simulators_truth(stack, mode):
     bench.take_off().until(lambda: bench.position[0] > 0.75, stick=(0.5, 0, 0))
     bench.run(1)
     short_m = 1.4 - bench.position[0]
-    assert track.score(FAR, DEFAULT_RIG) is None  # still in the air
+    assert track.judge(TO_FAR, DEFAULT_RIG) is None  # still in the air
     bench.until(lambda: not bench.output.armed, stick=(0, 0, -0.5))
-    score, contact = track.score(FAR, DEFAULT_RIG), bench.vehicles.contacts[0]
+    score, contact = track.judge(TO_FAR, DEFAULT_RIG), bench.vehicles.contacts[0]
     assert score.position == pytest.approx(contact.position, abs=0.002) and score.mode == mode
     assert (score.down_mps, score.sideways_mps) == pytest.approx((contact.down_mps, contact.sideways_mps), abs=0.06)
-    assert score.assistance_m == pytest.approx(short_m * (mode == "assist"), abs=0.08)
+    helped_m = short_m if mode == "assist" else 0
+    assert helped_m <= score.assistance_m <= 1.4 * helped_m  # braking at the end is a correction too
     assert (score.result == "safe") == (mode == "assist") == (score.braking_mps > 0.2)
 
 
@@ -148,10 +114,10 @@ def test_a_hard_landing_is_read_through_the_filters_rebound(speed):
                     attitude=(0, 0, 0, 1),
                 )
             )
-            phase, command = Phase.FLYING if time < 3 else Phase.SETTLE, Command(pose=poses.pose(time))
+            phase, pose = Phase.FLYING if time < 3 else Phase.SETTLE, poses.pose(time)
             if n % 2:
-                track.add(GROUNDED.model_copy(update={"time": time, "armed": True, "phase": phase, "command": command}))
-        assert track.score(FAR, DEFAULT_RIG).down_mps == pytest.approx(speed, abs=0.03)
+                track.add(GROUNDED.model_copy(update={"time": time, "armed": True, "phase": phase, "pose": pose}))
+        assert track.judge(TO_FAR, DEFAULT_RIG).down_mps == pytest.approx(speed, abs=0.03)
 
 
 def test_a_hover_that_loses_tracking_is_no_landing():
@@ -159,14 +125,14 @@ def test_a_hover_that_loses_tracking_is_no_landing():
     for output in list(hop((1.4, 0, 0.8)))[:-1]:
         track.add(output)
     track.add(GROUNDED.model_copy(update={"time": 9}))
-    assert track.score(FAR, DEFAULT_RIG) is None
+    assert track.judge(TO_FAR, DEFAULT_RIG) is None
 
 
 def test_the_land_button_is_not_credited_to_an_unassisted_pilot(stack):
     bench, track = Bench(stack), Track()
     bench.selector.mode, bench.watchers = Mode.MANUAL, [lambda tick, output: track.add(output)]
     bench.take_off().until(lambda: not bench.output.armed, land=True)
-    assert track.score(FAR, DEFAULT_RIG).mode == "takeover"
+    assert track.judge(TO_FAR, DEFAULT_RIG).mode == "takeover"
 
 
 @given(st.floats(-180, 180), st.booleans(), st.floats(-0.6, 0.6), st.floats(-0.6, 0.6))

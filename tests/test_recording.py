@@ -34,12 +34,14 @@ FORMAT_1_TICKS, LENS = 1022, Intrinsics(70, 70, 70, 40)
 HEADER = Header(format=VERSION, software="test", models=None, config={"policy": "classical"})
 
 
-def steps(armed_between, seconds):
+def steps(armed_between, seconds, models=None):
     core = Core(CoreConfig(policy="classical"), None)
     for n in range(seconds * 10):
         tick = Tick(time=n / 10)
         armed = any(start <= tick.time < end for start, end in armed_between)
-        yield Step(tick, core.step(tick).model_copy(update={"armed": armed}), Traffic(packets=[]), HEADER.briefing)
+        yield Step(
+            tick, core.step(tick).model_copy(update={"armed": armed}), Traffic(packets=[]), HEADER.briefing, models
+        )
 
 
 def test_a_recording_of_format_1_still_opens_and_replays():
@@ -49,8 +51,8 @@ def test_a_recording_of_format_1_still_opens_and_replays():
 
 
 def test_each_flight_gets_a_file_from_before_arming_until_after_disarming(tmp_path):
-    with Recorder(tmp_path, HEADER, Models()) as recorder:
-        for step in steps([(20, 25), (30, 32)], 40):
+    with Recorder(tmp_path, HEADER) as recorder:
+        for step in steps([(20, 25), (30, 32)], 40, Models()):
             recorder.add(step)
     times = [[tick.time for tick, _ in Recording(path).steps()] for path in sorted(tmp_path.glob("*.mcap"))]
     assert [(each[0], each[-1]) for each in times] == [
@@ -62,14 +64,14 @@ def test_each_flight_gets_a_file_from_before_arming_until_after_disarming(tmp_pa
 
 def test_a_flight_is_kept_even_if_its_models_cannot_be(tmp_path):
     (tmp_path / "models").touch()
-    with Recorder(tmp_path, HEADER, Models()) as recorder:
-        for step in steps([(1, 2)], 3):
+    with Recorder(tmp_path, HEADER) as recorder:
+        for step in steps([(1, 2)], 3, Models()):
             recorder.add(step)
     assert recorder.problem and sum(1 for _ in Recording(next(tmp_path.glob("*.mcap"))).steps()) == 30
 
 
 def test_a_stall_that_spans_arming_still_reports_what_it_lost(tmp_path):
-    recorder = Recorder(tmp_path, HEADER, None)
+    recorder = Recorder(tmp_path, HEADER)
     for step in steps([(1, 200)], 160):  # before its thread runs
         recorder.add(step)
     with recorder:
@@ -79,7 +81,7 @@ def test_a_stall_that_spans_arming_still_reports_what_it_lost(tmp_path):
 
 def test_a_disk_that_fails_is_reported_and_stops_nothing(tmp_path):
     (tmp_path / "file").touch()
-    with Recorder(tmp_path / "file" / "flights", HEADER, None) as recorder:
+    with Recorder(tmp_path / "file" / "flights", HEADER) as recorder:
         for step in steps([(0, 1)], 2):
             recorder.add(step)
         assert eventually(lambda: recorder.problem) == "Not a directory"

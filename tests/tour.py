@@ -1,23 +1,23 @@
 """The bench, watched by a cockpit. Set ALIGHT_SCREENS to a folder to keep the pictures."""
 
 import os
+import uuid
 from pathlib import Path
 
 import pygame
 import pytest
 
-from alight.rig import DEFAULT_RIG
 from basestation.cockpit import cockpit, words
 from basestation.cockpit.announcer import Announcer
 from basestation.cockpit.canvas import Canvas
 from basestation.cockpit.scene import Scene
-from basestation.course.instructor import Instructor
-from basestation.course.messages import Enrolment, Order
+from basestation.course.messages import Enrolment
 from basestation.course.plan import Course
 from basestation.cues import Cues
 from basestation.display import Display, Latest
 from basestation.messages import CameraVitals, Vitals
 from bench import Bench
+from school import enrol, instructor
 
 CAMERA = CameraVitals(rate_hz=30, age_s=0.03, fill=0.95, ground_m=None)
 WELL = Vitals(
@@ -33,22 +33,22 @@ class Tour:
         self.bench, self.stops, self.scene = Bench(stack, **room), {}, None
         self.bench.vitals, self._cues, self._latest, self._heard = WELL, Cues(), Latest(), set()
         self.announcer, self.announced = Announcer(), []
-        self._instructor = Instructor(DEFAULT_RIG, {})
+        self.instructor = instructor(stack, self.bench.config, self.bench.core.assistant)
         self.enrol(aids=True)
         self.bench.watchers.append(self._watch)
 
     def enrol(self, aids=True, course=None):
         first = None if course else "assist"
         course = course or Course.named("paper").model_copy(update={"aids": aids})
-        self._orders = [Order(enrolment=Enrolment(id=str(aids), pilot="Zoë", course=course, first=first))]
+        enrol(self.instructor, Enrolment(id=uuid.uuid4().hex, pilot="Zoë", course=course, first=first))
 
     def _watch(self, tick, output):
-        self._instructor.step(output, self._orders)
-        display = Display(tick=self._latest.fill(tick), output=output, standing=self._instructor.standing)
-        self.bench.selector.mode = display.standing.briefing.mode or self.bench.selector.mode
+        self.instructor.step(output, [])
+        display = Display.for_pilot(self._latest.fill(tick), output, self.instructor.standing)
+        self.bench.selector.mode = self.instructor.standing.briefing.mode or self.bench.selector.mode
         self.scene = self.scene or Scene(self.bench.config, display)
         self.scene.update(display)
-        self._heard |= {*self._cues.update(output, display.aids), *words.spoken(display)}
+        self._heard |= {*self._cues.update(display.output, display.aids), *words.spoken(display)}
         if self.announcer.update(display):
             self.announced.append(self.announcer.phrase)
             self._heard.add(self.announcer.phrase)

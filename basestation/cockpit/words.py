@@ -3,7 +3,8 @@
 from alight.link.messages import LAND
 from basestation.assistant.decision import ANSWER, HOLDING, STEERING, Mode, Reason
 from basestation.cockpit.spot import find_spot
-from basestation.course.messages import Entry, Standing
+from basestation.course.blinding import SAFETY_REASONS
+from basestation.course.messages import Entry, Result, Standing
 from basestation.course.scoring import TAKEOVER
 from basestation.display import Display
 from basestation.messages import Output, Phase
@@ -35,15 +36,6 @@ _SPOKEN_REASONS = {
     Reason.ASKING: f"Cannot see the ground. To land, {ANSWER}",
     Reason.UNSEEN: "Landing slowly",
 }
-_SAID_WITHOUT_AIDS = (  # for safety, or because the pilot must act on them
-    Reason.BRAKING,
-    Reason.TOO_CLOSE,
-    Reason.OBSTRUCTED,
-    Reason.DISTURBED,
-    Reason.ASKING,
-    Reason.BLOCKED,
-    Reason.UNSEEN_WAY,
-)
 _NAMING_THE_SPOT: dict[str, str] = {
     Reason.PILOT: "push down to land on {}",
     Reason.STEERING: "steering to {}",
@@ -76,6 +68,17 @@ _SPOKEN_ALERTS = {
     Fault.RADIO_OFF: "Safety radio lost",
     Fault.BLIND: "Cameras lost",
 }
+_RESULTS: dict[Result | None, str] = {
+    None: "Landed",
+    "safe": "Safe",
+    "too fast": "Too fast",
+    "on an edge": "On an edge",
+    "missed": "Missed",
+    "wrong platform": "Wrong platform ({})",
+    "floor": "On the floor",
+    "other surface": "On something else",
+    "crash": "Crashed",
+}
 SILENT_STATION = "Base station lost. Safety pilot, be ready"
 
 
@@ -86,7 +89,7 @@ def sentence_case(text: str) -> str:
 def _told_reason(display: Display) -> str:
     """What the assistant is doing tells where the drone is, so by eye only what safety needs is told."""
     reason = display.output.reason
-    return reason if display.aids or reason in _SAID_WITHOUT_AIDS else ""
+    return reason if display.aids or reason in SAFETY_REASONS else ""
 
 
 def who(display: Display) -> str:
@@ -137,7 +140,7 @@ def task(standing: Standing) -> str:
 
 def verdict(entry: Entry) -> str:
     score = entry.score
-    result = "Voided" if entry.voided else (score.result or "landed").capitalize()
+    result = "Voided" if entry.voided else _RESULTS[score.result].format(score.platform)
     where = "" if score.error_m is None else f", {100 * score.error_m:.0f} cm from the middle"
     side = {"undershoot": " (short)", "overshoot": " (long)"}.get(score.miss or "", "")
     return f"{result}{where}{side}, at {score.down_mps:.2f} m/s."

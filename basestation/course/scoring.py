@@ -2,15 +2,16 @@
 
 import math
 from array import array
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from alight.geometry import Array, as_vector, planar_norm, rotation_matrix
+from alight.geometry import Array, as_vector, planar_norm, rotation_matrix, tilt
 from alight.link.messages import STILL
 from alight.rig import Rig
 from basestation.assistant.decision import Mode
-from basestation.course.messages import Score
+from basestation.course.messages import Briefing, Result, Score
 from basestation.course.plan import Platform
 from basestation.messages import Output, Phase
 from basestation.supervisor.situation import CENTRED_MPS
@@ -22,8 +23,10 @@ _CONTACT_M, _BOUNCE_M = 0.004, 0.05  # over where it came to rest
 _UNTRACKED_S = 0.5  # before disarming; a drone last seen earlier may have been anywhere
 _HEIGHT_SLACK_M = 0.08  # between the feet and the height that a course gives its platform
 TAKEOVER = "takeover"  # in place of the mode, when it was not the pilot who landed
-_LEAST_DISTANCE_M = 0.3  # a ratio to less means nothing
-_LONGEST_TICK_S = 0.1
+_MIN_DISTANCE_M = 0.3  # a ratio to less means nothing
+_MAX_TICK_S = 0.1
+_CRASH_MPS = 1.5  # the sticks alone give 1.2 m/s, and a little more as the drone overshoots
+_TIPPED_RAD = math.radians(30)
 
 
 class Track:
@@ -58,19 +61,31 @@ class Track:
             ):  # else every mode flies the stick
                 self._modes.add(output.mode if flying else Mode.ASSIST)
 
-    def score(self, target: Platform | None, rig: Rig) -> Score | None:
-        """None if it never left the ground, or was not tracked until it stood still."""
+    def judge(self, briefing: Briefing, rig: Rig) -> Score | None:
+        """None if it never left the ground, or was not tracked until it stood still or crashed."""
+        return self.score(briefing.target if briefing.scored else None, rig, briefing.platforms)
+
+    def score(self, target: Platform | None, rig: Rig, platforms: Sequence[Platform] = ()) -> Score | None:
         rows, last = self.rows, self._last
-        if not (last and last.pose and self._down) or np.abs(rows[-1, VELOCITY]).max() > SAFE_SIDEWAYS_MPS / 2:
+        if not (last and last.pose):
             return None
-        over_rest = rows[:, POSITION][:, 2] - rows[-1, POSITION][2]
-        if not len(aloft := np.flatnonzero(over_rest > _BOUNCE_M)):
+        tipped = tilt(last.pose.attitude) > _TIPPED_RAD  # that often hides the markers, so it need not stand still
+        fell = self._down and -rows[-1, VELOCITY][2] > _CRASH_MPS
+        stands = self._down and np.abs(rows[-1, VELOCITY]).max() <= SAFE_SIDEWAYS_MPS / 2
+        if not (stands or tipped or fell) or np.ptp(rows[:, POSITION][:, 2]) <= _BOUNCE_M:
             return None
-        contact = aloft[-1] + np.argmax(over_rest[aloft[-1] :] < _CONTACT_M)  # the first, whatever bounces follow
+        from_rest = rows[:, POSITION] - rows[-1, POSITION]
+        feet = rig.feet @ rotation_matrix(last.pose.attitude).T + rows[-1, POSITION]
+        platform, feet_on = _under(feet, [target, *platforms] if target else platforms)
+        on_floor = abs(rows[-1, POSITION][2]) < _HEIGHT_SLACK_M
+        struck = bool(target and not (platform or on_floor) and _came_from_the_side(from_rest))
+        contact = _first_contact(np.linalg.norm(from_rest, axis=1) if struck or tipped else from_rest[:, 2])
+        if contact is None:
+            return None
         moved = np.flatnonzero(np.abs(rows[:contact, STICK]).max(axis=1) > CENTRED_MPS)
         task = rows[moved[0] if len(moved) else 0 : contact]
         mode = "mixed" if len(self._modes) > 1 else next(iter(self._modes), last.mode)
-        steps_s = np.minimum(np.diff(task[:, TIME], append=task[-1, TIME]), _LONGEST_TICK_S)
+        steps_s = np.minimum(np.diff(task[:, TIME], append=task[-1, TIME]), _MAX_TICK_S)
         correction = task[:, ASSISTED] - task[:, STICK]
         figures: dict[str, Any] = {
             "mode": mode if task[-1, _FLYING] else TAKEOVER,
@@ -78,31 +93,63 @@ class Track:
             "sideways_mps": planar_norm(task[-1, VELOCITY]),
             "down_mps": max(0.0, -task[-1, VELOCITY][2]),
             "duration_s": task[-1, TIME] - task[0, TIME],
-            "assistance_m": planar_norm(steps_s @ correction),
+            "assistance_m": steps_s @ np.linalg.norm(correction[:, :2], axis=1),
             "braking_mps": max(0.0, correction[-1, 2]),
             "fenced": self._fenced,
         }
-        if target:
-            feet = rig.feet @ rotation_matrix(last.pose.attitude).T + rows[-1, POSITION]
-            figures |= _against(target, task, feet, figures)
-        return Score(**figures)
+        if not target:
+            return Score(**figures)
+        result: Result
+        if tipped or fell or struck or max(figures["sideways_mps"], figures["down_mps"]) > _CRASH_MPS:
+            result = "crash"
+        elif not platform:
+            result = "floor" if on_floor else "other surface"
+        elif platform != target:
+            result = "wrong platform"
+        elif feet_on < len(feet):
+            result = "on an edge"
+        elif figures["sideways_mps"] >= SAFE_SIDEWAYS_MPS or figures["down_mps"] >= SAFE_DOWN_MPS:
+            result = "too fast"
+        else:
+            result = "safe"
+        figures |= _against(target, task, figures, missed=platform != target or feet_on < len(feet))
+        return Score(**figures, result=result, platform=platform.name if platform else None)
 
 
-def _against(target: Platform, task: Array, feet: Array, figures: dict[str, Any]) -> dict[str, Any]:
-    start, miss = task[0, POSITION], np.subtract(figures["position"], target.top)[:2]
-    on = sum(map(target.covers, feet)) * (abs(figures["position"][2] - target.height_m) < _HEIGHT_SLACK_M)
-    fast = figures["sideways_mps"] >= SAFE_SIDEWAYS_MPS or figures["down_mps"] >= SAFE_DOWN_MPS
-    against = {
-        "result": "missed" if not on else "on an edge" if on < 4 else "too fast" if fast else "safe",
-        "error_m": planar_norm(miss),
+def _first_contact(from_rest_m: Array) -> int | None:
+    """The row in which it reached where it came to rest, whatever bounces follow."""
+    if not len(away := np.flatnonzero(from_rest_m > _BOUNCE_M)):
+        return None
+    return int(away[-1] + np.argmax(from_rest_m[away[-1] :] < _CONTACT_M))
+
+
+def _came_from_the_side(from_rest: Array) -> bool:
+    """Whether its last few centimetres were more across than down, as when it flies into something."""
+    approach = from_rest[np.linalg.norm(from_rest, axis=1) > _BOUNCE_M]
+    return bool(len(approach) and planar_norm(approach[-1]) > approach[-1, 2])
+
+
+def _under(feet: Array, platforms: Sequence[Platform]) -> tuple[Platform | None, int]:
+    """The platform that bears the most feet, and how many. Of equals, the first."""
+    borne = {
+        platform: sum(platform.covers(foot) and abs(foot[2] - platform.height_m) < _HEIGHT_SLACK_M for foot in feet)
+        for platform in platforms
     }
+    bearer = max(borne, key=borne.__getitem__, default=None)
+    return (bearer, int(borne[bearer])) if bearer and borne[bearer] else (None, 0)
+
+
+def _against(target: Platform, task: Array, figures: dict[str, Any], missed: bool) -> dict[str, Any]:
+    start, miss = task[0, POSITION], np.subtract(figures["position"], target.top)[:2]
+    against = {"error_m": planar_norm(miss)}
     way = (target.top - start)[:2]
-    if planar_norm(way) < _LEAST_DISTANCE_M:
+    if planar_norm(way) < _MIN_DISTANCE_M:
         return against
     along, across = miss @ way, abs(miss[0] * way[1] - miss[1] * way[0])
     distance = math.dist(start, target.top)
+    side = "aside" if across > 2 * abs(along) else "overshoot" if along > 0 else "undershoot"
     return against | {
-        "miss": None if on == 4 else "aside" if across > 2 * abs(along) else "overshoot" if along > 0 else "undershoot",
+        "miss": side if missed else None,
         "time_ratio_s_per_m": figures["duration_s"] / distance,
         "path_ratio": np.linalg.norm(np.diff(task[:, POSITION], axis=0), axis=1).sum() / distance,
     }

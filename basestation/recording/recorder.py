@@ -12,9 +12,10 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from alight.every import Every
+from alight.files import ANY_CONTENT, Purpose, writing
 from basestation.assistant.models import DECODERS, Models
 from basestation.course import logbook
-from basestation.course.messages import Briefing, Entry
+from basestation.course.messages import Answers, Briefing, Entry
 from basestation.messages import Output, Tick
 from basestation.recording.format import MODEL_ARCHIVE, Header, Traffic
 from basestation.recording.writer import FlightWriter
@@ -22,13 +23,17 @@ from basestation.recording.writer import FlightWriter
 log = logging.getLogger(__name__)
 BEFORE_S, AFTER_S = 10.5, 1.0
 _QUEUED_TICKS, _STALLED_TICKS = 1500, 100  # half a minute is kept for a stalled disk, and two seconds are reported
+_ARCHIVED_MODEL = Purpose("a model that flew", ANY_CONTENT, suffixes=(".onnx",))
 
 
 class Step(NamedTuple):
+    """All that is recorded of one tick."""
+
     tick: Tick
     output: Output
     traffic: Traffic
     briefing: Briefing
+    models: Models | None = None  # the assistant's; None for the classical policy
 
 
 def _nearest(folder: Path) -> Path:
@@ -41,12 +46,16 @@ def free_mb(folder: Path) -> int:
 
 
 class Recorder:
-    def __init__(self, folder: Path, header: Header, models: Models | None) -> None:
+    """Writes recordings, the logbook and the archive of models, without ever making its caller wait."""
+
+    def __init__(self, folder: Path, header: Header) -> None:
         self.free_mb: int | None = None
-        self._folder, self._header, self._models = folder, header, models
+        self._folder, self._header = folder, header
         self._failure = ""  # it stays until the next flight
-        self._forbidden, self._overflowed = "", False
-        self._queue: queue.Queue[Step | Entry | None] = queue.Queue(_QUEUED_TICKS)
+        self._forbidden = self._logbook_problem = ""
+        self._overflowed = False
+        self._queue: queue.Queue[Step | None] = queue.Queue(_QUEUED_TICKS)
+        self._unsaved: deque[Entry | Answers] = deque()  # apart from the ticks, so that a stall never drops one
         self._thread = threading.Thread(target=self._run, name="recorder", daemon=True)
         self._lead_in: deque[Step] = deque()
         self._writer: FlightWriter | None = None
@@ -56,8 +65,9 @@ class Recorder:
     @property
     def problem(self) -> str:
         """For the pilot."""
-        lost = "the disk stalled, and part of the flight is lost" * self._overflowed
-        return self._failure or lost or self._forbidden or "the disk has stalled" * self._behind
+        lost = "the disk stalled, and part of the flight is lost" if self._overflowed else ""
+        stalled = "the disk has stalled" if self._behind else ""
+        return self._logbook_problem or self._failure or lost or self._forbidden or stalled
 
     @property
     def _behind(self) -> bool:
@@ -71,26 +81,31 @@ class Recorder:
         with contextlib.suppress(queue.Full):
             self._queue.put(None, timeout=5)
         self._thread.join(timeout=10)
+        for line in list(self._unsaved):
+            log.error("add this line to %s by hand: %s", logbook.path_for(self._folder, line), line.model_dump_json())
 
-    def add(self, item: Step | Entry) -> None:
+    def add(self, item: Step | Entry | Answers) -> None:
         """Never blocks."""
+        if not isinstance(item, Step):
+            self._unsaved.append(item)
+            return
         try:
             self._queue.put_nowait(item)
         except queue.Full:
             self._overflowed = True
 
     def _run(self) -> None:
-        while item := self._queue.get():
-            if isinstance(item, Entry):
-                with self._reporting_failure():
-                    logbook.append(self._folder, item)
-                continue
+        retry = Every(1.0)
+        while step := self._queue.get():
+            if not self._logbook_problem or retry.due(step.tick.time):
+                self._write_logbook()
             try:
-                self._take(item)
+                self._take(step)
             except Exception as error:  # whatever spoils this flight's file must not lose the next
                 self._fail(error)
                 self._close()
         self._close()
+        self._write_logbook()
 
     @contextlib.contextmanager
     def _reporting_failure(self) -> Iterator[None]:
@@ -100,7 +115,7 @@ class Recorder:
             self._fail(error)
 
     def _fail(self, error: Exception) -> None:
-        if self._failure != (failure := getattr(error, "strerror", None) or repr(error)):
+        if self._failure != (failure := getattr(error, "strerror", None) or str(error) or repr(error)):
             log.error("cannot record in %s: %s", self._folder, failure)
         self._failure = failure
 
@@ -118,13 +133,14 @@ class Recorder:
         if starting:
             self._failure = ""
             self._overflowed &= self._behind  # if so, what was lost came after this arming
-            self._writer = FlightWriter(self._folder, self._header.model_copy(update={"briefing": step.briefing}))
+            self._writer = FlightWriter(self._folder, self._header.of_flight(step.briefing, step.models))
             log.info("recording %s", self._writer.path)
-            with self._reporting_failure():
-                self._archive_models()
-        for tick, output, traffic, _ in [*lead_in, step]:
-            if self._writer:
-                self._writer.write(tick, output, traffic)
+            if step.models:
+                with self._reporting_failure():
+                    _archive(step.models, self._folder)
+        if self._writer:
+            for each in [*lead_in, step]:
+                self._writer.write(each.tick, each.output, each.traffic)
         if self._armed_at is not None and now - self._armed_at > AFTER_S:
             self._armed_at = None
             self._close()
@@ -138,12 +154,26 @@ class Recorder:
             if writer:
                 writer.close()
 
-    def _archive_models(self) -> None:
-        if self._models and not (archive := self._folder / MODEL_ARCHIVE / self._models.version).exists():
-            partial = archive.with_suffix(".partial")
-            partial.mkdir(parents=True, exist_ok=True)
-            for name, content in self._models.files.items():
-                (partial / name).write_bytes(content)
-            if (decoders := self._models.folder / DECODERS).exists():  # for replay's viewer
-                shutil.copyfile(decoders, partial / DECODERS)
-            partial.rename(archive)
+    def _write_logbook(self) -> None:
+        """A line that the disk does not take is kept, and tried again."""
+        try:
+            while self._unsaved:
+                logbook.append(self._folder, self._unsaved[0])
+                self._unsaved.popleft()
+            self._logbook_problem = ""
+        except OSError as error:
+            if not self._logbook_problem:
+                log.error("cannot write the logbook in %s: %s", self._folder, error.strerror)
+            self._logbook_problem = f"the logbook is not saved ({error.strerror}); keep the base station running"
+
+
+def _archive(models: Models, folder: Path) -> None:
+    """Any file that the archive lacks, or holds damaged, is written again."""
+    files = dict(models.files)
+    if (decoders := models.folder / DECODERS).exists():  # for replay's viewer
+        files[DECODERS] = decoders.read_bytes()
+    with writing() as outputs:
+        for name, content in files.items():
+            path = folder / MODEL_ARCHIVE / models.version / name
+            if not path.exists() or (name != DECODERS and path.read_bytes() != content):
+                outputs.write(path, _ARCHIVED_MODEL, content)

@@ -4,6 +4,7 @@ import itertools
 import json
 import os
 import time
+import zlib
 from pathlib import Path
 from typing import BinaryIO
 
@@ -15,14 +16,18 @@ from basestation.recording.format import METADATA, TOPICS, Header, Traffic
 from basestation.recording.foxglove import Views, plain_schema
 
 _FLUSH_S = 0.5
+_BUFFER_BYTES = 1 << 20  # holds the header, so that a full disk first shows where the file can be closed
 
 
 class FlightWriter:
+    """Creates a recording, and flushes it often enough that a power cut loses under a second."""
+
     def __init__(self, folder: Path, header: Header) -> None:
         self.path, self._file = _create(folder)
-        self._writer = Writer(self._file)
+        self._writer = Writer(self._file, enable_data_crcs=True)
         self._writer.start(library=f"alight {header.software}")
-        self._writer.add_metadata(METADATA, {"header": header.model_dump_json()})
+        text = header.model_dump_json()  # with a checksum of its own, since a file that is cut has none for it
+        self._writer.add_metadata(METADATA, {"header": text, "crc32": str(zlib.crc32(text.encode()))})
         self._channels: dict[str, int] = {}
         for kind, topic in TOPICS.items():
             self._open(topic, "json", kind.__name__, "jsonschema", json.dumps(plain_schema(kind)).encode())
@@ -46,8 +51,14 @@ class FlightWriter:
             os.fsync(self._file.fileno())
 
     def close(self) -> None:
-        with self._file:
-            self._writer.finish()
+        """A file that the disk took nothing of is removed."""
+        try:
+            with self._file:
+                self._writer.finish()
+        except OSError:
+            if not self.path.stat().st_size:
+                self.path.unlink()
+            raise
 
     def _open(self, topic: str, encoding: str, name: str, schema_encoding: str, schema: bytes) -> None:
         registered = self._writer.register_schema(name, schema_encoding, schema)
@@ -60,4 +71,4 @@ def _create(folder: Path) -> tuple[Path, BinaryIO]:
     stem = time.strftime("%Y-%m-%d_%H-%M-%S")
     paths = (folder / f"{stem}{f'_{n}' if n > 1 else ''}.mcap" for n in itertools.count(1))
     path = next(path for path in paths if not path.exists())
-    return path, path.open("xb")
+    return path, path.open("xb", buffering=_BUFFER_BYTES)
