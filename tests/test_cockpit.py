@@ -97,7 +97,7 @@ def stops():
         ),
         ("battery", ["LANDING BY ITSELF", "⚠ 9%"], {Cue.ALARM, "Battery empty", "Landing by itself"}),
         ("touchdown", ["TOUCHED DOWN"], {Cue.TOUCHDOWN}),
-        ("debrief", ["On the floor, 1", "It was landed for you", "LAND ON 1"], {Cue.READY}),
+        ("debrief", ["Wrong platform (8), 1", "It was landed for you", "LAND ON 1"], {Cue.READY}),
         ("helped", ["The assistant corrected your stick by ", " cm and slowed the touchdown by 0."], {Cue.TOUCHDOWN}),
         ("silent", ["NO WORD"], set()),
     ],
@@ -114,7 +114,7 @@ def test_the_help_that_is_reported_is_about_the_way_to_the_platform(stops):
 
 def test_a_course_without_aids_gives_no_depth_away(stops):
     texts, sounded, _ = stops["by eye"]
-    assert "MAP" not in texts and "FROM THE SIDE" not in texts and "platform 1" in texts
+    assert "MAP" not in texts and "FROM THE SIDE" not in texts and "Landing 1: platform 9" in texts
     assert not any(cue.aid for cue in sounded if isinstance(cue, Cue))
 
 
