@@ -18,6 +18,8 @@ def navigation_rules(values: Values, position: PositionSource) -> Iterator[Rule]
     only_ekf3 = "Alight has flown only with EKF3"
     yield Rule("AHRS_EKF_TYPE", 3, only_ekf3)
     yield Rule("EK3_ENABLE", 1, only_ekf3)
+    per_core = "every core of the estimator must use the first source set"
+    yield with_bits(values, "EK3_SRC_OPTIONS", per_core, off=8)._replace(optional=True)
     match position:
         case "mocap":
             yield from _motion_capture()

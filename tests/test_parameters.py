@@ -11,9 +11,10 @@ from pymavlink import mavparm
 
 from alight.errors import AlightError
 from alight.parameter_rules import rules
-from alight.parameters import changes_needed
+from alight.parameters import changes_needed, names_to_read
 from alight_tools.live.flight_controller import PARAMETERS
 from alight_tools.setup import parameter_files
+from alight_tools.setup.init import init
 from conftest import alight, complaint
 
 
@@ -71,7 +72,8 @@ def test_the_mode_switch_ends_up_with_guided_and_a_safe_takeover(modes):
 
 def test_the_manual_names_every_rule():
     manual = (Path(__file__).parents[1] / "docs/autopilot.md").read_text()
-    names = {re.sub(r"^RC\d+|(?<=FLTMODE)\d|(?<=SRC)[23]_.*", "", rule.name) for rule in rules({}, 200)}
+    every_rule = [rule for position in SAFE for rule in rules({}, 200, position=position)]
+    names = {re.sub(r"^RC\d+|(?<=FLTMODE)\d|(?<=SRC)[23]_.*", "", rule.name) for rule in every_rule}
     assert not [name for name in names if name not in manual]
 
 
@@ -133,3 +135,73 @@ def test_an_ambiguous_parameter_file_is_refused(tmp_path, text, words):
     (path := tmp_path / "x.param").write_text(text)
     with pytest.raises(AlightError, match=words):
         parameter_files.read(path)
+
+
+def example(*names):
+    folder = Path(__file__).parents[1] / "docs/examples"
+    return {key: value for name in names for key, value in parameter_files.read(folder / name).values.items()}
+
+
+# ArduPilot's defaults for what only flow and GPS have rules on.
+STOCK = {"EK3_FLOW_USE": 1, "EK3_RNG_USE_HGT": -1, "RNGFND1_ORIENT": 25, "COMPASS_ENABLE": 1, "EK3_GPS_CHECK": 31}
+STOCK |= {"EK3_CHECK_SCALE": 100, "GPS_HDOP_GOOD": 140, "EK3_GLITCH_RAD": 25}
+SAFE = {"mocap": PARAMETERS} | {name: PARAMETERS | STOCK | example(f"sitl-{name}.param") for name in ("flow", "gps")}
+EITHER = "EK3_SRC1_POSZ=2 EK3_RNG_USE_HGT=70 EK3_OGN_HGT_MASK=5 VISO_TYPE=1 COMPASS_USE=0 COMPASS_ENABLE=0 "
+EITHER += "EK3_SRC1_YAW=0 EK3_SRC2_POSXY=6 EK3_SRC_OPTIONS=8 RC7_OPTION=65 "
+UNSAFE = {
+    "flow": EITHER + "FLOW_TYPE=0 EK3_FLOW_USE=2 RNGFND1_TYPE=0 RNGFND1_ORIENT=0 RNGFND1_MIN_CM=20 RNGFND1_MAX_CM=200 "
+    "EK3_RNG_M_NSE=0.5 GPS1_TYPE=1 EK3_SRC1_POSZ=3",
+    "gps": EITHER
+    + "GPS1_TYPE=0 EK3_GPS_CHECK=0 EK3_CHECK_SCALE=200 GPS_HDOP_GOOD=900 EK3_GLITCH_RAD=0 EK3_SRC2_VELXY=5",
+}
+
+
+def test_each_sources_settings_pass_its_own_rules_and_no_others():
+    for position in SAFE:
+        assert [name for name, values in SAFE.items() if not refused(values, position=position)] == [position]
+
+
+@pytest.mark.parametrize("position", UNSAFE)
+def test_settings_that_spoil_an_own_estimate_are_refused(position):
+    for name, value in (setting.split("=") for setting in UNSAFE[position].split()):
+        assert set(refused(SAFE[position] | {name: float(value)}, position=position)) == {name}
+
+
+def test_rtk_may_give_the_height_and_two_antennas_need_no_compass():
+    assert not refused(SAFE["gps"] | {"EK3_SRC1_POSZ": 3, "EK3_SRC1_YAW": 2, "COMPASS_USE": 0}, position="gps")
+
+
+def test_copter_4_7_gives_the_rangefinders_limits_in_metres():
+    newer = {name: value for name, value in SAFE["flow"].items() if not re.match("RNGFND1_(M|GND)", name)}
+    newer |= {"RNGFND1_MIN": 0.05, "RNGFND1_MAX": 8, "RNGFND1_GNDCLR": 0.15}
+    assert not refused(newer, position="flow")
+    assert set(refused(newer | {"RNGFND1_MIN": 0.2}, position="flow")) == {"RNGFND1_MIN"}
+    assert {"RNGFND1_MIN", "RNGFND1_MAX", "RNGFND1_GNDCLR"} < set(names_to_read({}, "flow"))
+
+
+@given(st.sampled_from(sorted(SAFE)), st.sampled_from(sorted(SAFE)))
+def test_the_changes_move_a_drone_between_sources_leaving_only_its_sensors_to_choose(tmp_path_factory, old, new):
+    source, out = (tmp_path_factory.getbasetemp() / name for name in ("old.param", "new.param"))
+    source.write_text("".join(f"{name},{value}\n" for name, value in (SAFE[old] | {"GUID_TIMEOUT": 3}).items()))
+    parameter_files.review(source, out, None, new)
+    left = refused(SAFE[old] | parameter_files.read(out).values, position=new)
+    assert set(left) == ({"FLOW_TYPE", "RNGFND1_TYPE"} if new == "flow" != old else set())
+
+
+def test_the_doctor_takes_the_source_from_the_configuration(tmp_path):
+    init(tmp_path, position="gps")
+    (path := tmp_path / "x.param").write_text("".join(f"{name},{value}\n" for name, value in SAFE["gps"].items()))
+    assert parameter_files.review(path, None, tmp_path)[0] == {"position": "gps", "changes": []}
+    assert parameter_files.review(path, None, tmp_path, "flow")[0]["changes"]
+
+
+def test_the_changes_replace_earlier_changes_but_never_a_backup(tmp_path):
+    source, backup, out = (tmp_path / name for name in ("drone.param", "backup.param", "changes.param"))
+    source.write_bytes("# café\nGUID_TIMEOUT,3\n".encode("cp1252"))
+    backup.write_text("GUID_TIMEOUT,2\n")
+    with pytest.raises(AlightError, match="not a list of parameter changes"):
+        parameter_files.review(source, backup, None)
+    assert backup.read_text() == "GUID_TIMEOUT,2\n"
+    for position, velocity_source in {"mocap": 6, "flow": 5}.items():
+        parameter_files.review(source, out, None, position)
+        assert parameter_files.read(out).values["EK3_SRC1_VELXY"] == velocity_source

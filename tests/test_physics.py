@@ -15,6 +15,7 @@ from scipy.optimize import brentq
 from alight.errors import AlightError
 from alight.rig import DEFAULT_RIG
 from alight_tools.live import sitl
+from alight_tools.live.navigation_sensors import FLOW_PERIOD_S, GaussMarkov
 from alight_tools.sim.solids import solid
 from alight_tools.sim.vehicle import STEP_S, Airframe, Vehicles
 from conftest import complaint
@@ -65,10 +66,10 @@ def test_the_motors_are_in_ardupilots_order(frame_type, turns):
 class Served:
     """The physics, and a socket that speaks as SITL's does."""
 
-    def __init__(self, stack, position, velocity=(0, 0, 0), yaw=0.0):
+    def __init__(self, stack, position, velocity=(0, 0, 0), yaw=0.0, source="mocap", faults=frozenset()):
         rng = np.random.default_rng(0)
         self.vehicles = Vehicles([Airframe()], [ROOM], DEFAULT_RIG, [rng])
-        self.physics = stack.enter_context(closing(Physics(self.vehicles, ROOM, DEFAULT_RIG, rng, port=0)))
+        self.physics = stack.enter_context(closing(Physics(self.vehicles, ROOM, DEFAULT_RIG, rng, 0, source, faults)))
         self.physics.body.place(position, yaw, velocity)
         self.socket, self.number = stack.enter_context(socket.socket(type=socket.SOCK_DGRAM)), 0
         self.socket.connect(("127.0.0.1", self.physics.port))
@@ -190,3 +191,39 @@ def test_a_port_in_use_a_strange_frame_and_a_missing_library_are_named(connect, 
         monkeypatch.delitem(sys.modules, f"alight_tools.live.{name}")
     with pytest.raises(AlightError, match=r"mujoco.*\[physics\]"):
         connect()
+
+
+def replies(stack, start, position, velocity=(0, 0, 0), faults=frozenset(), seconds=STEP_S):
+    served = Served(stack, start, velocity, source=position, faults=faults)
+    return served, json.loads(served.run(seconds, pulse=round(HOVER)))
+
+
+@pytest.mark.parametrize("x, top_m", [(1, 0), (2, 0.3)])
+def test_the_rangefinder_and_the_flow_see_the_platforms(stack, x, top_m):
+    served, reply = replies(stack, (x, 0, 0.5), "flow", (0.5, 0.3, 0), seconds=FLOW_PERIOD_S)
+    range_m = 0.5 + 0.154 - top_m
+    assert reply["rng_1"] == pytest.approx(range_m, abs=0.06)
+    # As ArduPilot reads them: flying left turns the image about +x, and flying forward about +y.
+    rates = np.array(served.physics.flow.take_counts()) * FLOW_PERIOD_S
+    assert rates == pytest.approx((0.3 / range_m, 0.5 / range_m), abs=0.15)
+    assert served.physics.flow.take_counts() is None
+
+
+def test_a_gps_glitch_moves_the_position_and_not_the_height_or_velocity(stack):
+    _, sound = replies(stack, (0, 0, 2), "gps")
+    _, glitched = replies(stack, (0, 0, 2), "gps", faults={"gps-glitch"})
+    assert 0.01 < math.hypot(*sound["position"][:2]) < 3
+    assert np.subtract(glitched["position"], sound["position"]) == pytest.approx((0, 18, 0), abs=1e-4)
+    assert glitched["velocity"] == sound["velocity"]
+
+
+def test_the_wander_has_its_deviation_and_memory():
+    wander = GaussMarkov(0.7, 60, np.random.default_rng(0))
+    track = np.array([wander.step(30) for _ in range(5000)])
+    assert track.std() == pytest.approx(0.7, rel=0.05)
+    assert np.corrcoef(track[2:, 0], track[:-2, 0])[0, 1] == pytest.approx(math.exp(-1), abs=0.06)
+
+
+def test_only_gps_is_flown_in_wind(stack):
+    calm, windy = (replies(stack, (0, 0, 2), source, seconds=0.5)[1]["velocity"][:2] for source in ("flow", "gps"))
+    assert math.hypot(*calm) < 0.1 < 0.25 < math.hypot(*windy)

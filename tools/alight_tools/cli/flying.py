@@ -1,12 +1,12 @@
 """Commands that fly, for real or in simulation."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
 from alight.errors import AlightError
+from alight.link.messages import PositionSource
 from alight.service import log_to_stderr, stop_on_signal
 from alight_tools.cli.common import BASE_STATION, Config, Json, ModelFolder, ModeName, Seed, finish
 
@@ -16,6 +16,7 @@ CourseFile = Annotated[
     str | None, typer.Option(metavar="FILE", help='A TOML course, or "paper" for the paper\'s study.')
 ]
 PilotName = Annotated[str | None, typer.Option(help="The pilot's, for recordings and to keep their place in a course.")]
+RigFile = Annotated[Path | None, typer.Option(metavar="FILE", help="Fly the [rig] of this TOML file.")]
 First = Annotated[ModeName | None, typer.Option(help="Fly the course's landings in this mode first.")]
 
 
@@ -35,6 +36,8 @@ def demo(
     name: PilotName = None,
     first: First = None,
     fault: Faults = None,
+    position: Annotated[PositionSource, typer.Option(help="What the autopilot navigates by.")] = "mocap",
+    rig: RigFile = None,
     swap_every: Annotated[int | None, typer.Option(min=1, help="Swap the battery after this many landings.")] = None,
     autopilot: Annotated[str | None, typer.Option(metavar="URL", help="Fly your own ArduCopter SITL.")] = None,
     physics: Annotated[
@@ -46,6 +49,7 @@ def demo(
     """Practise on a simulated drone, through the real companion and base station."""
     from alight_tools.live.demo import DemoPlan, run_demo, verdict
     from alight_tools.live.faults import PlannedFault, possible_faults
+    from alight_tools.rig_file import load_rig
     from basestation.cockpit.window import has_display
     from basestation.course.messages import Enrolment
 
@@ -53,16 +57,32 @@ def demo(
         raise AlightError("--physics needs a SITL to fly it. Add --autopilot tcp:127.0.0.1:5760.")
     if swap_every and autopilot and not physics:
         raise AlightError("The battery of a SITL's own model cannot be swapped. Leave out --swap-every.")
+    if position != "mocap" and autopilot and not physics:
+        raise AlightError(f"A SITL gets its sensors for --position {position} from the physics. Add --physics mujoco.")
     window = not headless and has_display()
     human = pilot == "human" or (pilot is None and window)
-    faults = [PlannedFault.parse(text, possible_faults(human, window, bool(autopilot))) for text in fault or ()]
+    names = possible_faults(human, window, bool(autopilot), position)
+    faults = [PlannedFault.parse(text, names) for text in fault or ()]
     enrolment = Enrolment.typed(name or ("you" if human else "simulated"), course, first)
     landings = landings or (None if human or course else 3)
     log_to_stderr("demo")
     plan = DemoPlan(
-        record, enrolment, human, window, landings, seed, faults, models, autopilot, swap_every, bool(physics)
+        record,
+        enrolment,
+        human,
+        window,
+        landings,
+        seed,
+        faults,
+        models,
+        autopilot,
+        swap_every,
+        bool(physics),
+        lesson=lesson and human and window,
+        position=position,
+        rig=load_rig(rig),
     )
-    result = run_demo(replace(plan, lesson=lesson and human and window), stop_on_signal())
+    result = run_demo(plan, stop_on_signal())
     words, passed = verdict(plan, result)
     finish(result, words, as_json, passed)
 
@@ -75,21 +95,29 @@ def sim(
     seed: Seed = 0,
     course: Annotated[str, typer.Option(metavar="FILE", help="Build this course's platforms.")] = "paper",
     fault: Faults = None,
+    position: Annotated[
+        PositionSource | None, typer.Option(help="What the autopilot navigates by. By default the folder's, or mocap.")
+    ] = None,
+    rig: RigFile = None,
     carry: Annotated[
         Literal["axes", "cameras"] | None, typer.Option(help="Carry the drone about as this calibration asks.")
     ] = None,
 ) -> None:
-    """Run the simulated drone, cameras and Vicon alone, for the services to connect to."""
+    """Run the simulated drone, cameras and tracking alone, for the services to connect to."""
     from alight_tools.live import hand
-    from alight_tools.live.faults import WORLD_FAULTS, PlannedFault
+    from alight_tools.live.faults import PlannedFault, world_faults
+    from alight_tools.live.room import Room
     from alight_tools.live.world import run_alone
+    from alight_tools.rig_file import load_rig
     from basestation.course.plan import Course
 
     log_to_stderr("sim")
-    faults = [PlannedFault.parse(text, WORLD_FAULTS) for text in fault or ()]
-    run_alone(
-        folder, seed, faults, Course.named(course), hand.for_calibrating(carry) if carry else None, stop_on_signal()
-    )
+    platforms, wanted_rig = Course.named(course), load_rig(rig)
+    room = Room(folder, position=position or "mocap", rig=wanted_rig)
+    if position not in (None, room.position) or (rig and wanted_rig != room.basestation.rig):
+        raise AlightError(f"{folder} is already set up for another --position or --rig. Name a new folder.")
+    faults = [PlannedFault.parse(text, world_faults(room.position)) for text in fault or ()]
+    run_alone(room, seed, faults, platforms, hand.for_calibrating(carry) if carry else None, stop_on_signal())
 
 
 @app.command()

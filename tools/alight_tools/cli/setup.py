@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from alight.errors import AlightError
+from alight.link.messages import PositionSource
 from alight_tools.cli.common import BASE_STATION, Config, Json, finish
 from alight_tools.setup.service_config import INSTALLED
 
@@ -26,12 +27,20 @@ def init(
     vicon: Annotated[
         str, typer.Option(metavar="ADDRESS", help="The base station's, on Vicon's network.")
     ] = "127.0.0.1",
+    position: Annotated[PositionSource, typer.Option(help="What the autopilot navigates by. RTK is gps.")] = "mocap",
+    origin: Annotated[
+        str | None, typer.Option(metavar="LATITUDE,LONGITUDE", help="For flow: where you fly, in degrees.")
+    ] = None,
+    camera: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Once for each camera, up to four. By default front and back."),
+    ] = None,
 ) -> None:
     """Write companion.toml, basestation.toml and keys."""
     from alight_tools.setup.init import init as write
 
-    write(folder, drone, vicon)
-    print(f"Wrote {folder}. Read through both TOML files: the cameras' serial numbers must be set.")
+    write(folder, drone, vicon, position, origin, camera or ())
+    print(f"Wrote {folder}. Read through both TOML files. Set each camera's serial number, and measure the rig.")
 
 
 @app.command()
@@ -59,16 +68,19 @@ def doctor(
     ] = None,
     params: Annotated[Path | None, typer.Option(help="Instead, check an ArduPilot parameter file.")] = None,
     out: Annotated[Path | None, typer.Option(help="Write the changes that --params finds as this file.")] = None,
+    position: Annotated[
+        PositionSource | None, typer.Option(help="Whose rules --params checks. By default the configuration's.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Check every part, and give the remedy for each that fails."""
     if params:
         from alight_tools.setup.parameter_files import review
 
-        result, words = review(params, out, config)
+        result, words = review(params, out, config, position)
         finish(result, words, as_json, not result["changes"])
-    if out:
-        raise AlightError("--out writes the changes to a parameter file. Name that file with --params.")
+    if out or position:
+        raise AlightError("--out and --position are for checking a parameter file. Name that file with --params.")
     from alight_tools.setup.doctor import examine
 
     result, words = examine(config or INSTALLED)

@@ -14,9 +14,11 @@ from typing import Any
 
 import numpy as np
 
+from alight.errors import AlightError
 from alight.geometry import as_vector
 from alight.link.endpoint import FRAMES
-from alight.rig import MAX_CAMERAS
+from alight.link.messages import PositionSource
+from alight.rig import DEFAULT_RIG, MAX_CAMERAS, Rig
 from alight_tools.live.demo_pilot import DemoPilot
 from alight_tools.live.faults import PlannedFault
 from alight_tools.live.referee import Referee
@@ -31,6 +33,8 @@ from basestation.course.messages import Enrolment
 from basestation.course.plan import Course, Task, Topic
 from basestation.course.scoring import SAFE_DOWN_MPS
 from basestation.display import Display, Seat
+from basestation.recording.recorder import free_mb
+from basestation.supervisor.faults import Fault
 
 log = logging.getLogger(__name__)
 _FLIGHT_LIMIT_S = 40.0  # then the safety pilot lands it
@@ -40,11 +44,14 @@ _GIVE_UP_S = 100.0
 _MOTOR_STOP_S, _BATTERY_OUT_S = 1.0, 3.0  # after a tip-over
 _LINGER_S = 1.3  # so that the recording holds the disarming
 _SWAP_S = 4.0
+_MIN_FREE_MB = 100  # a few flights, and the models that flew them
+_NEIGHBOUR_M = 2.1  # in the paper's arena, also diagonally
 _LESSON = (
     Task(target="9", mode=Mode.MANUAL, lesson=Topic.BY_EYE),
     Task(target="5", mode=Mode.ASSIST, lesson=Topic.ASSISTED),
     Task(target="5", mode=Mode.ASSIST, lesson=Topic.CHOOSING),  # it takes off there, so it is sure to have seen it
 )
+MAX_LANDINGS = 1000
 SIMULATED = Enrolment(id="demo", pilot="simulated")
 
 
@@ -66,15 +73,33 @@ class DemoPlan:
     duration_s: float = math.inf
     faults_for_each_flight: Callable[[], Sequence[PlannedFault]] | None = None
     lesson: bool = False  # practice begins with it
+    position: PositionSource = "mocap"
+    rig: Rig = DEFAULT_RIG
+
+    @property
+    def starts_at_home(self) -> bool:
+        """Without motion capture the fence is about the take-off spot, so it fits a course only from the middle."""
+        return self.position != "mocap" and (self.human or bool(self.enrolment.course))
 
 
 def run_demo(plan: DemoPlan, stop: threading.Event) -> dict[str, Any]:
     models = Models(plan.models).folder.absolute()
+    if (free := free_mb(plan.record)) < _MIN_FREE_MB:
+        raise AlightError(
+            f"{plan.record} has {free} MB free, and recordings need {_MIN_FREE_MB} MB. "
+            "Make room, or name another folder with --record."
+        )
     plan.record.mkdir(parents=True, exist_ok=True)
     relayed = bool(plan.faults_for_each_flight) or any(fault.name == "link" for fault in plan.faults)
     with tempfile.TemporaryDirectory(prefix="alight-demo-") as folder, ExitStack() as stack:
         room = Room(
-            Path(folder), relayed, recordings=str(plan.record.absolute()), models=str(models), gamepad=plan.human
+            Path(folder),
+            relayed,
+            plan.position,
+            plan.rig,
+            recordings=str(plan.record.absolute()),
+            models=str(models),
+            gamepad=plan.human,
         )
         return Demo(plan, room, stack).run(stop)
 
@@ -98,10 +123,16 @@ def verdict(plan: DemoPlan, result: dict[str, Any]) -> tuple[str, bool]:
     )
 
 
-def practice(seed: int, lesson: bool) -> Course:
+def practice(seed: int, lesson: bool, short_hops: bool = False) -> Course:
     """The paper's arena, with targets at random and the mode left to the pilot. It never resumes an earlier one."""
-    arena, strides = Course.named("paper"), np.random.default_rng([seed, 3]).integers(1, 9, 1000)
-    landings = [Task(target=arena.platforms[n].name) for n in (4 + np.cumsum(strides)) % 9]
+    arena = Course.named("paper")
+    strides = np.random.default_rng([seed, 3]).integers(1, 9, 3000)
+    last, landings = arena.platforms[4], list[Task]()
+    for target in (arena.platforms[n] for n in (4 + np.cumsum(strides)) % 9):
+        if not short_hops or 0 < math.dist(target.position_m, last.position_m) < _NEIGHBOUR_M:
+            last = target
+            landings.append(Task(target=target.name))
+    del landings[MAX_LANDINGS:]
     if lesson:
         landings = [*_LESSON, *landings[: -len(_LESSON)]]
     name = f"practice {uuid.uuid4().hex[:6]}"
@@ -114,9 +145,11 @@ class Demo:
     def __init__(self, plan: DemoPlan, room: Room, stack: ExitStack) -> None:
         self._plan = plan
         self._services = stack.enter_context(closing(Services(room)))
-        course = plan.enrolment.course or practice(plan.seed, plan.lesson)
-        for name in ("basestation", "companion", *["cockpit"] * plan.window):
-            self._services.start(name)
+        course = plan.enrolment.course or practice(plan.seed, plan.lesson, short_hops=plan.position != "mocap")
+        self._services.start("basestation")
+        self._services.start("companion")
+        if plan.window:
+            self._services.start("cockpit")
         log.info("starting; the first time, compiling takes about half a minute")
         self._world = World(room, plan.seed, stack, course, plan.sitl, self._switch, plan.physics)
         self._world.injector.plan(plan.faults)
@@ -172,6 +205,7 @@ class Demo:
             world.bystander.target = np.array(referee.goal) if referee.goal else None
             if display:
                 self._watch(display)
+                self._check_recording(display)
             if referee.step(now, display):
                 self._after_landing(now)
             if now > self._power_off_at:
@@ -211,6 +245,15 @@ class Demo:
     def _watch(self, display: Display) -> None:
         """For a benchmark to override."""
 
+    def _check_recording(self, display: Display) -> None:
+        """A demo whose recordings are lost has failed, unless that is the fault being rehearsed."""
+        alerts = [alert for alert in display.output.alerts if alert.name == Fault.RECORDING.name]
+        rehearsed = any(fault.name == "disk" for fault, _ in self._world.injector.began)
+        if alerts and not rehearsed and not display.output.armed:
+            raise AlightError(
+                f"{alerts[0].text} Make room in {self._plan.record}, or name another folder with --record."
+            )
+
     def _done(self, now: float) -> bool:
         briefing = self._seat.display.standing.briefing if self._seat.display else None
         return (
@@ -231,10 +274,10 @@ class Demo:
         if plan.faults_for_each_flight:
             world.injector.plan(plan.faults_for_each_flight())
         if not isinstance(world.autopilot, SitlOnOwnModel) and not self._done(now):
-            if fallen := not self._referee.stands:
+            if carried := plan.starts_at_home or not self._referee.stands:
                 world.carry_home()
             due = plan.swap_every and len(landings) % plan.swap_every == 0
-            if due or world.autopilot.battery < 0.3 or (fallen and plan.physics):  # its estimator saw no carrying
+            if due or world.autopilot.battery < 0.3 or (carried and plan.physics):  # its estimator saw no carrying
                 self._power_off_at = now + _LINGER_S  # nobody reaches a battery sooner
 
     def _power(self, now: float, on: bool) -> None:

@@ -72,7 +72,7 @@ class DemoPilot:
         if not flying.landing:  # on the way down they trust the assistant
             for index in range(len(person)):
                 stick = keep_off(stick, person, index, KEEP_OFF_M, position, velocity)
-        return as_vector(np.clip(stick, -MAX_SPEED_MPS, MAX_SPEED_MPS))
+        return as_vector(np.clip(self._world.arena_frame.direction(stick), -MAX_SPEED_MPS, MAX_SPEED_MPS))
 
     def _mind_holds(self, flying: HumanPilot, now: float) -> None:
         """When the drone goes nowhere, they land away from the person, or else let go and push down again."""

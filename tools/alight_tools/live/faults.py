@@ -9,20 +9,14 @@ from typing import Self
 
 from alight.errors import AlightError
 from alight.geometry import Array, planar_norm
+from alight.link.messages import PositionSource
 
-POSE_FAULTS = ("pose", "pose-zero", "pose-frozen", "pose-jump", "pose-flip", "pose-other")
-WORLD_FAULTS = (
-    *POSE_FAULTS,
-    "cameras",
-    "camera",
-    "camera-frozen",
-    "takeover",
-    "radio",
-    "battery",
-    "ekf",
-    "chatter",
-    "refusal",
-)
+_POSITION_FAULTS: dict[PositionSource, tuple[str, ...]] = {
+    "mocap": ("pose", "pose-zero", "pose-frozen", "pose-jump", "pose-flip", "pose-other"),
+    "flow": ("estimate-jump", "estimate-turn", "flow-lost"),
+    "gps": ("estimate-jump", "estimate-turn", "gps-jump", "gps-glitch", "gps-lost"),
+}
+_DEVICE_FAULTS = ("cameras", "camera", "camera-frozen", "takeover", "radio", "battery", "ekf", "chatter", "refusal")
 # These need the demo's processes, or its target.
 DEMO_FAULTS = ("gamepad", "link", "basestation", "companion", "cockpit", "disk", "person")
 _CRUISE_MPS, _LAST_STRETCH_M = 0.3, 0.5
@@ -30,11 +24,20 @@ _ARRIVING_MPS, _SINKING_MPS = 0.25, 0.1
 _SECONDS = r"\d{1,6}(?:\.\d+)?"
 
 
-def possible_faults(human: bool, window: bool, sitl: bool) -> tuple[str, ...]:
-    """A person unplugs their own gamepad, and a SITL says only what it means to."""
-    impossible = ["gamepad"] * human + ["cockpit"] * (not window) + ["chatter", "refusal"] * sitl
-    impossible += ["disk"] * (sys.platform != "linux")
-    return tuple(name for name in WORLD_FAULTS + DEMO_FAULTS if name not in impossible)
+def world_faults(position: PositionSource) -> tuple[str, ...]:
+    """Those that the simulator can bring about alone."""
+    return _POSITION_FAULTS[position] + _DEVICE_FAULTS
+
+
+def possible_faults(human: bool, window: bool, sitl: bool, position: PositionSource = "mocap") -> tuple[str, ...]:
+    impossible = {
+        "gamepad": human,  # a person unplugs their own
+        "cockpit": not window,
+        "disk": sys.platform != "linux",
+        "ekf": sitl and position != "mocap",  # it is made by keeping poses from SITL
+        **dict.fromkeys(("chatter", "refusal", "estimate-jump", "estimate-turn"), sitl),  # it says only what it means
+    }
+    return tuple(name for name in world_faults(position) + DEMO_FAULTS if not impossible.get(name))
 
 
 @dataclass(frozen=True)

@@ -3,13 +3,17 @@
 import math
 import socket
 import struct
+from collections.abc import Set
 from typing import Any
 
+import numpy as np
 from numpy.random import Generator
 
 from alight.errors import AlightError
 from alight.geometry import Array, euler_from_quaternion
+from alight.link.messages import PositionSource
 from alight.rig import Rig
+from alight_tools.live.navigation_sensors import FlowSensor, GaussMarkov, Gps
 from alight_tools.live.quadrotor import FRAME_S, LAYOUTS_DEG, Quadrotor
 from alight_tools.sim.solids import support
 from alight_tools.sim.vehicle import STEP_S, Contact, Vehicles
@@ -19,8 +23,9 @@ _MAGIC_NUMBERS = 18458, 29569  # of 16 and of 32 channels
 # SITL's parser is not a general one: it wants a newline on each side, and no space after a colon.
 _REPLY = (
     b'\n{"timestamp":%.6f,"imu":{"gyro":[%f,%f,%f],"accel_body":[%f,%f,%f]},"position":[%f,%f,%f],'
-    b'"velocity":[%f,%f,%f],"quaternion":[%f,%f,%f,%f],"no_time_sync":1}\n'
+    b'"velocity":[%f,%f,%f],"quaternion":[%f,%f,%f,%f],"rng_1":%f,"no_time_sync":1}\n'
 )
+_WIND_MPS, _GUST_MPS, _GUST_S = 3.0, 0.3, 2.0  # with GPS, which is flown outdoors
 _TIPPED_DEG = 20.0
 _BOUNCE_S = 0.2  # any shorter hop belongs to the same contact
 
@@ -28,7 +33,22 @@ _BOUNCE_S = 0.2  # any shorter hop belongs to the same contact
 class Physics:
     """Keeps SITL in lockstep, since it waits for the answer to each frame, and shows the body as vehicle 0."""
 
-    def __init__(self, vehicles: Vehicles, solids: Array, rig: Rig, rng: Generator, port: int) -> None:
+    def __init__(
+        self,
+        vehicles: Vehicles,
+        solids: Array,
+        rig: Rig,
+        rng: Generator,
+        port: int,
+        position: PositionSource = "mocap",
+        faults: Set[str] = frozenset(),
+    ) -> None:
+        self.flow = FlowSensor(FRAME_S, rng) if position == "flow" else None
+        self._gps = Gps(faults, rng) if position == "gps" else None
+        self._gps_error_ne_m = [0.0, 0.0]
+        self._gusts = GaussMarkov(_GUST_MPS, _GUST_S, rng)
+        wind_heading = rng.uniform(0, math.tau)
+        self._wind = _WIND_MPS * np.array([math.cos(wind_heading), math.sin(wind_heading)])
         self.frames, self.reboots, self.powered = 0, 0, True
         self._vehicles, self._solids, self._rig, self._rng = vehicles, solids, rig, rng
         self._answered: tuple[Any, int] | None = None
@@ -73,7 +93,11 @@ class Physics:
     def step(self, patience_s: float) -> bool:
         """Answer the frames of one STEP_S. False if SITL kept one back for longer than `patience_s`."""
         self._socket.settimeout(patience_s)
-        self.body.stir_air(STEP_S)
+        if self._gps:
+            self._gps_error_ne_m = self._gps.error_ne_m(STEP_S).tolist()
+            self.body.stir_air(STEP_S, (*(self._wind + self._gusts.step(STEP_S)), 0.0))
+        else:
+            self.body.stir_air(STEP_S)
         try:
             for _ in range(round(STEP_S / FRAME_S)):
                 self._answer()
@@ -87,7 +111,13 @@ class Physics:
         arriving = self.body.velocity if self._clear_s > _BOUNCE_S else None
         readings = self.body.step(pulses if self.powered else (0, 0, 0, 0))
         self.frames += 1
-        self._socket.sendto(_REPLY % (self.frames * FRAME_S, *readings), peer)
+        readings[6] += self._gps_error_ne_m[0]
+        readings[7] += self._gps_error_ne_m[1]
+        range_m = self.body.range_m
+        if self.flow:
+            self.flow.see(readings[:3], self.body.body_velocity, range_m)
+            range_m = self.flow.measure_range(range_m)
+        self._socket.sendto(_REPLY % (self.frames * FRAME_S, *readings, range_m), peer)
         self._clear_s = 0.0 if self.body.touching else self._clear_s + FRAME_S
         if arriving is not None and self.body.touching:
             self._note_contact(arriving)

@@ -10,6 +10,7 @@ from numpy.random import Generator
 from alight.geometry import Array
 from alight.rig import Rig
 from alight_tools.sim import solids as s
+from alight_tools.sim.raycast import cast
 
 FRAME_S = 1 / 800  # ArduPilot will not arm unless its gyro runs at 1.8 times its 400 Hz loop
 # By ArduPilot's FRAME_TYPE: each motor's bearing, clockwise from the nose. The first two turn anticlockwise.
@@ -25,6 +26,9 @@ _GROUND_EFFECT = 4.0  # four rotors together gain more than the formula for one 
 _GUST_N, _WASH_N, _WASH_HEIGHT_M, _GUST_TIME_S, _GUST_ARM_M = 0.02, 0.08, 0.2, 0.5, 0.05
 _VIBRATION = np.repeat([0.02, 0.5], 3)  # rad/s and m/s² in each sample, at a hover
 _FORWARD_RIGHT_DOWN = (0.0, 1.0, 0.0, 0.0)
+
+_IMU_READINGS = 16
+_ONE_RAY = np.zeros(1)
 
 _BOX, _CYLINDER = mujoco.mjtGeom.mjGEOM_BOX, mujoco.mjtGeom.mjGEOM_CYLINDER
 _SITE, _SENSOR = mujoco.mjtObj.mjOBJ_SITE, mujoco.mjtSensor
@@ -44,6 +48,7 @@ class Quadrotor:
         self._add_drone(spec, rig, LAYOUTS_DEG[frame_type])
         self._model = spec.compile()
         self._data = mujoco.MjData(self._model)
+        self._imu = self._model.site("imu").id
         self._rotors = [self._model.site(f"rotor{n}").id for n in range(4)]
         self._propellers = {self._model.geom(f"propeller{n}").id for n in range(4)}
         self._lift, self._gust, self._loudness = [1.0] * 4, np.zeros(6), 0.0
@@ -71,6 +76,7 @@ class Quadrotor:
             spec.add_sensor(type=kind, objtype=_SITE, objname="imu")
         for kind in (_SENSOR.mjSENS_FRAMEPOS, _SENSOR.mjSENS_FRAMELINVEL, _SENSOR.mjSENS_FRAMEQUAT):
             spec.add_sensor(type=kind, objtype=_SITE, objname="imu", reftype=_SITE, refname="ned")
+        spec.add_sensor(type=_SENSOR.mjSENS_VELOCIMETER, objtype=_SITE, objname="imu")
 
     @property
     def position(self) -> Array:
@@ -97,6 +103,18 @@ class Quadrotor:
     def propeller_touching(self) -> bool:
         return self.touching and not self._propellers.isdisjoint(self._data.contact.geom.flat)
 
+    @property
+    def body_velocity(self) -> list[float]:
+        """The IMU's, forward, right and down."""
+        return self._data.sensordata[_IMU_READINGS:].tolist()
+
+    @property
+    def range_m(self) -> float:
+        """From the IMU along the body's down, to whatever is there."""
+        origin, rotation = self._data.site_xpos[self._imu], self._data.site_xmat[self._imu].reshape(3, 3)
+        distance, _ = cast(self._solids, origin, rotation, _ONE_RAY, _ONE_RAY, _ONE_RAY)
+        return max(float(distance[0, 0]), _FOOT_RADIUS_M)
+
     def place(self, position: Array, yaw: float = 0.0, velocity: Sequence[float] = (0.0, 0.0, 0.0)) -> None:
         """Level, with the motors stopped."""
         mujoco.mj_resetData(self._model, self._data)
@@ -104,7 +122,7 @@ class Quadrotor:
         self._data.qvel[:3] = velocity
         mujoco.mj_forward(self._model, self._data)
 
-    def stir_air(self, seconds: float) -> None:
+    def stir_air(self, seconds: float, wind: Sequence[float] = (0.0, 0.0, 0.0)) -> None:
         """Set ground effect, gusts and drag for this long. They change too slowly to work out in every frame."""
         hubs = self._data.site_xpos[self._rotors].tolist()
         heights = [z - s.highest_under(self._solids, x, y, 0.0, z)[0] for x, y, z in hubs]
@@ -117,14 +135,14 @@ class Quadrotor:
         share = seconds / _GUST_TIME_S
         self._gust += strength * math.sqrt(2 * share) * self._rng.standard_normal(6) - share * self._gust
         push = self._data.xfrc_applied[1]
-        push[:3] = (self._gust[:3] - _DRAG_N_PER_MPS * self._data.qvel[:3]) * self._loudness
+        push[:3] = (self._gust[:3] - _DRAG_N_PER_MPS * (self._data.qvel[:3] - wind)) * self._loudness
         push[3:] = self._gust[3:] * _GUST_ARM_M * self._loudness
 
     def step(self, pulses_us: Sequence[int]) -> list[float]:
         """One frame. Returns the IMU's gyro, specific force, position, velocity and quaternion, in ArduPilot's axes."""
         self._data.ctrl = [lift * thrust_n(pulse) for lift, pulse in zip(self._lift, pulses_us, strict=True)]
         mujoco.mj_step(self._model, self._data)
-        readings = self._data.sensordata
+        readings = self._data.sensordata[:_IMU_READINGS]
         readings[:6] += self._rng.standard_normal(6) * (_VIBRATION * self._loudness)
         return readings.tolist()
 

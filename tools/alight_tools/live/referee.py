@@ -60,7 +60,7 @@ class Referee:
         if self.lifted_at is None and display and (target := display.standing.briefing.target):
             self.goal = target.top
         self._measure_drag(setpoints)
-        self.left_fence |= self._fence.room(position) < 0
+        self.left_fence |= self._fence.room(world.arena_frame.place(position)) < 0
         self.least_clearance_m = min(
             self.least_clearance_m, propeller_clearance(world.arena.solids, position, self._rig)
         )

@@ -16,6 +16,7 @@ from pymavlink.dialects.v20 import ardupilotmega as mavlink
 from alight.errors import AlightError, needs_extra
 from alight.every import Every
 from alight.geometry import Array
+from alight.link.messages import PositionSource
 from alight.rig import Rig
 from alight_tools.live.flight_controller import ALT_HOLD, GUIDED, LAND, Radio
 from alight_tools.sim.solids import support
@@ -33,6 +34,8 @@ _ON_GROUND_M, _LIFTED_M = 0.002, 0.03
 _ANSWER_S, _STALL_S = 15.0, 10.0
 _EVEN_IF_ARMED = 20190226
 _STOPPED = "SITL has stopped answering. See what it printed, and start it again."
+_RADIO_OFF, _GPS_OFF = "SIM_RC_FAIL", "SIM_GPS_DISABLE"
+_GOOD_FLOW = 200  # of 255
 _QUADROTOR = 1  # FRAME_CLASS
 
 
@@ -62,13 +65,12 @@ class Sitl:
         self._socket.bind(("127.0.0.1", port))
         self._parser, self._companion = mavlink.MAVLink(None), None
         self._faults, self._powered, self._ask, self._hurt = faults, True, Every(1.0), Every(0.1)
-        self._radio_cut: bool | None = None  # as SITL last confirmed it
+        self._failed: dict[str, bool] = {}  # the parameters that switch its devices off, as SITL last confirmed them
         self._truth: Any = None
         self._truth_at = 0.0
 
     def close(self) -> None:
-        if self._radio_cut:
-            self._cut_radio(False)
+        self._mend()
         for each in (self._line, self._transmitter, self._socket):
             each.close()
 
@@ -113,8 +115,8 @@ class Sitl:
                 self.armed, self.mode = bool(m.base_mode & mavlink.MAV_MODE_FLAG_SAFETY_ARMED), m.custom_mode
             case "SYS_STATUS" if m.battery_remaining >= 0:
                 self.battery = m.battery_remaining / 100
-            case "PARAM_VALUE" if m.param_id == "SIM_RC_FAIL":
-                self._radio_cut = bool(m.param_value)
+            case "PARAM_VALUE" if m.param_id in (_RADIO_OFF, _GPS_OFF):
+                self._failed[m.param_id] = bool(m.param_value)
 
     def _pass_up(self, connected: bool) -> None:
         with contextlib.suppress(BlockingIOError, ConnectionResetError):
@@ -126,13 +128,23 @@ class Sitl:
                         self._line.write(message.get_msgbuf())
 
     def _suffer_faults(self) -> None:
-        if self._radio_cut is not (not self.radio.on):  # SITL holds the last pulses, so silence would not do
-            self._cut_radio(not self.radio.on)
+        # SITL holds the radio's last pulses, so silence would not do.
+        for name, failed in {_RADIO_OFF: not self.radio.on, _GPS_OFF: "gps-lost" in self._faults}.items():
+            if self._failed.get(name) is not failed:
+                self._set(name, failed)
         if "battery" in self._faults and self.battery > 0.1:
             self._command(mavlink.MAV_CMD_BATTERY_RESET, 1, 10)
 
-    def _cut_radio(self, cut: bool) -> None:
-        self._line.mav.param_set_send(0, 0, b"SIM_RC_FAIL", cut, mavlink.MAV_PARAM_TYPE_INT8)
+    def _mend(self) -> bool:
+        """Switch on again whatever a fault has switched off. Returns whether there was any."""
+        failed = [name for name, is_off in self._failed.items() if is_off]
+        for name in failed:
+            self._set(name, False)
+        self._failed.clear()
+        return bool(failed)
+
+    def _set(self, name: str, value: bool) -> None:
+        self._line.mav.param_set_send(0, 0, name.encode(), value, mavlink.MAV_PARAM_TYPE_INT8)
 
     def _command(self, command: int, *arguments: float) -> None:
         self._line.mav.command_long_send(0, 0, command, 0, *arguments, *[0] * (7 - len(arguments)))
@@ -177,14 +189,22 @@ class SitlOnPhysics(Sitl):
     """Flies the MuJoCo quadrotor. SITL is rebooted first, since an earlier demo may have left it in any state."""
 
     def __init__(
-        self, url: str, port: int, faults: Set[str], vehicles: Vehicles, solids: Array, rig: Rig, rng: Generator
+        self,
+        url: str,
+        port: int,
+        faults: Set[str],
+        vehicles: Vehicles,
+        solids: Array,
+        rig: Rig,
+        rng: Generator,
+        position: PositionSource = "mocap",
     ) -> None:
         with needs_extra("physics"):
             from alight_tools.live.physics import Physics
 
         super().__init__(url, port, faults)
         try:
-            self.physics = Physics(vehicles, solids, rig, rng, _PHYSICS_PORT + self._port_offset)
+            self.physics = Physics(vehicles, solids, rig, rng, _PHYSICS_PORT + self._port_offset, position, faults)
         except AlightError:
             super().close()
             raise
@@ -192,8 +212,7 @@ class SitlOnPhysics(Sitl):
         self.power(on=True)
 
     def close(self) -> None:
-        if self._radio_cut:
-            self._cut_radio(False)
+        if self._mend():
             self.physics.step(_STALL_S / 10)  # or it would never read that
         super().close()
         self.physics.close()
@@ -206,12 +225,20 @@ class SitlOnPhysics(Sitl):
 
     def step(self) -> None:
         super().step()
+        self._send_flow()
         # In flight the world waits for SITL. On the ground it goes on, since SITL may be starting.
         if not self.physics.step(_STALL_S if self.armed else STEP_S) and self.armed:
             raise AlightError(self._why_silent())
         if self._reboots_before is not None and self.physics.reboots > self._reboots_before:
             self._powered = self.physics.powered = True
-            self._reboots_before = self._truth = self._radio_cut = None
+            self._reboots_before = self._truth = None
+            self._failed.clear()
+
+    def _send_flow(self) -> None:
+        counts = self.physics.flow.take_counts() if self.physics.flow else None
+        if counts and self._truth:
+            quality = 0 if "flow-lost" in self._faults else _GOOD_FLOW
+            self._line.mav.optical_flow_send(round(1e6 * self.now), 0, *counts, 0, 0, quality, -1)
 
     def _why_silent(self) -> str:
         if self.physics.frames:

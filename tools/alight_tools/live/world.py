@@ -1,17 +1,18 @@
 """The simulated drone, cameras and Vicon, in real time on loopback."""
 
 import logging
+import math
 import shlex
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
-from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from alight.every import Every
+from alight.geometry import Array
 from alight.link.frames import pack
 from alight.link.messages import PackedFrame
 from alight.link.sockets import Node, Sender
@@ -39,6 +40,21 @@ _LONGEST_CATCH_UP_S = 0.5  # after a longer stall, the drone would race through 
 _SKEW = 0.003  # a slow clock, or its steps would keep one lucky or unlucky phase with the base station's ticks
 
 
+class ArenaFrame(NamedTuple):
+    """Where the services' arena truly lies in the room. Without motion capture, each take-off sets it."""
+
+    origin: Array
+    heading: float
+
+    def direction(self, vector: Array) -> Array:
+        """One of the room's, along the arena's axes."""
+        cos, sin = math.cos(self.heading), math.sin(self.heading)
+        return np.array([cos * vector[0] + sin * vector[1], cos * vector[1] - sin * vector[0], vector[2]])
+
+    def place(self, position: Array) -> Array:
+        return self.direction(position - self.origin)
+
+
 class World:
     """Everything that the services take for hardware, and the room around it."""
 
@@ -59,6 +75,7 @@ class World:
         self.vehicles = Vehicles([Airframe(TUNED_RESPONSE)], [self.arena.solids], rig, [air])
         self.injector, self._faults, self._on_fault = Injector(self._switch), set[str](), on_fault
         self._cameras = {name: Camera(mount) for name, mount in rig.cameras.items()}
+        self.arena_frame = ArenaFrame(np.zeros(3), 0.0)
         self._rehearse()
         self.physics: Physics | None = None
         self.carry_home()
@@ -66,7 +83,7 @@ class World:
         self.autopilot: Autopilot | SitlOnOwnModel | SitlOnPhysics
         scene = room.autopilot_port, self._faults, self.vehicles, self.arena.solids, rig
         if sitl and physics:
-            self.autopilot = SitlOnPhysics(sitl, *scene, air)
+            self.autopilot = SitlOnPhysics(sitl, *scene, air, room.position)
             self.physics = self.autopilot.physics
         elif sitl:
             self.autopilot = SitlOnOwnModel(sitl, *scene)
@@ -74,7 +91,9 @@ class World:
             self.autopilot = Autopilot(self.vehicles, Radio(), dict(PARAMETERS), room.autopilot_port, self._faults)
         stack.callback(self.autopilot.close)
         self.safety_pilot = SafetyPilot()
-        self._tracker = stack.enter_context(closing(Tracker(room.basestation.mocap, tracking)))
+        self._tracker: Tracker | None = None
+        if room.position == "mocap":
+            self._tracker = stack.enter_context(closing(Tracker(room.basestation.mocap, tracking)))
         node = stack.enter_context(Node(room.companion.keys, "simulator", trusted=["companion"]))
         self._senders = {name: Sender(node, room.camera_address(name)) for name in rig.cameras}
         self._frames: dict[str, PackedFrame] = {}
@@ -112,7 +131,10 @@ class World:
             vehicles.move_solids(0, self.arena.solids)
             height = z - highest_near(self.arena.solids, x, y, 0.0)[0]
             self.injector.step(now, not vehicles.resting[0], height, vehicles.velocity[0])
-            self._tracker.report(round(now / STEP_S), vehicles.position[0], vehicles.attitude(0), self._faults)
+            if self._tracker:
+                self._tracker.report(round(now / STEP_S), vehicles.position[0], vehicles.attitude(0), self._faults)
+            elif not self.aircraft.armed:
+                self.arena_frame = ArenaFrame(vehicles.position[0].copy(), float(vehicles.angles[0, 2]))
             behind = time.monotonic() - (began + now) > STEP_S  # on a busy machine, frames give way first
             if shutter.due(now) and "cameras" not in self._faults and not behind:
                 self._send_frames(began + now)
@@ -147,10 +169,9 @@ class World:
 
 
 def run_alone(
-    folder: Path, seed: int, faults: list[PlannedFault], course: Course, hand: Hand | None, stop: threading.Event
+    room: Room, seed: int, faults: list[PlannedFault], course: Course, hand: Hand | None, stop: threading.Event
 ) -> None:
     """Run the world for services that the user starts."""
-    room = Room(folder)
     with ExitStack() as stack:
         world = World(room, seed, stack, course)
         world.hand = hand

@@ -22,7 +22,8 @@ from companion.cameras.camera import CameraAbsent, CameraError
 from companion.config import CameraConfig, CompanionConfig
 
 _SERVICE_USER, _SERVICE_GROUPS = "alight-companion", groups_of("companion")
-_FRAMES_PER_S, _MOST_LOAD = 60, 0.5
+_FRAMES_PER_S = 30  # from each camera
+_MAX_LOAD = 0.25  # of a core, for each camera
 _LINE, _USB_LINES, _UARTS = "autopilot's line", ("ttyACM*", "ttyUSB*"), ("ttyAML*", "ttyAMA*", "ttyS[0-3]")
 
 
@@ -34,7 +35,7 @@ def check(path: Path) -> Iterator[Check]:
         yield attempt(f"{name} camera", partial(_camera, camera))
     if not config.link.host.startswith(("127.", "localhost")):
         yield check_wifi()
-    yield attempt("speed", _speed)
+    yield attempt("speed", partial(_speed, len(config.cameras)))
     yield attempt("service", partial(running, "companion", config.link))
 
 
@@ -78,7 +79,7 @@ def _camera(settings: CameraConfig) -> str:
         raise AlightError(f"{error}.") from error
 
 
-def _speed() -> str:
+def _speed(cameras: int) -> str:
     rng, lens = np.random.default_rng(0), Intrinsics(70, 70, 70, 40)
     depth, color = (
         rng.integers(1400, 1440, (MIN_HEIGHT, MIN_WIDTH), "uint16"),
@@ -87,8 +88,9 @@ def _speed() -> str:
     began = time.process_time()
     for _ in range(_FRAMES_PER_S):
         pack(CameraFrame(0.0, depth, color, lens, lens))
-    if (load := time.process_time() - began) > _MOST_LOAD:
+    if (load := time.process_time() - began) > _MAX_LOAD:
         raise AlightError(
-            f"Compressing frames takes {load:.0%} of a core (limit {_MOST_LOAD:.0%}). Use a faster computer."
+            f"Compressing one camera's frames takes {load:.0%} of a core (limit {_MAX_LOAD:.0%}). "
+            "Use a faster computer."
         )
-    return f"compressing both cameras takes {load:.0%} of a core"
+    return f"compressing the frames takes {cameras * load:.0%} of a core"

@@ -11,13 +11,17 @@ from typing import Any
 
 import tomlkit
 
+from alight.config import read_toml_text
 from alight.errors import AlightError
+from alight.files import ANY_CONTENT, Purpose, write_file
 from alight.link.keys import read_key
 from alight_tools.setup import service_config
 
 _RECORDINGS = "/var/lib/alight"
 _TEMPLATE_PYTHON, _RULES = "/opt/alight/bin/python", "70-alight.rules"
-_LEAST_SYSTEMD = 252  # for the ":" in tmpfiles lines
+# Each has Alight's name in its path, and the configuration and keys are written only where there are none.
+_SYSTEM_FILE = Purpose("a service's file", ANY_CONTENT, suffixes=(".toml", ".secret", ".public"))
+_MIN_SYSTEMD = 252  # for the ":" in tmpfiles lines
 
 
 class Installer:
@@ -29,7 +33,7 @@ class Installer:
         self._unit = Path(f"/etc/systemd/system/{self._name}.service")
         self._enabled = self._unit.parent / "multi-user.target.wants" / self._unit.name
         self._users, self._modes = (Path(f"/etc/{kind}.d/{self._name}.conf") for kind in ("sysusers", "tmpfiles"))
-        self._rules = [Path("/etc/udev/rules.d") / _RULES] * (service == "companion")
+        self._rules = [Path("/etc/udev/rules.d") / _RULES] if service == "companion" else []
         self._live = root is None
         if self._live and not dry_run and not (Path("/run/systemd/system").is_dir() and os.geteuid() == 0):
             raise AlightError("Installing needs root on a machine that runs systemd. Use sudo, or --root or --dry-run.")
@@ -91,7 +95,7 @@ class Installer:
                     f"{self._here(place)} is another key than {config.keys / name}. Move one of them away."
                 )
 
-        document: Any = tomlkit.parse(source.read_text("utf-8-sig"))
+        document: Any = tomlkit.parse(read_toml_text(source))
         document.pop("keys", None)
         tables, cameras = document.get("cameras", document), getattr(config, "cameras", {})
         for table, settings, name in [(document, config, "models")] + [
@@ -129,23 +133,22 @@ class Installer:
 
     def _say(self, verb: str, what: object) -> bool:
         """Returns whether to go on and do it."""
-        print(f"{'would ' * self._dry_run}{verb:6} {what}")
+        print(f"would {verb:6} {what}" if self._dry_run else f"{verb:6} {what}")
         return not self._dry_run
 
     def _write(self, path: Path, text: str, secret_like: Path | None = None) -> None:
         file = self._here(path)
-        if (file.exists() and file.read_text("utf-8") == text) or not self._say("write", path):
+        content = text.encode(errors="surrogateescape")  # a comment keeps its encoding
+        if (file.exists() and file.read_bytes() == content) or not self._say("write", path):
             return
         mask = os.umask(0o022)  # whatever the technician's, the service must get through to its files
         try:
             file.parent.mkdir(parents=True, exist_ok=True)
-            (partial := file.with_name(f".{file.name}.partial")).touch(0o600 if secret_like else 0o644)
         finally:
             os.umask(mask)
-        partial.write_text(text, "utf-8")
+        write_file(file, _SYSTEM_FILE, content, permissions=0o600 if secret_like else 0o644)
         if secret_like and os.geteuid() == 0:
-            os.chown(partial, secret_like.stat().st_uid, secret_like.stat().st_gid)
-        partial.replace(file)
+            os.chown(file, secret_like.stat().st_uid, secret_like.stat().st_gid)
 
     def _run(self, *words: object) -> None:
         command = list(map(str, words))
@@ -156,9 +159,9 @@ class Installer:
 
 
 def check_systemd(version_text: str) -> None:
-    if (found := re.match(r"systemd (\d+)", version_text)) and int(found[1]) < _LEAST_SYSTEMD:
+    if (found := re.match(r"systemd (\d+)", version_text)) and int(found[1]) < _MIN_SYSTEMD:
         raise AlightError(
-            f"This machine has systemd {found[1]}, and the services need {_LEAST_SYSTEMD}. "
+            f"This machine has systemd {found[1]}, and the services need {_MIN_SYSTEMD}. "
             "Use Debian 12, Ubuntu 24.04 or later."
         )
 

@@ -3,13 +3,17 @@
 import math
 import os
 import re
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from alight.config import MAX_FILE_BYTES
 from alight.errors import AlightError
+from alight.files import Purpose, write_file
+from alight.link.messages import PositionSource
+from alight.parameter_sources import GPS, SOURCE_NAMES
 from alight.parameters import Change, changes_needed
-from alight_tools.output import replacing
 from alight_tools.setup.service_config import INSTALLED
 from companion.config import AutopilotConfig, CompanionConfig
 
@@ -22,6 +26,8 @@ _NOT_COPTER = {  # by names that only it has
     "ArduPilot Sub": ("SURFACE_DEPTH", "JS_GAIN_DEFAULT"),
     "an ArduPilot helicopter": ("H_RSC_MODE",),
 }
+_TITLE = "# Changes for Alight"
+_CHANGES = Purpose("a list of parameter changes", rb"^" + _TITLE.encode())
 _STOCK_LOW_VOLTS = 10.5
 _WHOLE_FILE, _SINCE_4_5 = 500, "FLTMODE_GCSBLOCK"  # parameters, and one that older versions lack
 
@@ -36,9 +42,7 @@ def read(path: Path) -> ParameterFile:
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise AlightError(f"{path} is over {MAX_FILE_BYTES} bytes, so it is no parameter file. {_SAVE}")
-        lines = path.read_text("utf-8-sig").splitlines()
-    except UnicodeDecodeError as error:
-        raise AlightError(f"{path} is not UTF-8 text. {_SAVE}") from error
+        lines = path.read_text("utf-8-sig", errors="replace").split("\n")  # a comment may be in any encoding
     except OSError as error:
         raise AlightError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
     values: dict[str, float] = {}
@@ -68,34 +72,50 @@ def _number(text: str) -> float | None:
         return None
 
 
-def review(path: Path, out: Path | None, config: Path | None) -> tuple[dict[str, Any], str]:
-    companion_id = AutopilotConfig.model_fields["companion_id"].default
-    if not config and os.access(INSTALLED / "companion.toml", os.R_OK):
-        config = INSTALLED
-    if config:
-        companion_id = CompanionConfig.load(
-            config / "companion.toml" if config.is_dir() else config
-        ).autopilot.companion_id
+def review(
+    path: Path, out: Path | None, config: Path | None, position: PositionSource | None = None
+) -> tuple[dict[str, Any], str]:
+    """Without `position`, the rules are those for the source that the companion's configuration names."""
+    autopilot = _autopilot_config(config)
+    position = position or autopilot.position
     source = read(path)
     _refuse_other_firmware(path, source.values)
-    changes = {change.name: change for change in changes_needed(source.values, companion_id)}
-    # A raised acceleration can call for more jerk.
-    for later in changes_needed(source.values | _automatic(list(changes.values())), companion_id):
+    needed = partial(changes_needed, system_id=autopilot.companion_id, position=position)
+    changes = {change.name: change for change in needed(source.values)}
+    # One change can call for another, as a raised acceleration does for more jerk.
+    for later in needed(source.values | _automatic(list(changes.values()))):
         changes[later.name] = later._replace(value=source.values.get(later.name))
-    lines = [change.words("is not in the file") for change in changes.values()] or ["Every setting is safe indoors."]
+    lines = [f"These are the rules for flying by {SOURCE_NAMES[position]}. --position chooses others."]
+    lines += [change.words("is not in the file") for change in changes.values()] or ["Every setting is safe."]
     if any(change.value is None and change.wanted is not None for change in changes.values()):
         lines.append("Where names are missing, the file is partial, or their feature is off.")
-    if source.values.get("BATT_LOW_VOLT") == _STOCK_LOW_VOLTS:
-        lines.append(f"BATT_LOW_VOLT is {_STOCK_LOW_VOLTS}, which suits only three cells. Set about 3.5 V a cell.")
-    if source.values.get("VISO_POS_Z") == 0:
-        lines.append("For steadier flight, set VISO_POS_Z to the autopilot's height above the feet, in metres.")
+    lines += _advice(source.values, position)
     if out:
         if out.exists() and out.samefile(path):
             raise AlightError(f"--out would overwrite {path}. Name a new file.")
-        with replacing(out, "w", encoding="utf-8") as file:
-            file.write(_formatted(list(changes.values()), source, out.suffix))
+        write_file(out, _CHANGES, _formatted(list(changes.values()), source, out.suffix))
         lines.append(f"Wrote {out}. Load it, reboot the autopilot, save its parameters and check them again.")
-    return {"changes": [change._asdict() for change in changes.values()]}, "\n".join(lines)
+    return {"position": position, "changes": [change._asdict() for change in changes.values()]}, "\n".join(lines)
+
+
+def _autopilot_config(config: Path | None) -> AutopilotConfig:
+    if not config and os.access(INSTALLED / "companion.toml", os.R_OK):
+        config = INSTALLED
+    if not config:
+        return AutopilotConfig(url="/dev/null")  # for its defaults
+    return CompanionConfig.load(config / "companion.toml" if config.is_dir() else config).autopilot
+
+
+def _advice(values: dict[str, float], position: PositionSource) -> Iterator[str]:
+    """What a file cannot prove wrong."""
+    if values.get("BATT_LOW_VOLT") == _STOCK_LOW_VOLTS:
+        yield f"BATT_LOW_VOLT is {_STOCK_LOW_VOLTS}, which suits only three cells. Set about 3.5 V a cell."
+    if position == "mocap" and values.get("VISO_POS_Z") == 0:
+        yield "For steadier flight, set VISO_POS_Z to the autopilot's height above the feet, in metres."
+    if position == "flow" and values.get("FLOW_FXSCALER") == values.get("FLOW_FYSCALER") == 0:
+        yield "FLOW_FXSCALER and FLOW_FYSCALER are 0, so the flow sensor seems uncalibrated. Calibrate it."
+    if position == "gps" and values.get("EK3_SRC1_POSZ") == GPS:
+        yield "EK3_SRC1_POSZ takes the height from the GPS. That is safe only with an RTK fix; otherwise set it to 1."
 
 
 def _refuse_other_firmware(path: Path, values: dict[str, float]) -> None:
@@ -119,7 +139,7 @@ def _formatted(changes: list[Change], source: ParameterFile, suffix: str) -> str
         suffix.lower(), "{name},{value:g}"
     )
     lines = [
-        "# Changes for Alight",
+        _TITLE,
         *(f"# By hand: {change.name}: {change.reason}" for change in changes if change.wanted is None),
     ]
     for name, value in _automatic(changes).items():

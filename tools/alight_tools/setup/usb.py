@@ -4,7 +4,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 DEVICES = Path("/sys/bus/usb/devices")
-_INTEL, _CAMERAS, _RECOVERY = "8086", ("0b07", "0b3a"), ("0adb", "0adc")  # D435 and D435i; any D400
+_INTEL = "8086"
+_CAMERAS = "0b07", "0b3a", "0b5c"  # D435, D435i and D455
+_RECOVERY = "0adb", "0adc"  # any D400
 _DRIVER = "uvcvideo"
 
 
@@ -31,7 +33,7 @@ def why_unlisted(listed: int) -> str:
         )
     if cameras:
         return "USB shows no other. Correct the serial, or check the missing camera's cable and power."
-    return "USB shows no D435 or D435i. Check the cable, the port and the power."
+    return "USB shows no D435, D435i or D455. Check the cable, the port and the power."
 
 
 def _cameras() -> list[_Camera]:
