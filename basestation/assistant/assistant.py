@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal, Protocol
 
@@ -11,7 +12,7 @@ from alight.geometry import Array
 from alight.rig import DEFAULT_RIG, MAX_SPEED_MPS, Rig
 from basestation.assistant.classical import ClassicalPolicy
 from basestation.assistant.combined import CombinedPolicy
-from basestation.assistant.decision import Decision, Health, Mode, Proposal, Reason
+from basestation.assistant.decision import STEERING, Decision, Health, Mode, Proposal, Reason
 from basestation.assistant.descent import Descent
 from basestation.assistant.guarding import matching
 from basestation.assistant.guarding.guard import Guard
@@ -101,7 +102,7 @@ class Assistant:
         self.let_go()
         self._proposal: Proposal | None = None
         self.terrain: Terrain | None = None  # around the drone, at the latest step
-        self._latest: Observation | None = None
+        self._latest: tuple[Observation, Terrain] | None = None  # in the map's frame
         self._flown = np.zeros(3)
         self._time = self._next_tick = self._began = -math.inf
 
@@ -123,9 +124,9 @@ class Assistant:
         way = np.asarray(direction, float)
         if way.shape not in ((2,), (3,)) or not 0 < (length := math.hypot(way[0], way[1])) < math.inf:
             raise ValueError(f"direction is {direction!r}: give a finite x and y that are not both 0, such as [1, 0]")
-        if not (self._guarded and self._latest and self.terrain):
+        if not (self._guarded and self._latest):
             return False
-        return self._guard.redirect(way[:2] / length, self._latest, self.terrain, self._may_hold)
+        return self._guard.redirect(way[:2] / length, *self._latest, self._may_hold)
 
     def refuse_platforms(self, refused: bool = True) -> None:
         """Land where the drone is, until this is undone or the pilot names a platform."""
@@ -146,8 +147,8 @@ class Assistant:
             self._began = self._time = now.time
         elapsed_s, self._time = min(now.time - self._time, self._policy.period_s), now.time
 
-        self._latest = now
-        self.terrain = terrain = self._perception.update(now)
+        self._latest = now, terrain = self._perception.align(now)
+        self.terrain = self._perception.in_pose_frame(terrain)
         self._descent.update(now, elapsed_s)
         period_s = self._policy.period_s
         if now.time >= self._next_tick - _EARLY_TICK * period_s:
@@ -157,7 +158,20 @@ class Assistant:
 
         decision = self._decide(now, elapsed_s, None if model_late else self._proposal, terrain)
         self._flown = decision.velocity.copy()
-        return decision
+        return self._in_pose_frame(decision, now) if self._perception.anchor.drifts else decision
+
+    def _in_pose_frame(self, decision: Decision, now: Observation) -> Decision:
+        """Points are given where the drifting pose has them, and steering also cancels the drift's pull."""
+        shift, velocity, proposal = self._perception.anchor.shift(), decision.velocity, decision.proposal
+        if decision.reason in STEERING:
+            velocity = self._by_mode(now.stick, velocity - self._perception.anchor.creep_mps)
+        return replace(
+            decision,
+            velocity=velocity,
+            target=None if decision.target is None else decision.target - shift,
+            candidate=None if decision.candidate is None else decision.candidate - shift,
+            proposal=proposal and replace(proposal, goal=proposal.goal - shift),
+        )
 
     def _decide(self, now: Observation, elapsed_s: float, proposal: Proposal | None, terrain: Terrain) -> Decision:
         blended = blend(now.stick, proposal.action) if proposal else now.stick

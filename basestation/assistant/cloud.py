@@ -35,6 +35,11 @@ class Cloud:
         turn = rotation_matrix(quaternion_from_euler(-math.atan(slope[1]), math.atan(slope[0]), 0.0))
         return replace(self, points=_turn(self.points, self.origin, turn), rotation=turn @ self.rotation)
 
+    def shifted(self, shift: Array) -> Self:
+        if not shift.any():
+            return self
+        return replace(self, points=self.points + shift.astype(np.float32), origin=self.origin + shift)
+
 
 def place(frame: CameraFrame, mount: CameraMount, position: Array, attitude: Array) -> Cloud:
     """Unproject a frame that was captured with the body at this pose."""

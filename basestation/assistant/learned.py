@@ -30,7 +30,8 @@ class LearnedPolicy:
     def tick(self, now: Observation, flown: Array, senses: Senses, terrain: Terrain) -> Proposal | None:
         """None if the networks gave something that is not a number."""
         position, ground_m = now.position[None], terrain.ground_m
-        latent = self._models.encode(ground_views([senses.clouds], position, ground_m), position[:, 2:] - ground_m)
+        views = ground_views([senses.clouds], senses.position[None], ground_m)
+        latent = self._models.encode(views, position[:, 2:] - ground_m)
         motion = position, now.velocity[None], now.stick[None]
         inputs = self._inputs.tick(_ONLY_ROW, *motion, latent, flown[None], ground_m)
         action, goal, confidence, memory = outputs = self._models.act(*inputs, self._memory)

@@ -1,5 +1,7 @@
 """From observations to the terrain round the drone, for the assistant and for the cockpit."""
 
+from dataclasses import replace
+
 from alight.rig import Rig
 from basestation.assistant.mapping.world_map import WorldMap
 from basestation.assistant.observation import Observation
@@ -12,9 +14,23 @@ class Perception:
 
     def __init__(self, rig: Rig) -> None:
         self.senses, self.world_map = Senses(rig), WorldMap(rig)
+        self.anchor = self.world_map.anchor
         self._rig = rig
 
     def update(self, now: Observation) -> Terrain:
+        """Take in an observation, and return the terrain in the frame of its pose."""
+        return self.in_pose_frame(self.align(now)[1])
+
+    def align(self, now: Observation) -> tuple[Observation, Terrain]:
+        """Take in an observation, and return it and the terrain in the map's frame, which does not drift."""
+        anchor = self.anchor
+        anchor.move(now)
         for camera, cloud in self.senses.update(now).items():
             self.senses.clouds[camera] = self.world_map.add(camera, cloud)
-        return Terrain(self.world_map.survey(now.position, now.time), self._rig, now.position, now.attitude)
+        if anchor.drifts:
+            velocity = now.velocity + anchor.velocity_error(now.velocity)
+            now = replace(now, position=now.position + anchor.shift(), velocity=velocity)
+        return now, Terrain(self.world_map.survey(now.position, now.time), self._rig, now.position, now.attitude)
+
+    def in_pose_frame(self, terrain: Terrain) -> Terrain:
+        return terrain.shifted(-self.anchor.shift()) if self.anchor.drifts else terrain

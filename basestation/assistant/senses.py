@@ -27,6 +27,11 @@ class Senses:
     def blind(self) -> bool:
         return not any(self.clouds)
 
+    @property
+    def position(self) -> Array:
+        """The latest, in the frame of the clouds."""
+        return self._poses[-1][1]
+
     def update(self, observation: Observation) -> dict[int, Cloud]:
         """Take in an observation, and return the clouds that are new, by camera."""
         now, frames, new = observation.time, observation.frames, {}

@@ -33,7 +33,7 @@ class Terrain:
     def __init__(self, survey: Survey, rig: Rig, position: Array, attitude: Array) -> None:
         self.window, self.platforms, self.ground_m = survey.window, survey.platforms, survey.ground_m
         self.tops = survey.tops
-        self._survey, self._rig, self._position = survey, rig, position
+        self._survey, self._rig, self._position, self._attitude = survey, rig, position, attitude
         self._here = self.window.cell(position)
         self._yaw = euler_from_quaternion(attitude)[2]
         self._ground = Ground(
@@ -42,6 +42,10 @@ class Terrain:
         self.foot_reach_m = math.hypot(*rig.foot_offset_m)
         self.berth_m = rig.propeller_reach_m + p.BERTH_M  # from the drone's middle
         self._headroom_m = rig.propeller_height_m - p.UNDER_PROPELLERS_M
+
+    def shifted(self, shift: Array) -> "Terrain":
+        """The same, in a frame that is displaced sideways."""
+        return Terrain(self._survey.shifted(shift), self._rig, self._position + shift, self._attitude)
 
     def footing(self, point: Array, margin_m: float = p.LANDING_MARGIN_M) -> tuple[Footing, float]:
         """What four feet would meet at a point, and its height, which is NaN if none of it is measured."""

@@ -41,6 +41,9 @@ class Window(NamedTuple):
     def middle(self) -> Array:
         return self.corner + len(self.heights) // 2 * CELL_M
 
+    def shifted(self, shift: Array) -> "Window":
+        return self._replace(corner=self.corner + shift[:2])
+
     def cell(self, point: Array) -> tuple[float, float]:
         return float(point[0] - self.corner[0]) / CELL_M, float(point[1] - self.corner[1]) / CELL_M
 

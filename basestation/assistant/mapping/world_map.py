@@ -1,7 +1,7 @@
 """The world map, which takes in frames and gives out surveys of the ground round the drone."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from alight.rig import Rig
 from basestation.assistant import trained_range
 from basestation.assistant.cloud import Cloud
 from basestation.assistant.mapping.alignment import Alignment
+from basestation.assistant.mapping.anchor import Anchor
 from basestation.assistant.mapping.black_poles import BlackPoles, mark_poles
 from basestation.assistant.mapping.carving import carve
 from basestation.assistant.mapping.cells import CELL_M, REACH_CELLS, View, empty_cells
@@ -40,11 +41,18 @@ class Survey:
     tops: Tops
     ground_m: float  # the height that the nearest platform stands on, or else that of the widest surface
 
+    def shifted(self, shift: Array) -> "Survey":
+        """The same, in a frame that is displaced sideways."""
+        moved = {surface: replace(surface, middle=surface.middle + shift) for surface in self.surfaces}
+        platforms = [platform._replace(top=moved[platform.top]) for platform in self.platforms]
+        return replace(self, window=self.window.shifted(shift), surfaces=list(moved.values()), platforms=platforms)
+
 
 class WorldMap:
     """Remembers every frame of a flight: surfaces, what rises from them, and what the cameras could not see."""
 
     def __init__(self, rig: Rig) -> None:
+        self.anchor = Anchor()
         self._rig, self._cells = rig, empty_cells()
         self._alignments: dict[int, Alignment] = {}
         self._black_poles = BlackPoles()
@@ -61,7 +69,9 @@ class WorldMap:
             self._alignments[camera] = Alignment()
             self._alignments[camera].lift_m = self._drift_m
         alignment = self._alignments[camera]
-        cloud = alignment.level(cloud)
+        levelled = alignment.level(cloud)
+        self.anchor.look(levelled, alignment.noise_at_1m, alignment.lift_m)
+        cloud = levelled.shifted(self.anchor.shift(cloud.frame.time))
         alignment.match(cloud, self._cells, self._drift_m)
         # The map's heights follow the newest frames, which are the nearest and truest as the drone lands.
         self._drift_m += (alignment.lift_m - self._drift_m) / 4
@@ -91,7 +101,7 @@ class WorldMap:
         self._wild_share += (wild - self._wild_share) * gain
         self._dark_share += (dark - self._dark_share) * gain
         self._surveyed_at = -math.inf
-        return cloud
+        return levelled
 
     def rehearse(self) -> None:
         """Run the kernels that no plain scene does, so that they are compiled before a flight."""
@@ -100,12 +110,18 @@ class WorldMap:
         forget_departed(self._cells, View(0, 0.0, still, still, still, still, (1.0, 1.0, 0.0, 0.0), (0, 0), 0.0, 0.0))
 
     def window(self, centre: Array, half_cells: int, time: float) -> Window:
+        """In the frame of the latest pose."""
+        shift = self.anchor.shift()
+        return self._cut(centre[:2] + shift[:2], half_cells, time).shifted(-shift)
+
+    def _cut(self, centre: Array, half_cells: int, time: float) -> Window:
         i, j = math.floor(centre[0] / CELL_M) - half_cells, math.floor(centre[1] / CELL_M) - half_cells
         return cut_window(self._cells, i, j, 2 * half_cells + 1, self._drift_m, float(time - self._began))
 
     def survey(self, position: Array, time: float) -> Survey:
+        """In the map's own frame."""
         if self._survey is None or time - self._surveyed_at > _SURVEY_LIFE_S:
-            window = self.window(position, REACH_CELLS, time)
+            window = self._cut(position, REACH_CELLS, time)
             labels, surfaces = find_surfaces(window, 4 * math.prod(self._rig.foot_offset_m))
             platforms = self._registry.update(surfaces, time, float(position[2]))
             under_m = self._rig.propeller_reach_m - 2 * CELL_M

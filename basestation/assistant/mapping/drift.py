@@ -1,0 +1,100 @@
+"""Follows the sideways drift of the pose, with a Kalman filter on what the cameras see."""
+
+import math
+from collections import deque
+
+import numpy as np
+
+from alight.geometry import Array, limit_norm
+from basestation.assistant.cloud import Cloud
+from basestation.assistant.mapping.rims import Fit, RimMap, find_rims
+from basestation.assistant.observation import Observation
+
+# The state. Its first part leads from the pose's frame to one that is fixed to the ground; the rest make that change.
+_OFFSET = slice(0, 2)
+_QUICK, _SLOW = slice(2, 4), slice(4, 6)  # errors of the velocity
+_SCALE, _TURN = 6, 7  # errors in the length and the direction of each move, as from optical flow and a compass
+_WANDER = 8  # the share of the position's disagreement with the velocity that is the position's fault, as with GPS
+_SIGMAS = np.array([0.0, 0.0, 0.025, 0.025, 0.02, 0.02, 0.04, 0.03, 0.7])
+_TIMES_S = np.array([math.inf, math.inf, 0.7, 0.7, 20.0, 20.0, 300.0, 300.0, 300.0])
+_LIMITS = np.array([math.inf, math.inf, 0.1, 0.1, 0.08, 0.08, 0.15, 0.15, 1.0])  # so that no false match runs away
+_MAX_WANDER_MPS = 0.3
+_MAX_STEP_S = 0.5
+_HISTORY = 64  # steps, which is longer than a frame lives
+_SMOOTHING_S = 0.5
+
+
+class DriftFilter:
+    """Estimates `offset`, which added to a position gives one that does not drift."""
+
+    def __init__(self) -> None:
+        self._state, self._covariance = np.zeros(len(_SIGMAS)), np.diag(_SIGMAS**2)
+        self._rims = RimMap()
+        self._last: Observation | None = None
+        self._began = math.nan
+        self._predicted: deque[tuple[float, Array]] = deque(maxlen=_HISTORY)  # each step's time, and its part of offset
+        self._wander_mps = np.zeros(2)
+
+    @property
+    def offset(self) -> Array:
+        return self._state[_OFFSET].copy()
+
+    def velocity_error(self, velocity: Array) -> Array:
+        """What to add to a reported velocity."""
+        state = self._state
+        return state[_QUICK] + state[_SLOW] + state[_SCALE] * velocity[:2] + state[_TURN] * _to_the_left(velocity)
+
+    @property
+    def creep_mps(self) -> Array:
+        """How the drone moves over the ground while its pose stands still."""
+        return self._state[_QUICK] + self._state[_SLOW] + self._wander_mps
+
+    @property
+    def wanders(self) -> bool:
+        """Whether the position is plainly seen to err where it disagrees with the velocity."""
+        return bool(self._state[_WANDER] - 2 * math.sqrt(self._covariance[_WANDER, _WANDER]) > 0.5)
+
+    def predict(self, now: Observation) -> None:
+        last, self._last = self._last, now
+        if last is None:
+            self._began = now.time
+        if last is None or not 0 < (elapsed_s := now.time - last.time) < _MAX_STEP_S:
+            return
+        moved = (now.position - last.position)[:2]
+        disagreement = limit_norm((now.velocity + last.velocity)[:2] / 2 - moved / elapsed_s, _MAX_WANDER_MPS)
+        kept = np.exp(-elapsed_s / _TIMES_S)
+        transition = np.diag(kept)
+        transition[_OFFSET, _QUICK] = transition[_OFFSET, _SLOW] = elapsed_s * np.eye(2)
+        transition[_OFFSET, _SCALE] = moved
+        transition[_OFFSET, _TURN] = _to_the_left(moved)
+        transition[_OFFSET, _WANDER] = disagreement * elapsed_s
+        before, self._state = self._state, transition @ self._state
+        self._covariance = transition @ self._covariance @ transition.T + np.diag(_SIGMAS**2 * (1 - kept**2))
+        self._predicted.append((now.time, (self._state - before)[_OFFSET]))
+        self._wander_mps += (self._state[_WANDER] * disagreement - self._wander_mps) * elapsed_s / _SMOOTHING_S
+
+    def since(self, time: float) -> Array:
+        """By how much the offset has grown since a time in the last second."""
+        grown = np.zeros(2)
+        for then, step in reversed(self._predicted):
+            if then <= time:
+                break
+            grown += step
+        return grown
+
+    def correct(self, cloud: Cloud, noise_at_1m: float, lift_m: float) -> Fit:
+        """Take in a levelled frame. `lift_m` leads from its heights to the map's."""
+        rims, time = find_rims(cloud, noise_at_1m), cloud.frame.time - self._began
+        since = self.since(cloud.frame.time)
+        fit = self._rims.fit(rims, np.append(self.offset - since, lift_m), time)
+        seen = self._covariance[:, _OFFSET]
+        gain = seen @ np.linalg.inv(np.eye(2) + fit.information @ seen[_OFFSET])
+        self._state = np.clip(self._state + gain @ fit.pull, -_LIMITS, _LIMITS)
+        covariance = self._covariance - gain @ fit.information @ seen.T
+        self._covariance = (covariance + covariance.T) / 2  # rounding would make it grow lopsided
+        self._rims.add(rims, np.append(self.offset - since, lift_m), time)
+        return fit
+
+
+def _to_the_left(vector: Array) -> Array:
+    return np.array([-vector[1], vector[0]])
