@@ -1,11 +1,25 @@
 """The real processes, on real sockets, in real time."""
 
+import itertools
 import json
+import math
+import os
+import shutil
+import subprocess
+import sys
+import threading
+from pathlib import Path
 
+import psutil
 import pytest
 
+from alight.errors import AlightError
 from alight.refuge import RIDE_THROUGH_S
-from conftest import alight, demo
+from alight_tools.live import demo as live
+from alight_tools.live.services import Services
+from alight_tools.setup.init import init
+from basestation.recording.reader import Recording
+from conftest import alight, complaint, demo, eventually
 
 
 def replayed(*recordings):
@@ -52,3 +66,62 @@ def test_the_benchmarks_measure_every_row_and_fail_just_when_one_is_missed():
     rows = json.loads(bench.stdout)["rows"]
     assert len(rows) > 10 and all(row["ours"] > 0 for row in rows)
     assert bench.returncode == any(row["met"] is False for row in rows)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("cameras", [["down"], ["nose", "port", "starboard"]], ids=len)
+def test_the_rig_that_init_wrote_lands_with_no_warning(tmp_path, cameras):
+    init(tmp_path / "site", cameras=cameras)
+    result = demo(tmp_path, "--landings", 1, "--rig", tmp_path / "site/basestation.toml")
+    steps = list(Recording(Path(result["recordings"][0])).steps())
+    assert result["landings"][0]["safe"] and {name for tick, _ in steps for name in tick.frames} == set(cameras)
+    assert not {"CAMERA", "RIG"} & {alert.name for _, output in steps if output.armed for alert in output.alerts}
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("position", ["flow", "gps"])
+def test_it_lands_on_its_own_estimate_from_one_platform_to_the_next(tmp_path, position):
+    result = demo(tmp_path, "--landings", 3, "--position", position)
+    assert [landing["safe"] for landing in result["landings"]] == [True] * 3 and not result["left_fence"]
+    assert replayed(*result["recordings"])["differing_ticks"] == 0
+
+
+def test_a_fault_of_another_source_is_refused():
+    assert "gps-glitch" in complaint("demo", "--headless", "--position", "gps", "--fault", "flow-lost@cruise")
+
+
+def test_short_hops_stay_inside_a_fence_about_each_take_off():
+    course = live.practice(0, lesson=False, short_hops=True)
+    places = {platform.name: platform.position_m for platform in course.platforms}
+    route = [(0, 0), *(places[task.target] for task in course.tasks)]
+    assert len(set(route)) == 9 and all(1 < math.dist(*hop) < 2 for hop in itertools.pairwise(route))
+
+
+def test_a_demo_on_a_full_disk_is_refused_before_anything_is_written(tmp_path, monkeypatch):
+    usage = shutil.disk_usage(tmp_path)._replace(free=10**6)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: usage)
+    with pytest.raises(AlightError, match=r"1 MB free.*--record"):
+        live.run_demo(live.DemoPlan(tmp_path / "flights"), threading.Event())
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.long
+def test_a_demo_fails_when_the_disk_fills_in_flight(tmp_path, monkeypatch):
+    start = Services.start
+    monkeypatch.setattr(Services, "start", lambda self, name: (start(self, name), self.fill_disk(name, True)))
+    with pytest.raises(AlightError, match=r"Recording: .*--record"):
+        live.run_demo(live.DemoPlan(tmp_path, landings=1), threading.Event())
+
+
+def test_closing_the_terminal_ends_the_services(tmp_path, stack):
+    terminal, its_end = os.openpty()
+    command = [sys.executable, "-m", "alight_tools", "demo", "--headless", "--record", tmp_path]
+    running = stack.enter_context(
+        subprocess.Popen(command, preexec_fn=lambda: os.login_tty(its_end), env=os.environ | {"TMPDIR": str(tmp_path)})
+    )
+    stack.callback(running.terminate)
+    os.close(its_end)
+    services = eventually(lambda: len(found := psutil.Process(running.pid).children()) == 2 and found, 60)
+    os.close(terminal)
+    running.wait(60)
+    assert not any(service.is_running() for service in services) and not list(tmp_path.glob("alight-demo-*"))

@@ -63,7 +63,7 @@ def demo(
     human = pilot == "human" or (pilot is None and window)
     names = possible_faults(human, window, bool(autopilot), position)
     faults = [PlannedFault.parse(text, names) for text in fault or ()]
-    enrolment = Enrolment.typed(name or ("you" if human else "simulated"), course, first)
+    enrolment = Enrolment.typed(name or ("you" if human else "simulated"), course, first, simulated_pilot=not human)
     landings = landings or (None if human or course else 3)
     log_to_stderr("demo")
     plan = DemoPlan(

@@ -30,7 +30,7 @@ from alight_tools.live.world import World
 from basestation.assistant.decision import Mode
 from basestation.assistant.models import Models
 from basestation.course.messages import Enrolment
-from basestation.course.plan import Course, Task, Topic
+from basestation.course.plan import MAX_LANDINGS, Course, Task, Topic
 from basestation.course.scoring import SAFE_DOWN_MPS
 from basestation.display import Display, Seat
 from basestation.recording.recorder import free_mb
@@ -51,8 +51,7 @@ _LESSON = (
     Task(target="5", mode=Mode.ASSIST, lesson=Topic.ASSISTED),
     Task(target="5", mode=Mode.ASSIST, lesson=Topic.CHOOSING),  # it takes off there, so it is sure to have seen it
 )
-MAX_LANDINGS = 1000
-SIMULATED = Enrolment(id="demo", pilot="simulated")
+SIMULATED = Enrolment(id="demo", pilot="simulated", simulated_pilot=True)
 
 
 @dataclass(frozen=True)
@@ -75,6 +74,11 @@ class DemoPlan:
     lesson: bool = False  # practice begins with it
     position: PositionSource = "mocap"
     rig: Rig = DEFAULT_RIG
+
+    @property
+    def blind(self) -> bool:
+        """Whether a person flies who may not be told how they did."""
+        return self.human and bool(self.enrolment.course and self.enrolment.course.blind)
 
     @property
     def starts_at_home(self) -> bool:
@@ -108,6 +112,8 @@ def verdict(plan: DemoPlan, result: dict[str, Any]) -> tuple[str, bool]:
     """In words, and whether it passes. A person may fly as they like, and a course may be meant to be failed."""
     safe, flown = sum(landing["safe"] for landing in result["landings"]), len(result["landings"])
     words = f"{safe} of {flown} landings safe. Debrief them with: alight report {shlex.quote(str(plan.record))}"
+    if plan.blind:
+        words = f"{flown} landings flown."
     if result["left_fence"]:
         words += "\nThe drone left the fence."
     if result["struck"]:
@@ -136,7 +142,7 @@ def practice(seed: int, lesson: bool, short_hops: bool = False) -> Course:
     if lesson:
         landings = [*_LESSON, *landings[: -len(_LESSON)]]
     name = f"practice {uuid.uuid4().hex[:6]}"
-    return Course(name=name, manual_by_eye=True, platforms=arena.platforms, landings=landings)
+    return Course(name=name, practice=True, manual_by_eye=True, platforms=arena.platforms, landings=landings)
 
 
 class Demo:
@@ -146,6 +152,7 @@ class Demo:
         self._plan = plan
         self._services = stack.enter_context(closing(Services(room)))
         course = plan.enrolment.course or practice(plan.seed, plan.lesson, short_hops=plan.position != "mocap")
+        course.check_fits(room.basestation.core)
         self._services.start("basestation")
         self._services.start("companion")
         if plan.window:
@@ -205,7 +212,7 @@ class Demo:
             world.bystander.target = np.array(referee.goal) if referee.goal else None
             if display:
                 self._watch(display)
-                self._check_recording(display)
+                self._check_alerts(display)
             if referee.step(now, display):
                 self._after_landing(now)
             if now > self._power_off_at:
@@ -245,20 +252,24 @@ class Demo:
     def _watch(self, display: Display) -> None:
         """For a benchmark to override."""
 
-    def _check_recording(self, display: Display) -> None:
-        """A demo whose recordings are lost has failed, unless that is the fault being rehearsed."""
-        alerts = [alert for alert in display.output.alerts if alert.name == Fault.RECORDING.name]
-        rehearsed = any(fault.name == "disk" for fault, _ in self._world.injector.began)
-        if alerts and not rehearsed and not display.output.armed:
-            raise AlightError(
-                f"{alerts[0].text} Make room in {self._plan.record}, or name another folder with --record."
-            )
+    def _check_alerts(self, display: Display) -> None:
+        """On the ground, the demo ends for a rig that may never fly, and for recordings that are being lost."""
+        if display.output.armed:
+            return
+        rehearsed = [fault.name for fault, _ in self._world.injector.began]
+        for alert in display.output.alerts:
+            if alert.name == Fault.RIG.name and Fault.RIG.refuses_take_off:
+                raise AlightError(alert.text)
+            if alert.name == Fault.RECORDING.name and "disk" not in rehearsed:
+                raise AlightError(
+                    f"{alert.text} Make room in {self._plan.record}, or name another folder with --record."
+                )
 
     def _done(self, now: float) -> bool:
-        briefing = self._seat.display.standing.briefing if self._seat.display else None
+        standing = self._seat.display.standing if self._seat.display else None
         return (
             self._world.injector.lasting
-            or bool(self._pilot and briefing and briefing.total and not briefing.target)
+            or bool(self._pilot and standing and standing.complete)
             or len(self._referee.landings) == self._plan.landings
             or now > self._plan.duration_s
         )
@@ -266,7 +277,10 @@ class Demo:
     def _after_landing(self, now: float) -> None:
         plan, world, landings = self._plan, self._world, self._referee.landings
         figures = landings[-1]["result"], 100 * landings[-1]["error_m"], landings[-1]["down_mps"]
-        log.info("landing %d: %s, %.1f cm from the middle, at %.2f m/s", len(landings), *figures)
+        if plan.blind:
+            log.info("landing %d", len(landings))
+        else:
+            log.info("landing %d: %s, %.1f cm from the middle, at %.2f m/s", len(landings), *figures)
         self._grounded_at, self._tipped_at, world.aircraft.radio.motor_stop = now, math.inf, False
         self._memory_mb.append(self._services.memory_mb())
         if self._pilot:

@@ -45,6 +45,8 @@ class DemoPilot:
     def step(self, now: float) -> None:
         if not (display := self._seat.display):
             return
+        if form := display.standing.form:
+            self._seat.answer({question.id: int(self._rng.choice(question.values)) for question in form.questions})
         phase, target = display.output.phase, display.standing.briefing.target
         if self._world.aircraft.armed and target and not self.flying:
             self.flying = self._plan(self._world.vehicles.position[0], target)
