@@ -36,10 +36,9 @@ class Flights:
     """Call `observe`, then `advance` with a command for each flight that it returned, until it returns none."""
 
     def __init__(self, episodes: Sequence[Episode], period_s: float = PERIOD_S, rig: Rig = DEFAULT_RIG) -> None:
-        self.episodes, self._camera_names = episodes, list(rig.cameras)
-        air, self._sensor_rngs, estimates = zip(
-            *(np.random.default_rng(e.seed).spawn(3) for e in episodes), strict=True
-        )
+        self.episodes, self._camera_names = list(episodes), list(rig.cameras)
+        air, sensors, estimates = zip(*(np.random.default_rng(e.seed).spawn(3) for e in episodes), strict=True)
+        self._sensor_rngs = list(sensors)
         self.drifts = {index: Drift(e.drift, estimates[index]) for index, e in enumerate(episodes) if e.drift}
         self.vehicles = Vehicles([e.airframe for e in episodes], [e.arena.solids for e in episodes], rig, air)
         self.vehicles.position[:] = [episode.start for episode in episodes]
@@ -47,6 +46,7 @@ class Flights:
         self.sticks, self.commands = np.zeros((len(episodes), 3)), np.zeros((len(episodes), 3))
         self.outcomes: dict[int, Outcome] = {}
         self._steps, self._steps_per_call = 0, round(period_s / STEP_S)
+        self._began = [0.0] * len(episodes)
         self._last_frame = [-math.inf] * len(episodes)
         self._judges = {index: RoomJudge(episode, rig) for index, episode in enumerate(episodes) if episode.kind}
         self._past: deque[_Moment] = deque(maxlen=round(0.3 / STEP_S))
@@ -84,8 +84,27 @@ class Flights:
                 self._move_sticks()
         for index in commands:
             held = index in self._judges and self._judges[index].held
-            if vehicles.resting[index] or held or self.time >= self.episodes[index].time_limit_s:
+            if vehicles.resting[index] or held or self.time - self._began[index] >= self.episodes[index].time_limit_s:
                 self._finish(index)
+
+    def restart(self, index: int, episode: Episode) -> None:
+        """Begin another flight in this row, while the others fly on. The clock is not set back."""
+        if episode.kind or episode.drift or index in self._judges or index in self.drifts:
+            raise ValueError("A flight in a furnished room, or with drift, cannot be restarted. Make new Flights.")
+        vehicles = self.vehicles
+        air, self._sensor_rngs[index] = np.random.default_rng(episode.seed).spawn(2)
+        vehicles.replace(index, episode.airframe, episode.arena.solids, air)
+        vehicles.position[index] = episode.start
+        vehicles.angles[index, 2] = episode.yaw
+        for moment in self._past:
+            moment.positions[index] = vehicles.position[index]
+            moment.angles[index] = vehicles.angles[index]
+        self.episodes[index] = episode
+        self.outcomes.pop(index, None)
+        self._began[index] = self.time
+        self._last_frame[index] = -math.inf
+        self.commands[index] = 0
+        self.sticks[index] = episode.pilot.stick(episode.start, vehicles.velocity[index], self.commands[index])
 
     def _finish(self, index: int) -> None:
         episode, vehicles = self.episodes[index], self.vehicles
@@ -94,7 +113,8 @@ class Flights:
         if index in self._judges:
             self.outcomes[index] = self._judges[index].outcome(contact, position, vehicles.angles[index, 2], self.time)
         else:
-            self.outcomes[index] = judge(episode.arena, episode.pilot.goal, contact, position, self.time)
+            duration_s = self.time - self._began[index]
+            self.outcomes[index] = judge(episode.arena, episode.pilot.goal, contact, position, duration_s)
 
     def _step_drifts(self) -> None:
         for index, drift in self.drifts.items():

@@ -101,7 +101,7 @@ class Vehicles:
         self.resting = np.zeros(count, bool)  # held where it is until its owner clears this
         self.contacts: list[Contact | None] = [None] * count  # the latest
         self.responses = np.array([airframe.response for airframe in airframes])
-        self._rngs = rngs
+        self._rngs = list(rngs)
         self._air = np.array([(each.gust_mps, each.ground_effect_mps, *each.drag_mps2) for each in airframes])
         self._shape = (rig.foot_offset_m, rig.propeller_reach_m, rig.propeller_height_m)
         self._solids = np.zeros((count, max(map(len, solids)), solids[0].shape[1]))
@@ -110,6 +110,19 @@ class Vehicles:
         self._control = np.zeros((count, 6, 3))  # see _track
         self._queue = np.zeros((count, _QUEUE, 3))
         self._steps = 0
+
+    def replace(self, index: int, airframe: Airframe, solids: Array, rng: Generator) -> None:
+        """Put a new drone in this row, at rest in the air at the origin of another room."""
+        for state in (self.position, self.velocity, self.angles, self.drift, self._control, self._queue, self._solids):
+            state[index] = 0
+        self.resting[index] = False
+        self.contacts[index] = None
+        self.responses[index] = airframe.response
+        self._air[index] = airframe.gust_mps, airframe.ground_effect_mps, *airframe.drag_mps2
+        self._rngs[index] = rng
+        if (missing := len(solids) - self._solids.shape[1]) > 0:
+            self._solids = np.pad(self._solids, ((0, 0), (0, missing), (0, 0)))
+        self.move_solids(index, solids)
 
     def move_solids(self, index: int, solids: Array) -> None:
         """Put the same solids as before in new places."""
