@@ -16,10 +16,12 @@ pytestmark = [
     pytest.mark.long,
     pytest.mark.skipif("ALIGHT_SITL" not in os.environ, reason="set ALIGHT_SITL to a running SITL's tcp:HOST:PORT"),
 ]
+POSITION = os.environ.get("ALIGHT_POSITION", "mocap")  # as that SITL's parameters have it
+ESTIMATE_FAULTS = [(name, "", set(), None) for name in ("flow-lost", "gps-jump", "gps-glitch", "gps-lost")]
 CASES = [
     pytest.param(f"{name}@{when}{lasts}", ending, id=f"{name}@{when}{lasts}")
-    for name, lasts, _, ending in [*TABLE, ("person", "", set(), None)]
-    if name in possible_faults(human=False, window=False, sitl=True)
+    for name, lasts, _, ending in [*TABLE, *ESTIMATE_FAULTS, ("person", "", set(), None)]
+    if name in possible_faults(human=False, window=False, sitl=True, position=POSITION)
     for when in ("cruise", "descent")
 ]
 
@@ -27,7 +29,7 @@ CASES = [
 def flown(folder, *arguments):
     """Also when the demo fails, so that the flight's line is printed. Its log passes through, to show progress."""
     options = "--headless", "--json", "--physics=mujoco", "--autopilot", os.environ["ALIGHT_SITL"], "--record", folder
-    command = [sys.executable, "-m", "alight_tools", "demo", *map(str, options + arguments)]
+    command = [sys.executable, "-m", "alight_tools", "demo", "--position", POSITION, *map(str, options + arguments)]
     finished = subprocess.run(command, stdout=subprocess.PIPE, text=True)
     assert finished.returncode in (0, 1), "the demo could not run"
     result = json.loads(finished.stdout)
@@ -48,11 +50,12 @@ def assert_no_harm(result, ours=True):
     assert not ours or (result["hardest_contact_mps"] < 0.6 and not result["left_fence"])
 
 
-def test_a_hundred_landings_are_safe_and_upright(tmp_path):
-    result = flown(tmp_path, "--landings", 100)
+def test_every_landing_of_a_series_is_safe_and_upright(tmp_path):
+    count = 100 if POSITION == "mocap" else 20
+    result = flown(tmp_path, "--landings", count)
     print(*map(line, result["landings"]), f"{result['holds']} holds, {result['battery_swaps']} batteries", sep="\n")
     assert_no_harm(result)
-    assert sum(landing["safe"] for landing in result["landings"]) == 100
+    assert sum(landing["safe"] for landing in result["landings"]) == count
 
 
 @pytest.mark.parametrize("fault, ending", CASES)
@@ -79,7 +82,7 @@ def test_after_a_tip_over_the_demo_fails_but_flies_on(tmp_path, monkeypatch):
         return step(self, patience_s)
 
     monkeypatch.setattr(Physics, "step", shove_to_the_edge_once)
-    plan = DemoPlan(tmp_path, landings=2, sitl=os.environ["ALIGHT_SITL"], physics=True)
+    plan = DemoPlan(tmp_path, landings=2, sitl=os.environ["ALIGHT_SITL"], physics=True, position=POSITION)
     result = run_demo(plan, threading.Event())
     print(*map(line, result["landings"]), sep="\n")
     assert [landing["result"] for landing in result["landings"]] == ["tipped", "safe"] and result["battery_swaps"] == 1

@@ -129,7 +129,7 @@ def _measurements(display: Display) -> dict[str, Check]:
         )
         if state := tick.telemetry.autopilot:
             found["autopilot"] = f"Copter {state.firmware or 'of unknown version'}, sending every stream"
-            found["parameters"] = f"{len(state.parameters)} read, all safe indoors"
+            found["parameters"] = f"{len(state.parameters)} read, all safe"
             found["before flight"] = f"{state.mode}, radio heard, battery {state.battery_percent or 'unknown'}%"
     checks = {part: Check(part, "ok", detail) for part, detail in found.items()}
     if pose:
