@@ -52,6 +52,12 @@ def wrap_angle(angle: float) -> float:
     return math.remainder(angle, math.tau)
 
 
+def turned(vector: Array, angle: float) -> Array:
+    """About the vertical, to the left."""
+    cos, sin = math.cos(angle), math.sin(angle)
+    return np.array([cos * vector[0] - sin * vector[1], sin * vector[0] + cos * vector[1], vector[2]])
+
+
 def clamp(value: float, low: float, high: float) -> float:
     return min(max(value, low), high)
 
@@ -72,3 +78,7 @@ def limit_norm(vector: Array, limit: float) -> Array:
 
 def as_vector(values: Array) -> Vector:
     return float(values[0]), float(values[1]), float(values[2])
+
+
+def as_quaternion(values: Array) -> Quaternion:
+    return *as_vector(values), float(values[3])

@@ -8,6 +8,7 @@ from alight.link.messages import Refuge
 
 # Without poses the autopilot's error grows with the square of the time, so each second of waiting costs much room.
 RIDE_THROUGH_S = 1.4
+HOLD_ALONE_S = 5.0  # an autopilot with its own estimate holds its place, so it can wait for the link
 SOFT_MPS, BRISK_MPS = 0.35, 0.8
 _SOFT_BELOW_M, _BRISK_ABOVE_M = 0.35, 0.8
 _CROSSING_MPS, _CROSSING_START_S = 0.75, 0.8

@@ -3,14 +3,14 @@
 import hashlib
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 from pydantic import Field
 
 from alight.config import ConfigPath, Settings
 from alight.link.endpoint import CompanionEndpoint, Endpoint
 from alight.rig import Rig
-from alight.units import STORED
+from alight.units import STORED, metres
 from basestation.assistant.assistant import PolicyName
 from basestation.assistant.decision import Mode
 from basestation.confirmations import Confirmed
@@ -28,9 +28,15 @@ class CoreConfig(Settings):
     """All the configuration that decisions depend on."""
 
     policy: PolicyName = "learned"
-    take_off_height_m: float = Field(1.4, ge=0.6, le=3.0)
+    take_off_height_m: Annotated[float, metres(0.6, 3.0)] = 1.4
     rig: Rig = Rig()
     fence: FenceConfig = FenceConfig()
+    mocap: MocapConfig = MocapConfig()
+
+    @property
+    def own_estimate(self) -> bool:
+        """Whether the pose is the autopilot's own estimate, and the arena is set at take-off."""
+        return self.mocap.system == "none"
 
     @staticmethod
     def recorded(whole: dict[str, Any]) -> "CoreConfig":
@@ -47,7 +53,6 @@ class BaseStationConfig(CoreConfig):
     gamepad: bool = True
     sticks: SticksConfig = SticksConfig()
     link: CompanionEndpoint = CompanionEndpoint()
-    mocap: MocapConfig = MocapConfig()
     cockpit: CockpitEndpoint = CockpitEndpoint()
     confirmed: Confirmed = Confirmed()
 

@@ -27,8 +27,9 @@ class Confirmed(Settings):
 
     def missing(self, mocap: MocapConfig, fence: FenceConfig) -> list[Confirmation]:
         wanted = self.of(mocap, fence)
-        both: tuple[Confirmation, ...] = "heading", "fence"
-        return [name for name in both if getattr(self, name) != getattr(wanted, name)]
+        # Without motion capture the heading is the autopilot's own, so there is nothing to prove it against.
+        needed: tuple[Confirmation, ...] = ("fence",) if mocap.system == "none" else ("heading", "fence")
+        return [name for name in needed if getattr(self, name) != getattr(wanted, name)]
 
 
 def _code(*values: object) -> str:

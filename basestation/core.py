@@ -25,7 +25,8 @@ class Core:
 
     def __init__(self, config: CoreConfig, models: Models | None) -> None:
         self._config = config
-        self._situation, self._supervisor = Situation(cameras=tuple(config.rig.cameras)), Supervisor(config)
+        self._situation = Situation(cameras=tuple(config.rig.cameras), own_estimate=config.own_estimate)
+        self._supervisor = Supervisor(config, self._situation.source)
         self.use(Assistant(models, rig=config.rig, policy=config.policy, coasting_s=config.fence.coasting_s))
 
     def use(self, assistant: Assistant) -> None:
@@ -36,9 +37,9 @@ class Core:
     def step(self, tick: Tick, flown: Output | None = None) -> Output:
         """A replay gives the recorded output too: the drone in its inputs obeyed that, whatever is decided now."""
         situation, supervisor = self._situation, self._supervisor
-        was_armed = situation.armed
+        was_armed, losses = situation.armed, situation.arena_losses
         situation.update(tick)
-        if situation.armed and not was_armed:
+        if situation.armed and (not was_armed or situation.arena_losses != losses):  # a new arena needs a new map
             self.assistant.reset()
             self._chooser = Chooser(self.assistant)
         supervisor.assess(situation, self.assistant.terrain if situation.armed else None, flown)
@@ -85,12 +86,12 @@ class Core:
         decision = self.assistant.step(observation, tick.model_late)
         self._chooser.note(decision)
         terrain = self.assistant.terrain
-        revised = self._supervisor.revise(self._situation, pose, decision, terrain) if terrain else decision
-        if revised is decision:
+        forced = self._supervisor.overrule(self._situation, pose, decision, terrain) if terrain else None
+        if forced is None:
             return decision
         # The supervisor is landing it, on a refuge or wherever it can, so the assistant's candidate no longer holds.
-        refuge = revised.target if revised.reason is Reason.CLEARING else None
-        return replace(revised, candidate=refuge, on_platform=False)
+        refuge = forced.target if forced.reason is Reason.CLEARING else None
+        return replace(forced, candidate=refuge, on_platform=False)
 
 
 def _describe(decision: Decision, terrain: Terrain | None, press: Press | None) -> Assistance:

@@ -50,7 +50,7 @@ class DroneLink:
             if message.echo and self._began < message.echo[0] < now:
                 self._round_trips_s.append(self._clock.add(*message.echo, message.time, now))
             if (offset := self._clock.seconds) is not None and self._fresh(message.time - offset):
-                self._newest = message.model_copy(update={"time": message.time - offset})
+                self._newest = _on_our_clock(message, offset)
 
     def _follow(self, now: float) -> None:
         """The datagrams show when the drone is back, and where, long before TCP finds out."""
@@ -106,3 +106,10 @@ class DroneLink:
         self.telemetry.send(
             Uplink(command=command, base_time=now, companion_time=None if offset is None else made_at + offset)
         )
+
+
+def _on_our_clock(telemetry: Telemetry, offset_s: float) -> Telemetry:
+    state = telemetry.autopilot
+    if state and (estimate := state.estimate):
+        state = state.model_copy(update={"estimate": estimate.model_copy(update={"time": estimate.time - offset_s})})
+    return telemetry.model_copy(update={"time": telemetry.time - offset_s, "autopilot": state})

@@ -81,6 +81,7 @@ class Tick(Message):
     vitals: Vitals | None = None  # twice a second
     unmapped_device: str = ""  # a joystick that is plugged in, but is no gamepad that SDL knows
     unconfirmed: list[Confirmation] = Field(default_factory=list)  # what no technician has vouched for
+    course_wait: str = ""  # why the course allows no take-off yet
     model_late: bool = False
     recording_problem: str = ""
     cockpit_stalled: bool = False

@@ -14,10 +14,12 @@ from basestation.messages import TICK_S, CameraVitals, Tick, Vitals
 
 WINDOW_S = 2.0
 _PERIOD_S = 0.5
-_LEAST_POINTS = 500
+_MIN_POINTS = 500
 
 
 class VitalsMeter:
+    """Takes in each tick, and sums up the latest ones as Vitals."""
+
     def __init__(self, rig: Rig) -> None:
         self._mounts, self._refresh = rig.cameras, Every(_PERIOD_S)
         self._series: dict[str, deque[tuple[float, float]]] = defaultdict(deque)
@@ -26,6 +28,8 @@ class VitalsMeter:
     def add(self, tick: Tick, pose: Pose | None, step_s: float, round_trips_s: list[float]) -> None:
         values = [("step", step_s), *(("link", each) for each in round_trips_s)]
         values += [("pose", sample.time) for sample in tick.samples]
+        if tick.telemetry and (estimate := tick.telemetry.estimate):
+            values.append(("pose", estimate.time))
         for camera, frame in tick.frames.items():
             self._frames[camera] = frame, pose
             values.append((f"{camera} camera", tick.time - frame.time))
@@ -81,5 +85,5 @@ def _look(packed: PackedFrame, pose: Pose | None, mount: CameraMount) -> tuple[f
     if not (frame := unpack(packed)):
         return 0.0, None
     points = place(frame, mount, np.array(pose.position), np.array(pose.attitude)).points if pose else np.empty(0)
-    ground_m = float(np.percentile(points[::8, 2], 25)) if len(points) > _LEAST_POINTS else None
+    ground_m = float(np.percentile(points[::8, 2], 25)) if len(points) > _MIN_POINTS else None
     return np.count_nonzero(frame.depth) / frame.depth.size, ground_m

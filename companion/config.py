@@ -10,6 +10,7 @@ from alight.config import ConfigPath, Settings, matching
 from alight.link.endpoint import FRAMES, CompanionEndpoint, Endpoint
 from alight.link.messages import PositionSource
 from alight.rig import MAX_CAMERAS, CameraName, name_the_pair
+from alight.units import MAX_DRONE_M, metres
 
 
 class Origin(Settings):
@@ -29,6 +30,7 @@ class AutopilotConfig(Settings):
     companion_id: int = Field(200, ge=1, le=254)  # never a ground station's 255, which would hide the companion's death
     position: PositionSource = "mocap"
     origin: Origin | None = None  # for flow alone
+    height_m: Annotated[float, metres(0, MAX_DRONE_M)] = 0.15  # of the autopilot over the feet, for flow and GPS
 
     @model_validator(mode="after")
     def _has_an_origin_for_flow_alone(self) -> Self:

@@ -1,4 +1,4 @@
-"""Lands a drone that has no poses, by the autopilot's own drifting estimate."""
+"""Lands a drone that the base station cannot fly, by the autopilot's own estimate."""
 
 from enum import Enum, auto
 
@@ -20,7 +20,7 @@ class Stage(Enum):
 
     CROSSING = auto()  # to the refuge; with none, it brakes
     DESCENDING = auto()  # over the refuge, and still steered
-    LEVEL = auto()  # with a level attitude, so only the descent counts
+    DOWN = auto()  # straight down: with a level attitude, unless the autopilot navigates by itself
 
 
 class Contact(Enum):
@@ -31,10 +31,16 @@ class Contact(Enum):
     TOUCHED = auto()  # it sank, and then stopped near the ground
 
 
+def navigates(state: AutopilotState) -> bool:
+    """Whether the autopilot knows where it is without the base station."""
+    return bool(state.estimate and state.position_sensor_healthy)
+
+
 class LoneLanding:
-    """One landing. It steers to the refuge, and lets go of the position before the feet can touch.
+    """One landing. It steers to the refuge. Without poses, it lets go of the position before the feet can touch.
 
     On the ground, a position controller whose estimate drifts drags the drone for metres, and tips it over.
+    With flow or GPS it steers until they touch, since the wind would carry a level drone off.
     """
 
     def __init__(self, goal: Refuge | None, now: float, may_brake: bool) -> None:
@@ -46,25 +52,28 @@ class LoneLanding:
         if self._goal and (state.motors_stopped or not state.velocity):  # it can no longer be flown there
             self._goal, self._brake_until = None, now + _BRAKING_S * (self.stage is Stage.CROSSING)
         coasting = not state.velocity or planar_norm(state.velocity) > _COASTING_MPS
-        if self.stage is not Stage.LEVEL and coasting and now < self._brake_until:
+        if self.stage is not Stage.DOWN and coasting and now < self._brake_until:
             return STILL  # a level attitude would keep that speed
         goal, climb_mps = self._goal, state.velocity[2] if state.velocity else 0.0
         clearance_m = height_m - goal.spot[2] if goal else 0.0
         self._feel_for_ground(climb_mps, clearance_m)
         touched = self._contact is Contact.TOUCHED
         down = -(_PRESSING_MPS if touched else refuge.descent_mps(clearance_m))
-        if self.stage is not Stage.LEVEL and goal and state.position and state.velocity:
+        if self.stage is not Stage.DOWN and goal and state.position and state.velocity:
             position, velocity = np.array([*state.position[:2], height_m]), np.array(state.velocity)
             if refuge.is_over(goal, position, velocity):
                 self.stage = Stage.DESCENDING
             over = self.stage is Stage.DESCENDING
             standing = abs(clearance_m) < _STANDING_M and abs(climb_mps) < _STOPPED_MPS  # it must not lift off again
-            down_there = standing or touched or (over and clearance_m < _LAST_STRETCH_M)
+            down_there = standing or touched or (over and clearance_m < _LAST_STRETCH_M and not navigates(state))
             if not down_there and planar_norm(goal.spot - position) < _FURTHEST_M:
                 wanted = refuge.fly_to(goal, position, velocity)
                 return as_vector(np.append(wanted[:2], down) if over else wanted)
-        self.stage = Stage.LEVEL
+        self.stage = Stage.DOWN
         return 0.0, 0.0, down
+
+    def is_level(self, state: AutopilotState) -> bool:
+        return self.stage is Stage.DOWN and not navigates(state)
 
     def _feel_for_ground(self, climb_mps: float, clearance_m: float) -> None:
         if self._contact is Contact.NONE and self.stage is not Stage.CROSSING and climb_mps < -_SINKING_MPS:

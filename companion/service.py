@@ -52,7 +52,7 @@ def _wait_for_address(host: str, stop: threading.Event) -> bool:
 
 def _control(autopilot: ArduPilot, ground: GroundLink, cameras: CameraProcesses, stop: threading.Event) -> None:
     watchdog, report, alive = Watchdog(autopilot, time.monotonic()), Every(_TELEMETRY_PERIOD_S), Every(0.2)
-    echo, leave_by = None, math.inf
+    echo, leave_by, estimated_at = None, math.inf, -math.inf
     while True:
         message = ground.receive(_POLL_S)
         now = time.monotonic()
@@ -68,6 +68,8 @@ def _control(autopilot: ArduPilot, ground: GroundLink, cameras: CameraProcesses,
             if leave_by == math.inf:  # poses and heartbeats would stop with it
                 log.warning("told to stop in flight: going on for up to %d s, until the drone is down", _CLOSING_S)
                 leave_by = now + _CLOSING_S
+        if state and state.estimate and abs(state.estimate.time - estimated_at) > _POLL_S:  # a new one leaves at once
+            estimated_at, report.next = state.estimate.time, now
         if report.due(now):
             traffic = autopilot.connection.traffic
             ground.send(

@@ -15,15 +15,17 @@ from alight.link.messages import (
     STILL,
     AutopilotState,
     Command,
+    Estimate,
     Landed,
     Memory,
     Pose,
+    PositionSource,
     Refuge,
     Request,
     Telemetry,
 )
-from alight.refuge import RIDE_THROUGH_S
-from companion.lone_landing import LoneLanding, Stage
+from alight.refuge import HOLD_ALONE_S, RIDE_THROUGH_S
+from companion.lone_landing import LoneLanding, navigates
 
 log = logging.getLogger(__name__)
 
@@ -35,6 +37,11 @@ _RETRY_S, _DISARM_RETRY_S = 0.3, 0.1
 
 
 class Autopilot(Protocol):
+    """What the watchdog asks of the autopilot. Velocities are in the arena."""
+
+    position_source: PositionSource
+
+    def offer_arena(self, last: Estimate | None) -> None: ...
     def offer_pose(self, pose: Pose, pose_time: float, now: float) -> None: ...
     def fly(self, velocity: Vector, face_forward: bool = False) -> None: ...
     def descend_level(self, speed_mps: float) -> None: ...
@@ -62,6 +69,9 @@ class Watchdog:
         self._command = Command()
         self._pose: Pose | None = None
         self._started = self._pose_time = now
+        self._located_at = now  # the last command from a base station that knew where the drone was
+        self._alone_s = RIDE_THROUGH_S if autopilot.position_source == "mocap" else HOLD_ALONE_S
+        self._arena_losses = 0  # of the arena in which the refuge was named
         self._command_time = self._setpoint_time = self._pose_expires = -math.inf
         self._pose_age_s = 0.0  # for which the base station had already carried it forward
         self._earlier_gaps_s = 0.0  # these shorten the next wait, so that a link that only flickers ends in a landing
@@ -71,18 +81,23 @@ class Watchdog:
         self._take_off = TakeOff.BARRED
         self._armed = False  # as last heard
         self._coming_down = False  # so it must go on down, also if commands stop
+        self._runs_away = False  # so its position must not be controlled, also if commands stop
         self._retry, self._disarm_retry = Every(_RETRY_S), Every(_DISARM_RETRY_S)
-
-    def unposed_s(self, now: float) -> float:
-        return now - self._pose_time
 
     def report(self, state: AutopilotState | None, now: float, **others: Any) -> Telemetry:
         """`others` are the fields that only the service knows."""
         if emergency := self._command.emergency:
             emergency = emergency.model_copy(update={"left_s": emergency.left_s - (now - self._command_time)})
         memory = Memory(pose=self._pose, refuge=self._refuge, emergency=emergency) if self._armed else None
-        unposed_s = self.unposed_s(now)
-        return Telemetry(time=now, autopilot=state, stopped=self.stopped, unposed_s=unposed_s, memory=memory, **others)
+        return Telemetry(
+            time=now,
+            position_source=self._autopilot.position_source,
+            autopilot=state,
+            stopped=self.stopped,
+            unposed_s=now - self._pose_time,
+            memory=memory,
+            **others,
+        )
 
     def accept(self, command: Command, made_at: float, now: float) -> None:
         """`made_at` is on this machine's clock. A command that waited in a queue is dropped."""
@@ -92,28 +107,34 @@ class Watchdog:
         if command.request is Request.LISTEN:
             return
         self._command, self._command_time, self._setpoint_time = command, min(made_at, now), -math.inf
+        self._autopilot.offer_arena(command.estimate)
         if command.pose:
-            gap_s = self._command_time - self._pose_time
+            self._pose, self._pose_time = command.pose, self._command_time
+            self._pose_expires, self._height_m = now + _POSE_LIFE_S - command.pose_age_s, command.pose.position[2]
+        if command.located:
+            gap_s = self._command_time - self._located_at
             self._earlier_gaps_s = max(0.0, self._earlier_gaps_s + (gap_s if gap_s > STOP_AFTER_S else -gap_s))
-            self._earlier_gaps_s = min(self._earlier_gaps_s, RIDE_THROUGH_S)
-            self._pose, self._pose_time, self._refuge = command.pose, self._command_time, command.refuge
+            self._earlier_gaps_s = min(self._earlier_gaps_s, self._alone_s)
+            self._located_at, self._pose_age_s = self._command_time, command.pose_age_s
+            self._refuge, self._arena_losses = command.refuge, command.estimate.arena.losses if command.estimate else 0
             self._landing = self._landing if command.request is Request.LAND_ALONE else None
-            self._pose_age_s, self._pose_expires = command.pose_age_s, now + _POSE_LIFE_S - command.pose_age_s
-            self._height_m = command.pose.position[2]
             self._coming_down = command.request in (Request.SETTLE, Request.LEVEL)
+            self._runs_away = command.request is Request.LEVEL
             self.stopped &= not (command.velocity == STILL and command.request is not Request.TAKE_OFF)
 
     def step(self, state: AutopilotState | None, now: float) -> None:
-        unposed_s = self.unposed_s(now)
+        unflown_s = now - self._located_at
         if self._pose and now < self._pose_expires:
             self._autopilot.offer_pose(self._pose, self._pose_time, now)
-        # Poses ride in commands, so one timer covers a lost link, a dead base station and lost tracking.
-        if not self.stopped and unposed_s + self._pose_age_s > STOP_AFTER_S:
+        # One timer covers a lost link, a dead base station, and one that does not know where the drone is.
+        if not self.stopped and unflown_s + self._pose_age_s > STOP_AFTER_S:
             self.stopped, self._setpoint_time = True, -math.inf
             if state and state.armed:
-                log.warning("no command with a pose for %.2f s: stopping", unposed_s)
-        # Without poses the autopilot's height follows its barometer, but its climb rate stays good for seconds.
-        if state and state.velocity:
+                log.warning("no usable command for %.2f s: stopping", unflown_s)
+        if state and state.estimate:
+            self._follow(state.estimate)
+        elif state and state.velocity:
+            # Without poses the autopilot's height follows its barometer, but its climb rate stays good for seconds.
             self._height_m += state.velocity[2] * (now - self._stepped_at)
         self._stepped_at = now
         self._armed = state.armed if state else self._armed
@@ -124,8 +145,14 @@ class Watchdog:
         elif state.mode == GUIDED:
             self._in_control(state, now)
         else:
-            self._take_off, self._coming_down = TakeOff.BARRED, False
+            self._take_off = TakeOff.BARRED
+            self._coming_down = self._runs_away = False
             self._refuge = self._landing = None  # the way there was clear from where the drone was
+
+    def _follow(self, estimate: Estimate) -> None:
+        self._height_m = estimate.pose.position[2]
+        if self._refuge and estimate.arena.losses != self._arena_losses:  # its place no longer means anything
+            self._refuge = self._landing = None
 
     def _on_the_ground(self, state: AutopilotState, now: float) -> None:
         wanted = self._command.request is Request.TAKE_OFF
@@ -157,25 +184,27 @@ class Watchdog:
             self._send_setpoint(state, now)
 
     def _send_setpoint(self, state: AutopilotState, now: float) -> None:
-        command, unposed_s = self._command, self.unposed_s(now)
-        if not self._landing and (command.request is Request.LAND_ALONE or unposed_s > self._patience_s()):
-            log.warning("the base station cannot fly it (last pose %.1f s ago): landing", unposed_s)
+        command, unflown_s = self._command, now - self._located_at
+        if not self._landing and (command.request is Request.LAND_ALONE or unflown_s > self._patience_s(state)):
+            log.warning("the base station cannot fly it (last usable command %.1f s ago): landing", unflown_s)
             self._landing = LoneLanding(self._refuge, now, may_brake=not self._coming_down)
         if self._landing:
             velocity = self._landing.velocity(state, self._height_m, now)
-            level = self._landing.stage is Stage.LEVEL
+            level = self._landing.is_level(state)
         elif self.stopped or command.request in (Request.IDLE, Request.TAKE_OFF):
-            velocity, level = STILL, self._coming_down
+            velocity, level = STILL, self._coming_down and not navigates(state)
         else:
             velocity, level = command.velocity, command.request is Request.LEVEL
-        if level:
+        if level or self._runs_away:
             self._autopilot.descend_level(-velocity[2])
         else:
             self._autopilot.fly(velocity, face_forward=velocity != STILL and command.may_turn and not self._landing)
 
-    def _patience_s(self) -> float:
-        """For how long it waits for poses before it lands."""
+    def _patience_s(self, state: AutopilotState) -> float:
+        """For how long it waits for the base station before it lands."""
         if self._coming_down:
             return STOP_AFTER_S
-        waiting_s = _AT_ONCE_S if self._refuge and self._refuge.at_once else RIDE_THROUGH_S
+        waiting_s = self._alone_s if navigates(state) and not self._command.emergency else RIDE_THROUGH_S
+        if self._refuge and self._refuge.at_once:
+            waiting_s = _AT_ONCE_S
         return max(STOP_AFTER_S, waiting_s - self._earlier_gaps_s)

@@ -9,7 +9,8 @@ from alight.geometry import as_vector
 from alight.link.frames import pack
 from alight.rig import DEFAULT_RIG
 from alight_tools.live.autopilot import Autopilot
-from alight_tools.live.flight_controller import GUIDED, LOITER, PARAMETERS, Radio
+from alight_tools.live.flight_controller import GUIDED, LOITER, Radio
+from alight_tools.live.own_estimate import PARAMETERS_FOR
 from alight_tools.live.safety_pilot import SafetyPilot
 from alight_tools.sim.arena import paper_arena
 from alight_tools.sim.cameras import Camera
@@ -20,27 +21,44 @@ from basestation.config import CoreConfig
 from basestation.core import Core
 from basestation.cues import Cues
 from basestation.messages import Pad, Phase, Sample, Tick
+from basestation.mocap.config import MocapConfig
 from basestation.sticks.selector import Selector
 from basestation.supervisor.fence import Fence
 from basestation.supervisor.fence_config import FenceConfig
 from companion.autopilot.ardupilot import ArduPilot
-from companion.config import AutopilotConfig
+from companion.config import AutopilotConfig, Origin
 from companion.watchdog import Watchdog
 
 PILOT = "gamepad 0"
+PLACE = Origin(latitude_deg=-37.91, longitude_deg=145.13, altitude_m=90)
+
+
+def autopilot_config(source, port):
+    return AutopilotConfig(url=f"udpout:127.0.0.1:{port}", position=source, origin=PLACE if source == "flow" else None)
 
 
 class Bench:
     def __init__(
-        self, stack, parameters=None, response=TUNED_RESPONSE, yaw=0.0, policy="learned", arena=None, fence=None
+        self,
+        stack,
+        parameters=None,
+        response=TUNED_RESPONSE,
+        yaw=0.0,
+        policy="learned",
+        arena=None,
+        fence=None,
+        source="mocap",
     ):
         self.rng = np.random.default_rng(0)
         self.arena = arena or paper_arena(self.rng)
-        self.config = CoreConfig(policy=policy, fence=fence or FenceConfig())
+        self.source, self.faults = source, set()  # the simulated autopilot's
+        mocap = MocapConfig(system="udp" if source == "mocap" else "none")
+        self.config = CoreConfig(policy=policy, fence=fence or FenceConfig(), mocap=mocap)
         self.vehicles = Vehicles([Airframe(response)], [self.arena.solids], DEFAULT_RIG, [self.rng])
         self.vehicles.position[0], self.vehicles.resting[0], self.vehicles.angles[0, 2] = (0, 0, 0.12), True, yaw
+        parameters = PARAMETERS_FOR[source] | (parameters or {})
         self.autopilot = stack.enter_context(
-            closing(Autopilot(self.vehicles, Radio(), PARAMETERS | (parameters or {}), 0))
+            closing(Autopilot(self.vehicles, Radio(), parameters, 0, self.faults, self.arena.solids))
         )
         self.controller, self.safety_pilot = self.autopilot.controller, SafetyPilot()
         self.pad, self.lost, self.distort = Pad(source=PILOT), set(), lambda sample: sample
@@ -51,7 +69,7 @@ class Bench:
         self.restart_base_station()
 
     def restart_companion(self, port=None):
-        self.adapter = ArduPilot(AutopilotConfig(url=f"udpout:127.0.0.1:{port or self.autopilot.port}"))
+        self.adapter = ArduPilot(autopilot_config(self.source, port or self.autopilot.port))
         self._stack.callback(self.adapter.connection.close)
         self.watchdog = Watchdog(self.adapter, self.controller.now)
 
@@ -97,7 +115,7 @@ class Bench:
             if linked and side not in self.lost and round(now / STEP_S) % 5 == 0
         }
         sample = Sample(time=now, position=as_vector(self.rng.normal(self.position, 3e-4)), attitude=tuple(attitude))
-        samples = [] if "pose" in self.lost else [self.distort(sample)]
+        samples = [] if "pose" in self.lost or self.config.own_estimate else [self.distort(sample)]
         telemetry = telemetry if linked else None
         self.selector.offer_gamepads([pad for pad in (self.pad, *self.other_pads) if pad], now)
         pad = self.selector.select(now, self.output.phase if self.output else Phase.GROUND)

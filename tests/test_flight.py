@@ -280,12 +280,12 @@ def test_tracking_that_returns_after_a_long_occlusion_is_used_again(flying):
     flying.run(6.5)
     flying.lost = set()
     flying.run(3)
-    assert flying.controller.vision_healthy and flying.controller.mode == ALT_HOLD
+    assert flying.controller.sensor_healthy and flying.controller.mode == ALT_HOLD
 
 
 def test_an_autopilot_that_hears_but_cannot_speak_lands_with_poses(flying):
     flying.autopilot.write = lambda packet: None
-    assert flying.until(lambda: flying.controller.mode == LAND) < 3.7 and flying.controller.vision_healthy
+    assert flying.until(lambda: flying.controller.mode == LAND) < 3.7 and flying.controller.sensor_healthy
 
 
 def test_a_low_drone_outside_the_fence_rises_before_it_returns(flying):

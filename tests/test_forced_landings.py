@@ -69,9 +69,9 @@ def test_a_link_that_only_flickers_ends_in_a_landing(flying):
 def test_true_poses_are_used_again_after_long_flipped_ones(flying):
     flying.controller.radio.switch, flying.distort = ALT_HOLD, lambda sample: turned(sample, 180)
     flying.run(6)
-    assert not flying.controller.vision_healthy
+    assert not flying.controller.sensor_healthy
     flying.distort = lambda sample: sample
-    flying.until(lambda: flying.controller.vision_healthy, limit_s=0.3)
+    flying.until(lambda: flying.controller.sensor_healthy, limit_s=0.3)
 
 
 @pytest.mark.parametrize("thing, how", [(POST, "battery"), (BEAM, "button"), (POST, "blind"), (BEAM, "closing")])

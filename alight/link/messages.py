@@ -26,6 +26,30 @@ class Pose(Message):
     attitude: Quaternion
 
 
+class Arena(Message):
+    """Where the arena lies in the autopilot's local frame (north, west, up), when it navigates by itself."""
+
+    origin: Vector
+    heading: float  # of "away", in radians left of north
+    age_s: float = Field(0.0, ge=0)  # since take-off
+    doubt_m: float = Field(0.0, ge=0)  # the error that upsets may have left
+    losses: int = 0  # how often the take-off point was lost in this flight, and the origin set anew
+
+
+Upset = Literal["reset", "gps_jump", "gps_glitch", "ground_step"]
+
+
+class Estimate(Message):
+    """The autopilot's own estimate, in the arena and with its resets taken out."""
+
+    time: float  # at which it was true, on the clock of the telemetry that carries it
+    pose: Pose
+    rates: Vector = STILL  # of roll, pitch and yaw
+    clearance_m: float | None = None  # of the feet, by its rangefinder
+    upsets: list[Upset] = Field(default_factory=list, max_length=4)  # of the last few seconds
+    arena: Arena
+
+
 class Request(StrEnum):
     """What the base station wants for now. It is a state, not an event, so a lost message loses nothing."""
 
@@ -58,9 +82,11 @@ class Command(Message):
     velocity: Velocity = STILL
     climb_m: float = Field(0.0, ge=0, le=5)
     may_turn: bool = False  # to face forward. Never on the way down: the feet were placed for this heading
-    pose: Pose | None = None  # None while tracking is lost
-    pose_age_s: float = 0.0  # for which it has been carried forward, through a gap in the tracking
-    refuge: Refuge | None = None  # for the companion, if this is the last command with a pose that it gets
+    located: bool = False  # the base station knows where the drone is; otherwise this command cannot fly it
+    pose: Pose | None = None  # for an autopilot that navigates by motion capture
+    pose_age_s: float = 0.0  # for which the base station's pose has been carried forward, through a gap
+    estimate: Estimate | None = None  # the last of this flight, so that a companion that restarts keeps the arena
+    refuge: Refuge | None = None  # for the companion, if this is the last located command that it gets
     emergency: Emergency | None = None  # for the companion's Memory
 
 
@@ -87,9 +113,10 @@ class AutopilotState(Message):
     origin_set: bool = False
     checks_pass: bool = False  # its own, before arming
     estimator_healthy: bool | None = None
-    uses_poses: bool | None = None  # it has lately had some that it accepts
+    position_sensor_healthy: bool | None = None  # it has lately had poses, flow or a GPS fix that it accepts
     position: Vector | None = None  # by its own estimate
     velocity: Vector | None = None  # likewise
+    estimate: Estimate | None = None  # with flow or GPS, while it trusts its position
     battery_percent: int | None = None
     radio_live: bool | None = None
     throttle: float | None = None  # the safety pilot's stick, 0 to 1
@@ -97,7 +124,7 @@ class AutopilotState(Message):
     motors_stopped: bool = False  # by the radio's motor-stop switch
     firmware: str = Field("", max_length=20)  # such as 4.6.2
     silent_streams: list[str] = Field(default_factory=list, max_length=20)  # asked for, and absent or slow
-    attitude: Vector | None = None  # roll, pitch and yaw; the first two are its own sensors'
+    attitude: Vector | None = None  # roll, pitch and yaw in its own frame; the first two are its own sensors'
     system_id: int  # the companion's own
     parameters: dict[str, float] = Field(default_factory=dict, max_length=200)  # as in alight.parameters
     unsafe_settings: list[str] = Field(default_factory=list, max_length=200)  # what to change among those
@@ -126,6 +153,10 @@ class Telemetry(Message):
     cameras: list[str] = Field(default_factory=list, max_length=MAX_CAMERAS)  # the names in companion.toml
     camera_problems: dict[str, str] = Field(default_factory=dict, max_length=MAX_CAMERAS)
     mavlink: list[tuple[float, bytes]] = Field(default_factory=list)  # packets both ways since the last message
+
+    @property
+    def estimate(self) -> Estimate | None:
+        return self.autopilot.estimate if self.autopilot else None
 
 
 class PackedFrame(Message):

@@ -1,7 +1,7 @@
 """Where poses come from, and how the tracking system's frame maps to the arena's."""
 
 from collections.abc import Sequence
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -9,6 +9,7 @@ from scipy.spatial.transform import Rotation
 
 from alight.config import Host, Settings
 from alight.geometry import Array, Quaternion, Vector, as_vector
+from alight.units import MAX_DRONE_M, MAX_ROOM_M, metres, seconds
 from basestation.messages import Sample
 
 Axis = Literal["x", "y", "z", "-x", "-y", "-z"]
@@ -24,10 +25,12 @@ class MocapConfig(Settings):
     axes: tuple[Axis, Axis, Axis] = ("x", "y", "z")  # the system's that point away from the pilot, left and up
     heading_deg: float = 0.0  # how far left of the first of those axes "away from the pilot" really points
     scale: float = Field(1.0, ge=1e-4, le=1e4)  # for a system that does not send its usual units
-    origin_m: Vector = (0.0, 0.0, 0.0)  # the middle of the arena's floor, in the system's frame, after `scale`
-    marker_offset_m: Vector = (0.0, 0.0, 0.0)  # the object's origin from midway between the feet: forward, left, up
+    # The middle of the arena's floor, in the system's frame, after `scale`.
+    origin_m: Annotated[Vector, metres(-MAX_ROOM_M, MAX_ROOM_M)] = (0.0, 0.0, 0.0)
+    # The object's origin from midway between the feet: forward, left, up.
+    marker_offset_m: Annotated[Vector, metres(-MAX_DRONE_M, MAX_DRONE_M)] = (0.0, 0.0, 0.0)
     marker_heading_deg: float = 0.0  # where the nose pointed, left of away, when the object was defined
-    delay_s: float = Field(0.0, ge=0, le=0.08)  # from exposure to the quickest arrival
+    delay_s: Annotated[float, seconds(0, 0.08)] = 0.0  # from exposure to the quickest arrival
 
     @model_validator(mode="after")
     def _is_right_handed(self) -> Self:

@@ -132,5 +132,23 @@ class MocapReceiver:
             )
 
 
-def open_receiver(config: MocapConfig) -> MocapReceiver:
-    return MocapReceiver(config)
+class NoReceiver:
+    """Takes its place without motion capture, when the pose comes in the drone's telemetry."""
+
+    sockets = ()
+
+    def close(self) -> None:
+        pass
+
+    def receive(self) -> list[Sample]:
+        return []
+
+    def take_names(self) -> list[str]:
+        return []
+
+    def problem(self) -> str:
+        return ""
+
+
+def open_receiver(config: MocapConfig) -> MocapReceiver | NoReceiver:
+    return NoReceiver() if config.system == "none" else MocapReceiver(config)

@@ -17,8 +17,11 @@ def from_format_1(kind: type[Message], text: bytes) -> bytes:
         vitals["cameras"] = _by_camera(vitals)
     if kind is Tick:
         fields["frames"] = _by_camera(fields)
+        if state := (fields.get("telemetry") or {}).get("autopilot"):
+            state["position_sensor_healthy"] = state.pop("uses_poses", None)
     else:
         fields["pose"] = fields["command"].get("pose")
+        fields["command"]["located"] = fields["pose"] is not None
     return json.dumps(fields).encode()
 
 

@@ -56,7 +56,7 @@ class Authority:
         buttons = self.buttons
         buttons.update(now, situation.pad, ready and self.phase is Phase.GROUND)
         if self.launch and pose and state:
-            self.launch.update(pose, state.landed)
+            self.launch.update(pose, state.landed, situation.own_estimate)
         self._mind_deadline(situation, reactions, terrain)
         forced = bool(reactions & DEADLINES_S.keys())
         self.facts = phases.Facts(

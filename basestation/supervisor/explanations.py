@@ -11,7 +11,7 @@ from basestation.supervisor.phases import ARMING_LIMIT_S, Facts
 from basestation.supervisor.situation import Situation
 
 _ORDER = {fault: place for place, fault in enumerate(Fault)}
-_OUTAGES = (Fault.LINK_LOST, Fault.POSE_LOST, Fault.AUTOPILOT_SILENT)
+_OUTAGES = (Fault.LINK_LOST, Fault.POSE_LOST, Fault.AUTOPILOT_SILENT, Fault.NO_ESTIMATE, Fault.FLOW_LOST)
 _AFTERMATH, _AFTERMATH_S = (Fault.WATCHDOG, Fault.BLIND, Fault.CAMERA), 0.6
 
 

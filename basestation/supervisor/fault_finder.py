@@ -16,6 +16,7 @@ _DISARM_LIMIT_S = 6.0
 _IGNORED_LIMIT_S = 0.6  # longer than its report takes to recover after an outage
 # An outage hides these, and a motor-stop switch may be released by mistake.
 _UNTIL_DISARMED = (Fault.BATTERY_EMPTY, Fault.MOTORS_STOPPED, Fault.COMPANION_CLOSING)
+_SENSOR_LOST = {"mocap": Fault.POSES_IGNORED, "flow": Fault.FLOW_LOST, "gps": Fault.GPS_LOST}
 _REMEMBERED = (*_UNTIL_DISARMED, Fault.CONTROLS_GONE)  # the last, until controls are back
 
 
@@ -25,11 +26,14 @@ class FaultFinder:
     def __init__(self, fence: Fence) -> None:
         self._fence, self.obedience = fence, Obedience(fence.stopping)
         self._lasting: dict[Fault, tuple[object, ...]] = {}
+        self.sensor_lost = False  # the autopilot has no poses, flow or GPS, so the companion must land it
         self._ignored_since = math.inf
 
     def find(self, situation: Situation, authority: Authority, command: Command) -> list[Finding]:
         """`authority` and `command` are the last tick's."""
         findings = list(detect(situation, self._fence))
+        if authority.phase in (Phase.SETTLE, Phase.ABORT):  # to stop would only keep it light on its feet
+            findings = [finding for finding in findings if finding[0] is not Fault.GPS_JUMP]
         present = dict(findings)
         if situation.inherited:
             self._inherit(situation.inherited)
@@ -40,8 +44,9 @@ class FaultFinder:
             self._lasting.clear()
         findings += [(fault, values) for fault, values in self._lasting.items() if fault not in present]
 
-        if self._ignores_poses(situation, findings):
-            findings.append((Fault.POSES_IGNORED, ()))
+        self.sensor_lost = self._lacks_its_sensor(situation, findings)
+        if self.sensor_lost and situation.telemetry:
+            findings.append((_SENSOR_LOST[situation.telemetry.position_source], ()))
         self._mind_motion(situation, authority.phase, command, findings)
         if self.obedience.disobeyed:
             findings.append((Fault.AGAINST_COMMAND, ()))
@@ -63,12 +68,13 @@ class FaultFinder:
         }
         self.obedience.disobeyed |= Fault.AGAINST_COMMAND.name in emergency.faults
 
-    def _ignores_poses(self, situation: Situation, findings: list[Finding]) -> bool:
+    def _lacks_its_sensor(self, situation: Situation, findings: list[Finding]) -> bool:
         """The estimator's own verdict would come 7 s later, when the drone has drifted a metre."""
         state, telemetry = situation.autopilot, situation.telemetry
-        sent = telemetry and telemetry.unposed_s < LONGEST_GAP_S and state and state.origin_set
+        fed = situation.own_estimate or (telemetry and telemetry.unposed_s < LONGEST_GAP_S)
         outage = any(fault.reaction is Reaction.STOP for fault, _ in findings)
-        ignored = state and state.armed and situation.guided and state.uses_poses is False and sent and not outage
+        lacking = state and state.armed and state.origin_set and state.position_sensor_healthy is False
+        ignored = lacking and situation.guided and fed and not outage
         self._ignored_since = min(self._ignored_since, situation.now) if ignored else math.inf
         return situation.now - self._ignored_since > _IGNORED_LIMIT_S
 

@@ -27,6 +27,11 @@ class Fault(Enum):
         False,
         "The drone began to land by itself, after {} s on its own. Safety pilot: take over if it drifts.",
     )
+    SOURCES_DIFFER = (
+        Reaction.STOP,
+        True,
+        'The drone has autopilot.position = "{}", so {}. Correct one, and restart it.',
+    )
     LINK_LOST = (
         Reaction.STOP,
         True,
@@ -47,6 +52,18 @@ class Fault(Enum):
         False,
         "The autopilot gets no poses, though they are sent. It lands by itself. Safety pilot: be ready.",
     )
+    FLOW_LOST = (
+        Reaction.STOP,
+        True,
+        "Optical flow is lost, so the drone will drift and land. Safety pilot: take over. Check light and texture.",
+    )
+    GPS_LOST = Reaction.STOP, True, "The GPS has no fix, so the drone will drift and land. Safety pilot: take over."
+    NO_ESTIMATE = (
+        Reaction.STOP,
+        True,
+        "The autopilot gives no position. In flight it lands by itself. On the ground, wait, or read its message.",
+    )
+    GPS_JUMP = Reaction.STOP, True, "The GPS jumped, and the autopilot may follow it sideways. Safety pilot: be ready."
     WATCHDOG = Reaction.STOP, False, "The drone stopped itself because commands came late. Check the network."
     AGAINST_COMMAND = (
         Reaction.DOWN,
@@ -60,6 +77,11 @@ class Fault(Enum):
         Reaction.LAND_NOW,
         True,
         "The autopilot does not trust its position. Check tracking. Safety pilot: be ready.",
+    )
+    ARENA_LOST = (
+        Reaction.LAND_NOW,
+        False,
+        "The take-off point is lost, so the fence no longer holds. Landing now. Safety pilot: be ready.",
     )
     CONTROLS_GONE = (
         Reaction.LAND,
@@ -81,6 +103,7 @@ class Fault(Enum):
         True,
         "No gamepad or keyboard. Plug one in or open the cockpit, and in flight press hold there.",
     )
+    GPS_GLITCH = Reaction.HOLD, True, "The autopilot rejects its GPS, and may drift. Wait up to 15 s, or press land."
     HANDLED = Reaction.HOLD, True, "The drone was moved as its motors started. Set it down, and stand clear."
     NO_REFUGE = Reaction.ALARM, False, "No firm ground is known near here. Steer to some. Safety pilot: be ready."
     STILL_ARMED = (
@@ -100,6 +123,18 @@ class Fault(Enum):
         "The autopilot's position is {:.2f} m from Vicon's (limit {} m). Wait, or reboot the autopilot.",
     )
     BATTERY_LOW = Reaction.WARN, True, "Battery at {}% (limit {}%). Land and change it."
+    ESTIMATE_RESET = Reaction.WARN, True, "The autopilot's position or heading jumped. Alight has taken the jump out."
+    GROUND_STEP = Reaction.WARN, False, "The ground's height changed sharply, which upsets optical flow. Fly slowly."
+    DRIFT_AT_FENCE = (
+        Reaction.WARN,
+        False,
+        "The position may have drifted {:.1f} m, and the fence is {:.1f} m away. Fly inward, or land.",
+    )
+    TOO_FAST_FOR_FLOW = (
+        Reaction.WARN,
+        False,
+        "Optical flow limits you to {:.1f} m/s at this height. Climb to fly faster.",
+    )
     BLIND = Reaction.WARN, True, "No camera sees ({}), so the assistant cannot steer. Check the cameras."
     CAMERA = Reaction.WARN, False, "The {} camera: {}."
     MODEL = Reaction.WARN, False, "The model failed or is late, so the assistant does not steer. Close other programs."
@@ -112,6 +147,7 @@ class Fault(Enum):
     DRONE_OFF = Reaction.NONE, True, "Waiting for the drone. If its battery is in, check the network and the keys."
     AUTOPILOT_OFF = Reaction.NONE, True, "Waiting for the autopilot. If it has started, check its cable and system id."
     TRACKING_SYSTEM = Reaction.NONE, True, "{}"
+    COURSE = Reaction.NONE, True, "Course: {}"
     HEADING_UNPROVEN = (
         Reaction.NONE,
         True,

@@ -60,8 +60,8 @@ class ForcedLanding:
 
     def steer(
         self, now: float, pose: Pose, stick: Array, guarded: Decision, terrain: Terrain, deadline: Deadline
-    ) -> Decision:
-        """The pilot's sideways stick stays live, through the guard."""
+    ) -> Decision | None:
+        """None while the guard flies it. The pilot's sideways stick stays live, through the guard."""
         position, velocity = np.array(pose.position), np.array(pose.velocity)
         self._choose(now, position, planar_norm(stick) > p.GENTLE_MPS, guarded, terrain, deadline)
         decision = guarded
@@ -74,7 +74,7 @@ class ForcedLanding:
         if lost and not deadline.near and p.MIN_HOLD_CLEARANCE_M < clearance_m < _LOOKOUT_M:
             return replace(decision, velocity=np.append(decision.velocity[:2], refuge.SOFT_MPS))
         if not deadline.overdue:
-            return decision
+            return decision if self._refuge else None
         across = limit_norm(decision.velocity[:2], p.SLOW_MPS + _SIDEWAYS_PER_CLEARANCE_PER_S * max(clearance_m, 0))
         return replace(decision, velocity=np.append(across, -refuge.descent_mps(clearance_m)), reason=Reason.IN_PLACE)
 

@@ -12,6 +12,7 @@ _LIFTED_M, _CLEAR_M = 0.1, 0.35
 _CLIMB_MPS, _CLIMB_GAIN_PER_S, _LOOKAHEAD_S = 0.6, 1.5, 0.25
 _ARRIVED_M = 0.03
 _MOVED_M, _RAISED_M, _TILTED_RAD = 0.06, 0.2, math.radians(15)
+_CARRIED_MPS = 0.4
 
 
 class Launch:
@@ -25,10 +26,12 @@ class Launch:
         self._start = np.array(pose.position)
         self._height_m = min(max(height_m, pose.position[2] + LEAST_CLIMB_M), highest_m)
 
-    def update(self, pose: Pose, landed: Landed) -> None:
+    def update(self, pose: Pose, landed: Landed, own_estimate: bool) -> None:
         offset = pose.position - self._start
         if landed is Landed.ON_GROUND:
             self.handled |= planar_norm(offset) > _MOVED_M or offset[2] > _RAISED_M or tilt(pose.attitude) > _TILTED_RAD
+            # The arena then stays on the drone, so only its velocity shows that it is carried.
+            self.handled |= own_estimate and math.hypot(*pose.velocity) > _CARRIED_MPS
         else:
             self.lifted |= bool(offset[2] > _LIFTED_M)
         self.clear = self.lifted and bool(offset[2] + _LOOKAHEAD_S * pose.velocity[2] > _CLEAR_M)

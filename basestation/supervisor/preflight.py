@@ -38,8 +38,12 @@ def check_installation(situation: Situation) -> Iterator[Finding]:
         yield Fault.POSES_JUMP, (situation.refused_poses, REFUSALS_KEPT_S)
     if situation.rig_misfit:
         yield Fault.RIG, (situation.rig_misfit,)
+    if situation.course_wait:
+        yield Fault.COURSE, (situation.course_wait,)
     if situation.vitals:
         yield from _rates(situation.vitals)
+    if situation.vitals and not situation.own_estimate:  # whose rate is a stream's, and whose floor is anywhere
+        yield from _pose_rate(situation.vitals)
         yield from _floor(situation, situation.vitals)
 
 
@@ -48,9 +52,10 @@ def check_aircraft(situation: Situation, state: AutopilotState, fence: Fence) ->
         yield Fault.FIRMWARE, (state.firmware, *OLDEST_FIRMWARE)
     yield from ((Fault.UNSAFE_SETTING, (change,)) for change in state.unsafe_settings)
     reports = state.checks_pass, state.origin_set, state.position, state.estimator_healthy
+    sensing = state.position_sensor_healthy or not situation.own_estimate
     if state.silent_streams:
         yield Fault.STREAMS, (state.silent_streams[0],)
-    if not (all(reports) and state.landed is Landed.ON_GROUND):
+    if not (all(reports) and sensing and state.landed is Landed.ON_GROUND):
         yield Fault.AUTOPILOT_NOT_READY, ()
     if state.checks_pass is not None and state.battery_percent is None:  # one message brings both
         yield Fault.BATTERY_UNKNOWN, ()
@@ -77,12 +82,15 @@ def _stance(situation: Situation, state: AutopilotState) -> Iterator[Finding]:
 def _rates(vitals: Vitals) -> Iterator[Finding]:
     if (vitals.round_trip_s or 0) > _MOST_ROUND_TRIP_S:
         yield Fault.LINK_SLOW, (vitals.round_trip_s, _MOST_ROUND_TRIP_S)
-    if vitals.pose_gap_s is not None and (vitals.pose_rate_hz < _LEAST_POSE_HZ or vitals.pose_gap_s > LONGEST_GAP_S):
-        yield Fault.POSE_SPARSE, (vitals.pose_rate_hz, _LEAST_POSE_HZ, vitals.pose_gap_s, LONGEST_GAP_S)
     if (vitals.step_s or 0) > MOST_STEP_S:
         yield Fault.MACHINE_SLOW, (1000 * (vitals.step_s or 0), 1000 * MOST_STEP_S)
     if vitals.cameras and (best := max(camera.rate_hz for camera in vitals.cameras.values())) < _LEAST_FRAME_HZ:
         yield Fault.FRAMES_SPARSE, (best, _LEAST_FRAME_HZ)
+
+
+def _pose_rate(vitals: Vitals) -> Iterator[Finding]:
+    if vitals.pose_gap_s is not None and (vitals.pose_rate_hz < _LEAST_POSE_HZ or vitals.pose_gap_s > LONGEST_GAP_S):
+        yield Fault.POSE_SPARSE, (vitals.pose_rate_hz, _LEAST_POSE_HZ, vitals.pose_gap_s, LONGEST_GAP_S)
 
 
 def _floor(situation: Situation, vitals: Vitals) -> Iterator[Finding]:

@@ -15,6 +15,7 @@ from basestation.assistant.mapping import sweeps
 from basestation.assistant.mapping.cells import CELL_M
 from basestation.assistant.mapping.footing import Footing
 from basestation.assistant.terrain import Terrain, offsets_by_distance
+from basestation.pose_source import PoseSource
 from basestation.supervisor.fence import MARGIN_M, Fence
 
 _REACH_M, _SPACING_CELLS = 1.3, 3
@@ -30,11 +31,6 @@ _COST_PER_S = 0.08
 _MOST_TRIES = 40
 _UNDER_WAY_M = 0.45
 _SKIMMING_M = 0.08  # without poses it may touch at any moment
-
-
-def drift_m(unposed_s: Array) -> Array:
-    """How far the autopilot's estimate strays without poses: the median on SITL with noisy sensors."""
-    return 0.015 * unposed_s**2
 
 
 def all_but_down(pose: Pose, climb_mps: float, decision: Decision, terrain: Terrain) -> Refuge | None:
@@ -56,8 +52,8 @@ def all_but_down(pose: Pose, climb_mps: float, decision: Decision, terrain: Terr
 class Refuges:
     """Chooses the spot with the most room round it, for the error that the drone will have when it gets there."""
 
-    def __init__(self, fence: Fence, rig: Rig) -> None:
-        self._fence, self._rig = fence, rig
+    def __init__(self, fence: Fence, rig: Rig, source: PoseSource) -> None:
+        self._fence, self._rig, self._source = fence, rig, source
         self._spots = offsets_by_distance(round(_REACH_M / CELL_M / _SPACING_CELLS)).astype(int) * _SPACING_CELLS
         around = offsets_by_distance(round((_MOST_ROOM_M + rig.propeller_reach_m) / CELL_M / 2)) * 2
         self._around = np.c_[around, np.hypot(*around.T) * CELL_M]
@@ -65,7 +61,7 @@ class Refuges:
         self._rooms(nothing, nothing, nothing, np.zeros((1, 2), int))  # compile now, and not in flight
 
     def find(self, terrain: Terrain, start: Array, blind: bool) -> Refuge | None:
-        """From where the drone will come to rest. `blind` is for a companion that will fly there with no poses."""
+        """From where the drone will come to rest. `blind` is for a companion that will fly there by itself."""
         window = terrain.window
         cells = self._spots + np.round(window.cell(start)).astype(int)
         rooms_m, heights = self._rooms(window.heights, terrain.tops.feared, terrain.tops.unseen, cells)
@@ -77,7 +73,7 @@ class Refuges:
 
         def scores(room_m: Array, distance_m: Array, way_m: Array, ground_m: Array) -> Array:
             flight_s = refuge.flight_time_s(distance_m, start[2], way_m, ground_m)
-            error_m = _AIM_ERROR_M + blind * drift_m(refuge.RIDE_THROUGH_S + flight_s)
+            error_m = _AIM_ERROR_M + blind * self._source.drift_m(self._source.alone_s + flight_s)
             return np.minimum(room_m / error_m, _AMPLE) - _COST_PER_S * (flight_s + distance_m)
 
         # The fence and the way can only lower a score, so few spots need those slower checks.
@@ -86,7 +82,7 @@ class Refuges:
         for n in np.argsort(-hopes, kind="stable"):
             if hopes[n] <= best_score or tries >= (_MOST_TRIES if best else 5 * _MOST_TRIES):
                 break
-            room_m = np.minimum(rooms_m[n], self._fence.room(spots[n]) / _HARM_WEIGHT)
+            room_m = np.minimum(rooms_m[n], self._fence_room(spots[n]) / _HARM_WEIGHT)
             if room_m <= 0 or scores(room_m, distances_m[n], ways_m[n], spots[n, 2]) <= best_score:
                 continue
             tries += 1
@@ -109,6 +105,9 @@ class Refuges:
             return None
         reachable = way_m < max(self._fence.highest_m, start[2] - MARGIN_M)
         return Refuge(spot=as_vector(spot), way_m=way_m) if reachable else None
+
+    def _fence_room(self, spot: Array) -> float:
+        return min(self._fence.room(spot), self._fence.room_beside(spot) - self._fence.widened_m)
 
     def _rooms(self, heights: Array, tops: Array, hidden: Array, cells: Array) -> tuple[Array, Array]:
         rig = self._rig

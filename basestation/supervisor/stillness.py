@@ -10,6 +10,8 @@ from alight.link.messages import Pose
 
 STILL_S = 1.5
 _LIMIT_M, _LIMIT_RAD = 0.003, math.radians(1.5)  # an arm sways by several times as much
+# Without motion capture the arena stays on a standing drone, so a hand shows only in the attitude and the velocity.
+_OWN_LIMIT_RAD, _OWN_LIMIT_MPS = math.radians(0.3), 0.25
 _HYSTERESIS = 1.6
 _BLOCKS = 6  # averaged, so that the tracking's noise counts for little
 
@@ -17,12 +19,16 @@ _BLOCKS = 6  # averaged, so that the tracking's noise counts for little
 class Stillness:
     """Watches the latest poses."""
 
-    def __init__(self) -> None:
+    def __init__(self, own_estimate: bool = False) -> None:
+        self._limit_rad = _OWN_LIMIT_RAD if own_estimate else _LIMIT_RAD
+        self._limit_mps = _OWN_LIMIT_MPS if own_estimate else math.inf
         self._was_still = False
         self._times: deque[float] = deque()
         self._poses: deque[tuple[float, ...]] = deque()
 
     def update(self, now: float, pose: Pose | None) -> None:
+        if pose and math.hypot(*pose.velocity) > self._limit_mps:
+            pose = None
         if pose:
             self._times.append(now)
             self._poses.append((*pose.position, *euler_from_quaternion(pose.attitude)))
@@ -41,4 +47,4 @@ class Stillness:
         poses = np.array(self._poses)[len(self._poses) % _BLOCKS :]
         poses[:, 5] = [wrap_angle(yaw) for yaw in (poses[:, 5] - poses[-1, 5]).tolist()]
         spread = np.ptp(poses.reshape(_BLOCKS, -1, 6).mean(axis=1), axis=0)
-        return bool(spread[:3].max() < slack * _LIMIT_M and spread[3:].max() < slack * _LIMIT_RAD)
+        return bool(spread[:3].max() < slack * _LIMIT_M and spread[3:].max() < slack * self._limit_rad)

@@ -5,16 +5,19 @@ from dataclasses import replace
 
 import numpy as np
 
+from alight import flow
 from alight.every import Every
-from alight.geometry import Array, as_vector
+from alight.geometry import Array, as_vector, planar_norm
 from alight.link.messages import Command, Pose, Refuge, Request
-from alight.refuge import RIDE_THROUGH_S, SOFT_MPS
+from alight.refuge import SOFT_MPS
 from alight.rig import MAX_SPEED_MPS
 from basestation.assistant.decision import Decision, Health, Reason
 from basestation.assistant.terrain import Terrain
 from basestation.config import CoreConfig
 from basestation.messages import Alert, Output, Phase
+from basestation.pose_source import PoseSource
 from basestation.supervisor.authority import Authority
+from basestation.supervisor.drift_margin import drift_margin_m
 from basestation.supervisor.explanations import Explanations
 from basestation.supervisor.fault_finder import FaultFinder
 from basestation.supervisor.faults import Fault, Finding, Reaction
@@ -36,11 +39,11 @@ _REFUGE_PERIOD_S = 0.25
 class Supervisor:
     """Each tick, `assess` finds the faults and the phase, and then `command` says what the drone is to do."""
 
-    def __init__(self, config: CoreConfig) -> None:
-        self._fence = fence = Fence(config.fence, config.rig)
+    def __init__(self, config: CoreConfig, source: PoseSource) -> None:
+        self._fence = fence = Fence(config.fence, config.rig, about_take_off=config.own_estimate)
         self.authority = Authority(fence, config.take_off_height_m)
         self._finder, self._explanations = FaultFinder(fence), Explanations()
-        self._refuges, self._refuge_timer = Refuges(fence, config.rig), Every(_REFUGE_PERIOD_S)
+        self._refuges, self._refuge_timer = Refuges(fence, config.rig, source), Every(_REFUGE_PERIOD_S)
         self._way_back, self._landing = WayBack(fence), ForcedLanding(self._refuges)
         self._pending = PendingCommands(fence.stopping)
         self._findings: list[Finding] = []
@@ -67,6 +70,9 @@ class Supervisor:
     def assess(self, situation: Situation, terrain: Terrain | None, flown: Output | None) -> None:
         """Find the faults and move to the next phase. The terrain is the last tick's, and `flown` is as for Core."""
         authority, before = self.authority, self.phase
+        if (pose := situation.pose) and situation.telemetry and (estimate := situation.telemetry.estimate):
+            drift_m = drift_margin_m(situation.telemetry.position_source, estimate.arena)
+            self._fence.widen(drift_m, np.array(pose.position), np.array(pose.velocity))
         self._findings = self._finder.find(situation, authority, self._obeyed)
         faults = [fault for fault, _ in self._findings]
         self._unsteerable = any(fault.reaction is Reaction.DOWN for fault in faults)
@@ -86,10 +92,10 @@ class Supervisor:
             return np.append(situation.stick[:2] * self.authority.stick_counts, _LANDING_STICK_MPS)
         return situation.stick if self.phase is Phase.FLYING else np.zeros(3)
 
-    def revise(self, situation: Situation, pose: Pose, decision: Decision, terrain: Terrain) -> Decision:
-        """The assistant's decision, or a forced landing's in its place."""
+    def overrule(self, situation: Situation, pose: Pose, decision: Decision, terrain: Terrain) -> Decision | None:
+        """A forced landing's decision, or None while the assistant's stands."""
         if self.phase is not Phase.LAND:
-            return decision
+            return None
         if self.authority.facts.reaction >= Reaction.DOWN:
             return replace(decision, reason=Reason.IN_PLACE, target=None)
         stick = self.stick(situation)
@@ -104,13 +110,15 @@ class Supervisor:
             request = Request.SETTLE if self.phase in (Phase.SETTLE, Phase.ABORT) else Request.FLY
             self._mind_assistant(situation.pose, decision)
             velocity = self._velocity(situation, situation.pose, decision, terrain)
+            if situation.by_flow and terrain:
+                velocity = self._within_flow(situation, situation.pose, velocity, terrain)
             if self._finder.obedience.runs_away:
                 request = Request.LEVEL
         refuge = self._name_refuge(situation, request, velocity, decision, terrain)
-        unheard = situation.silence_s("telemetry") > RIDE_THROUGH_S  # its commands may still get through
-        if not situation.knows_drone:
+        unheard = situation.silence_s("telemetry") > situation.source.alone_s  # its commands may still get through
+        if not situation.knows_drone or situation.sources_differ:
             request = Request.LISTEN
-        elif unheard or Fault.POSES_IGNORED in dict(self._findings):
+        elif unheard or self._finder.sensor_lost:
             request = Request.LAND_ALONE
         left_s = self.authority.deadline.at - situation.now
         command = Command(
@@ -118,8 +126,10 @@ class Supervisor:
             velocity=as_vector(np.clip(velocity, -MAX_SPEED_MPS, MAX_SPEED_MPS)),
             climb_m=LEAST_CLIMB_M if request is Request.TAKE_OFF else 0.0,
             may_turn=self.phase is Phase.FLYING and bool(situation.stick[2] >= 0),
-            pose=situation.pose,
+            located=situation.pose is not None,
+            pose=None if situation.own_estimate else situation.pose,
             pose_age_s=situation.silence_s("pose") if situation.pose else 0.0,
+            estimate=situation.estimate,
             refuge=refuge,
             emergency=self._finder.emergency(left_s) if left_s < math.inf else None,
         )
@@ -169,6 +179,18 @@ class Supervisor:
         limited = self._fence.limit(wanted, position, velocity, self._pending.velocities)
         if math.dist(limited, wanted) > _BRAKING_MPS and not authority.launch:
             self._warn(Fault.AT_FENCE, self._fence.room(position))
+        return limited
+
+    def _within_flow(self, situation: Situation, pose: Pose, wanted: Array, terrain: Terrain) -> Array:
+        """The map shows what the drone is about to fly over, and the rangefinder what the cameras may have missed."""
+        position, velocity = np.array(pose.position), np.array(pose.velocity)
+        ahead_m = terrain.highest(self._fence.stopping.rest(position, velocity), terrain.foot_reach_m)
+        clearance_m = position[2] - ahead_m
+        if situation.estimate and situation.estimate.clearance_m is not None:
+            clearance_m = min(clearance_m, situation.estimate.clearance_m)
+        limited = flow.limit_speed(wanted, velocity, clearance_m)
+        if math.dist(limited, wanted) > _BRAKING_MPS and planar_norm(situation.stick) > planar_norm(limited):
+            self._warn(Fault.TOO_FAST_FOR_FLOW, planar_norm(limited))
         return limited
 
     def _name_refuge(

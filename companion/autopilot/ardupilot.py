@@ -5,9 +5,10 @@ import math
 import numpy as np
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
+from alight import flow
 from alight.every import Every
-from alight.geometry import Vector, as_vector, clamp, euler_from_quaternion, quaternion_from_euler
-from alight.link.messages import AutopilotState, Pose
+from alight.geometry import Array, Vector, as_vector, clamp, euler_from_quaternion, quaternion_from_euler, wrap_angle
+from alight.link.messages import AutopilotState, Estimate, Pose
 from alight.parameter_rules import FULL_DESCENT_MPS
 from alight.rig import MAX_SPEED_MPS
 from companion.autopilot.complaints import ASK_WHY_PERIOD_S
@@ -15,14 +16,15 @@ from companion.autopilot.connection import Connection
 from companion.autopilot.monitor import Monitor
 from companion.autopilot.ned import flip
 from companion.autopilot.settings import ASK_PERIOD_S
-from companion.autopilot.streams import STREAMS_HZ
-from companion.config import AutopilotConfig
+from companion.autopilot.streams import STREAMS_FOR
+from companion.config import AutopilotConfig, Origin
 
 _VELOCITY_AND_YAW_RATE = 1479  # without the yaw rate, the nose turns along the direction of travel
 _ATTITUDE_AND_THRUST = 7
 _YAW_GAIN, _YAW_RATE_LIMIT, _YAW_TOLERANCE = 1.0, 0.5, math.radians(3)
 _DEAF_S = 30.0
-_ORIGIN = (10_000_000, 10_000_000, 100_000)  # anywhere will do, but at altitude 0 the height estimate creeps
+# With motion capture anywhere will do, but at altitude 0 the height estimate creeps.
+_ANYWHERE = Origin(latitude_deg=1, longitude_deg=1, altitude_m=100)
 _POSE_PERIOD_S, _LEAST_POSE_GAP_S = 0.03, 0.022  # EKF3 drops a pose stamped within 20 ms of the last
 
 
@@ -32,6 +34,8 @@ class ArduPilot:
     def __init__(self, config: AutopilotConfig) -> None:
         self.connection, self._monitor = Connection(config), Monitor(config)
         self._mav, self._target = self.connection.mav, (config.system_id, mavlink.MAV_COMP_ID_AUTOPILOT1)
+        self.position_source, self._own_estimate = config.position, self._monitor.own_estimate
+        self._origin = _ANYWHERE if config.position == "mocap" else config.origin  # GPS finds its own
         self._state: AutopilotState | None = None
         self._heartbeat, self._set_up, self._ask, self._poses = (
             Every(0.25),
@@ -72,7 +76,8 @@ class ArduPilot:
         # A ground station on the same line resets the rates, so they are also renewed now and then.
         if state.silent_streams or now - self._streams_at > 5:
             self._streams_at = now
-            for name, rate in (STREAMS_HZ | {"PARAM_VALUE": 1 / ASK_PERIOD_S}).items():  # replies wait for their turn
+            replies = {"PARAM_VALUE": 1 / ASK_PERIOD_S}  # they wait for their turn
+            for name, rate in (STREAMS_FOR[self.position_source] | replies).items():
                 self._command(
                     mavlink.MAV_CMD_SET_MESSAGE_INTERVAL, getattr(mavlink, f"MAVLINK_MSG_ID_{name}"), 1e6 / rate
                 )
@@ -80,11 +85,19 @@ class ArduPilot:
                 self._command(mavlink.MAV_CMD_REQUEST_MESSAGE, mavlink.MAVLINK_MSG_ID_AUTOPILOT_VERSION)
         # An origin set while EKF3 is starting is wiped, yet counts as set: it then never arms until it is rebooted.
         if not state.origin_set and self._monitor.estimator_started:
-            self._mav.set_gps_global_origin_send(self._target[0], *_ORIGIN)
+            if origin := self._origin:
+                place = origin.latitude_deg * 1e7, origin.longitude_deg * 1e7, origin.altitude_m * 1e3
+                self._mav.set_gps_global_origin_send(self._target[0], *map(round, place))
             self._command(mavlink.MAV_CMD_REQUEST_MESSAGE, mavlink.MAVLINK_MSG_ID_GPS_GLOBAL_ORIGIN)
+
+    def offer_arena(self, last: Estimate | None) -> None:
+        if self._own_estimate:
+            self._own_estimate.offer(last)
 
     def offer_pose(self, pose: Pose, pose_time: float, now: float) -> None:
         """Call often. Poses go out at an even rate, and never before the origin, which would count height twice."""
+        if self._own_estimate:
+            return
         if self._state and self._state.origin_set and now - self._pose_at > _LEAST_POSE_GAP_S and self._poses.due(now):
             self._pose_at, stamp = now, int(now * 1e6)
             position = as_vector(np.add(pose.position, np.multiply(pose.velocity, now - pose_time)))
@@ -96,11 +109,22 @@ class ArduPilot:
         """ArduPilot does not cap velocity setpoints, and oscillates on invalid ones, so both are seen to here."""
         safe = np.clip(velocity, -MAX_SPEED_MPS, MAX_SPEED_MPS) if math.isfinite(sum(velocity)) else np.zeros(3)
         yaw = self._state.attitude[2] if face_forward and self._state and self._state.attitude else None
+        if self._own_estimate:
+            safe, yaw = self._by_own_estimate(safe, yaw)
         turn = clamp(-_YAW_GAIN * yaw, -_YAW_RATE_LIMIT, _YAW_RATE_LIMIT) if yaw and abs(yaw) > _YAW_TOLERANCE else 0.0
         self._mav.set_position_target_local_ned_send(
             *(0, *self._target, mavlink.MAV_FRAME_LOCAL_NED, _VELOCITY_AND_YAW_RATE),
             *(0, 0, 0, *flip(as_vector(safe)), 0, 0, 0, 0, flip((0.0, 0.0, turn))[2]),
         )
+
+    def _by_own_estimate(self, velocity: Array, yaw: float | None) -> tuple[Array, float | None]:
+        """The velocity in the autopilot's frame, and the heading in the arena's."""
+        frame = self._own_estimate.frame if self._own_estimate else None
+        if not (frame and self._state and (estimate := self._state.estimate)):
+            return velocity * (0, 0, 1), None
+        if self.position_source == "flow" and estimate.clearance_m is not None:
+            velocity = flow.limit_speed(velocity, np.array(estimate.pose.velocity), estimate.clearance_m)
+        return frame.to_local(velocity), None if yaw is None else wrap_angle(yaw - frame.heading)
 
     def descend_level(self, speed_mps: float) -> None:
         """The thrust field is a climb rate: 0.5 holds the height, and 0 descends at WPNAV_SPEED_DN."""

@@ -10,8 +10,9 @@ from alight.geometry import Vector, as_vector, quaternion_from_euler, rotation_m
 from alight.link.messages import AutopilotState, Landed
 from companion.autopilot.complaints import Complaints
 from companion.autopilot.ned import flip
+from companion.autopilot.own_estimate import OwnEstimate
 from companion.autopilot.settings import Settings
-from companion.autopilot.streams import POSITION, SILENT_S, Streams
+from companion.autopilot.streams import POSITION, SILENT_S, STREAMS_FOR, Streams
 from companion.config import AutopilotConfig
 
 _POSITION_LIFE_S = 0.5
@@ -20,6 +21,11 @@ _NO_VOLTAGE = 65535
 _CHANNELS = [f"chan{channel}_raw" for channel in range(1, 17)]
 _LANDED = dict(enumerate((Landed.UNKNOWN, Landed.ON_GROUND, Landed.IN_AIR, Landed.TAKING_OFF, Landed.LANDING)))
 _NAVIGATING = mavlink.EKF_ATTITUDE | mavlink.EKF_VELOCITY_HORIZ | mavlink.EKF_POS_HORIZ_REL | mavlink.EKF_POS_VERT_ABS
+_POSITION_SENSORS = {
+    "mocap": mavlink.MAV_SYS_STATUS_SENSOR_VISION_POSITION,
+    "flow": mavlink.MAV_SYS_STATUS_SENSOR_OPTICAL_FLOW,
+    "gps": mavlink.MAV_SYS_STATUS_SENSOR_GPS,
+}
 _REFUSABLE = {
     mavlink.MAV_CMD_COMPONENT_ARM_DISARM: "arm or disarm",
     mavlink.MAV_CMD_NAV_TAKEOFF: "take off",
@@ -32,11 +38,16 @@ class Monitor:
 
     def __init__(self, config: AutopilotConfig) -> None:
         self._config = config
+        # It outlasts a silence, since the flight may. A reboot ends the flight, and so sets a new arena.
+        self.own_estimate = None if config.position == "mocap" else OwnEstimate(config.height_m)
         self._forget()
 
     def _forget(self) -> None:
         self._fields: dict[str, Any] = {}
-        self.settings, self._streams = Settings(self._config.companion_id, self._config.position), Streams()
+        self.settings, self._streams = (
+            Settings(self._config.companion_id, self._config.position),
+            Streams(STREAMS_FOR[self._config.position]),
+        )
         self._heard_at, self._boot_ms, self._complaints = -math.inf, 0, Complaints()
         self.estimator_started = False
 
@@ -46,6 +57,10 @@ class Monitor:
             return None
         if now - self._streams.heard_at(POSITION) > _POSITION_LIFE_S:
             self._fields["position"] = self._fields["velocity"] = None
+        if self.own_estimate:
+            self._fields["estimate"] = estimate = self.own_estimate.estimate(now)
+            self._fields["position"] = estimate.pose.position if estimate else None
+            self._fields["velocity"] = estimate.pose.velocity if estimate else None
         return AutopilotState(
             **self._fields,
             system_id=self._config.companion_id,
@@ -73,6 +88,9 @@ class Monitor:
         self._heard_at = now
         self._streams.hear(m.get_type(), now)
         self._boot_ms, fields = boot_ms, self._fields
+        if self.own_estimate and "armed" in fields and "estimator_healthy" in fields:
+            landed = fields.get("landed", Landed.UNKNOWN)
+            self.own_estimate.take(m, now, fields["armed"], landed, trusted=fields["estimator_healthy"])
         match m.get_type():
             case "HEARTBEAT":
                 fields["mode"] = mavutil.mode_mapping_acm.get(m.custom_mode, f"mode {m.custom_mode}")
@@ -81,7 +99,7 @@ class Monitor:
                 fields["landed"] = _LANDED.get(m.landed_state, Landed.UNKNOWN)
             case "GPS_GLOBAL_ORIGIN":
                 fields["origin_set"] = True
-            case "LOCAL_POSITION_NED":
+            case "LOCAL_POSITION_NED" if not self.own_estimate:
                 fields["position"] = (
                     self._of_the_feet(flip((m.x, m.y, m.z))) if math.isfinite(m.x + m.y + m.z) else None
                 )
@@ -97,7 +115,7 @@ class Monitor:
             case "SYS_STATUS":
                 healthy = m.onboard_control_sensors_health & m.onboard_control_sensors_present
                 fields["radio_live"] = bool(healthy & mavlink.MAV_SYS_STATUS_SENSOR_RC_RECEIVER)
-                fields["uses_poses"] = bool(healthy & mavlink.MAV_SYS_STATUS_SENSOR_VISION_POSITION)
+                fields["position_sensor_healthy"] = bool(healthy & _POSITION_SENSORS[self._config.position])
                 fields["checks_pass"] = bool(healthy & mavlink.MAV_SYS_STATUS_PREARM_CHECK)
                 if fields["checks_pass"]:
                     self._complaints.checks_passed()

@@ -1,4 +1,7 @@
-"""The only flight code that knows NED. North is the arena's x, so each conversion is its own inverse."""
+"""The only flight code that knows NED. North is x, so each conversion is its own inverse.
+
+With motion capture that is the arena's x. With flow or GPS, arena.py turns the result into the arena.
+"""
 
 from alight.geometry import Vector
 

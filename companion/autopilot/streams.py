@@ -16,13 +16,15 @@ STREAMS_HZ = {
     "SYS_STATUS": 5,
     "RC_CHANNELS": 10,
 }
+_OWN_ESTIMATE_HZ = STREAMS_HZ | {POSITION: 50, "ATTITUDE": 50, "EKF_STATUS_REPORT": 10}
+STREAMS_FOR = {"mocap": STREAMS_HZ, "flow": _OWN_ESTIMATE_HZ | {"DISTANCE_SENSOR": 20}, "gps": _OWN_ESTIMATE_HZ}
 
 
 class Streams:
     """A stream is slow if the messages that should fill SILENT_S took over twice that."""
 
-    def __init__(self) -> None:
-        self._arrivals = {name: deque([-math.inf], round(rate * SILENT_S)) for name, rate in STREAMS_HZ.items()}
+    def __init__(self, rates_hz: dict[str, int] = STREAMS_HZ) -> None:
+        self._arrivals = {name: deque([-math.inf], round(rate * SILENT_S)) for name, rate in rates_hz.items()}
 
     def hear(self, name: str, now: float) -> None:
         if (arrivals := self._arrivals.get(name)) is None:

@@ -89,7 +89,7 @@ class Judge:
             "closing": flight.closing,
             "motors stopped": controller.motors_stopped,
             "wrong heading": flight.heading_error,
-            "unposed": not controller.vision_healthy,
+            "unposed": not controller.sensor_healthy,
             "outside": self.room_m < 0,
             "low": flight.position[2] - highest_near(flight.arena.solids, *flight.position[:2], 0.0)[0] < _LOW_M,
             "near the fence": self.room_m < 0.3 + 1.2 * flight.speed,

@@ -11,7 +11,10 @@ import numpy as np
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
 from alight.every import Every
+from alight.geometry import Array
 from alight_tools.live.flight_controller import FlightController, Radio
+from alight_tools.live.own_estimate import ByFlow, ByGps, SelfNavigating, source_of
+from alight_tools.sim.solids import solid
 from alight_tools.sim.vehicle import Vehicles
 
 _NED = np.array([1.0, -1.0, -1.0])  # not the companion's conversion, so that a mistake there shows
@@ -19,21 +22,39 @@ _FORCE = 21196
 _IGNORE_VELOCITY, _IGNORE_YAW_RATE = 0b111000, 1 << 11
 _REQUESTS_KEPT, _REPLIES_AT_ONCE, _REPLY_PERIOD_S = 25, 5, 0.1
 _FLIGHT_TIME_S = 1800.0  # of a full battery
+_BARE_FLOOR = solid(0, 0, (1, 1, 0))[None]
+_POSITION_SENSORS = {
+    "mocap": mavlink.MAV_SYS_STATUS_SENSOR_VISION_POSITION,
+    "flow": mavlink.MAV_SYS_STATUS_SENSOR_OPTICAL_FLOW,
+    "gps": mavlink.MAV_SYS_STATUS_SENSOR_GPS,
+}
+_HEALTHY_FLAGS, _LOST_FLAGS = {"mocap": 831, "flow": 367, "gps": 831}, {"mocap": 37, "flow": 103, "gps": 37}  # SITL's
+_GLITCH_FLAG = 32768
 
 
 class Autopilot:
-    """What the companion talks to in `alight sim`."""
+    """What the companion talks to in `alight sim`. Its parameters say what it navigates by."""
 
     firmware = (4, 6, 2)
 
     def __init__(
-        self, vehicles: Vehicles, radio: Radio, parameters: dict[str, float], port: int, faults: Set[str] = frozenset()
+        self,
+        vehicles: Vehicles,
+        radio: Radio,
+        parameters: dict[str, float],
+        port: int,
+        faults: Set[str] = frozenset(),
+        solids: Array = _BARE_FLOOR,
+        rng: np.random.Generator | None = None,
     ) -> None:
-        self.controller = FlightController(vehicles, radio, parameters, self._say)
+        """A rangefinder sees `solids`, and `rng` draws the drift of flow or GPS."""
+        self._vehicles, self._solids, self._rng = vehicles, solids, rng or np.random.default_rng(0)
+        self.source = source_of(parameters)
+        self.controller = self._boot(radio, parameters, 0.0)
         self.heard: deque[tuple[float, Any]] = deque(maxlen=5000)  # what it was told, on its own clock
         self.battery, self._faults, self._powered = 1.0, faults, True
         self.volts: float | None = None  # of a pack that is emptier than its percentage says
-        self._vehicles, self._peers = vehicles, set[Any]()
+        self._peers = set[Any]()
         self._socket = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
         self._socket.setblocking(False)
         self._socket.bind(("127.0.0.1", port))
@@ -48,6 +69,7 @@ class Autopilot:
             mavlink.MAVLINK_MSG_ID_SYS_STATUS: self._send_status,
             mavlink.MAVLINK_MSG_ID_LOCAL_POSITION_NED: self._send_position,
             mavlink.MAVLINK_MSG_ID_ATTITUDE: self._send_attitude,
+            mavlink.MAVLINK_MSG_ID_DISTANCE_SENSOR: self._send_range,
             mavlink.MAVLINK_MSG_ID_RC_CHANNELS: self._send_radio,
             mavlink.MAVLINK_MSG_ID_EKF_STATUS_REPORT: self._send_estimator,
             mavlink.MAVLINK_MSG_ID_GPS_GLOBAL_ORIGIN: self._send_origin,
@@ -69,11 +91,17 @@ class Autopilot:
     def power(self, on: bool) -> None:
         """A full battery, and nothing remembered but the parameters."""
         before = self.controller
-        self.controller = FlightController(self._vehicles, before.radio, before.parameters, self._say, before.now)
+        self.controller = self._boot(before.radio, before.parameters, before.now)
         self.battery, self._powered = 1.0, on
         self._streams = {mavlink.MAVLINK_MSG_ID_HEARTBEAT: Every(1.0)}
         self._asked, self._replies = [], Every(_REPLY_PERIOD_S)
         self._peers.clear()
+
+    def _boot(self, radio: Radio, parameters: dict[str, float], now: float) -> FlightController:
+        if self.source == "mocap":
+            return FlightController(self._vehicles, radio, parameters, self._say, now)
+        kind = ByFlow if self.source == "flow" else ByGps
+        return kind(self._vehicles, radio, parameters, self._say, now, self._rng)
 
     def write(self, packet: bytes) -> None:
         for peer in self._peers:
@@ -106,6 +134,8 @@ class Autopilot:
 
     def _suffer_faults(self) -> None:
         self.controller.estimator_failed = "ekf" in self._faults
+        if isinstance(self.controller, SelfNavigating):
+            self.controller.sense(self._faults, self._solids)
         if "battery" in self._faults:
             self.battery = min(self.battery, 0.1)
         for neighbour in self._neighbours if "chatter" in self._faults else ():  # disarmed, in STABILIZE, on the ground
@@ -197,7 +227,7 @@ class Autopilot:
         c = self.controller
         sensors = {
             mavlink.MAV_SYS_STATUS_SENSOR_RC_RECEIVER: c.radio.on,
-            mavlink.MAV_SYS_STATUS_SENSOR_VISION_POSITION: c.vision_healthy,
+            _POSITION_SENSORS[self.source]: c.sensor_reported_healthy,
             mavlink.MAV_SYS_STATUS_SENSOR_BATTERY: not c.battery_failed,
             mavlink.MAV_SYS_STATUS_PREARM_CHECK: c.armed or not c.arming_obstacle(),
         }
@@ -210,11 +240,17 @@ class Autopilot:
     def _send_position(self) -> None:
         if self.controller.has_position:
             self._mav.local_position_ned_send(
-                self._boot_ms, *self.controller.reported_position * _NED, *self.controller.velocity * _NED
+                self._boot_ms, *self.controller.reported_position * _NED, *self.controller.reported_velocity * _NED
             )
 
     def _send_attitude(self) -> None:
-        self._mav.attitude_send(self._boot_ms, *self.controller.angles * _NED, 0, 0, 0)
+        self._mav.attitude_send(self._boot_ms, *self.controller.reported_angles * _NED, *self.controller.rates * _NED)
+
+    def _send_range(self) -> None:
+        if (range_m := self.controller.range_m) is not None:
+            limits = (round(self.controller.parameters[f"RNGFND1_{end}_CM"]) for end in ("MIN", "MAX"))
+            downward = mavlink.MAV_SENSOR_ROTATION_PITCH_270
+            self._mav.distance_sensor_send(self._boot_ms, *limits, round(100 * range_m), 0, 0, downward, 0)
 
     def _send_radio(self) -> None:
         radio = self.controller.radio
@@ -227,10 +263,10 @@ class Autopilot:
         self._mav.rc_channels_send(self._boot_ms, len(pulses), *pulses, *[0] * (18 - len(pulses)), 255)
 
     def _send_estimator(self) -> None:
-        flags = 831 if self.controller.estimator_healthy else 37  # as SITL's
-        self._mav.ekf_status_report_send(
-            flags if self.controller.estimator_started else mavlink.EKF_UNINITIALIZED, *[0] * 5
-        )
+        c = self.controller
+        flags = (_HEALTHY_FLAGS if c.estimator_healthy else _LOST_FLAGS)[self.source] | _GLITCH_FLAG * c.gps_glitching
+        flags = flags if c.estimator_started else mavlink.EKF_UNINITIALIZED
+        self._mav.ekf_status_report_send(flags, 0, c.position_variance, 0, 0, 0)
 
     def _send_origin(self) -> None:
         if self.controller.origin_altitude is not None:

@@ -67,7 +67,12 @@ class Radio:
 
 
 class FlightController:
-    """Flies vehicle 0 of `vehicles`. Everything here is in the arena frame, as far as the poses that it gets are."""
+    """Flies vehicle 0 of `vehicles`. Everything here is in the arena frame, as far as the poses that it gets are.
+
+    It navigates by motion capture. own_estimate.py has those that navigate by flow and by GPS.
+    """
+
+    doubts_s, failsafe_s, drift_mps2 = _EKF_DOUBTS_S, _EKF_FAILSAFE_S, _DRIFT_MPS2  # without its position sensor
 
     def __init__(
         self,
@@ -84,7 +89,7 @@ class FlightController:
         self.now, self.gcs_heard_at = now, math.inf  # the failsafe watches only after first contact
         self._vehicles, self._say, self._switch = vehicles, say, radio.switch
         self._position_error, self._yaw_error, self._datum_error = -vehicles.position[0].copy(), 0.0, 0.0
-        self._first_pose_at, self._pose_at, self._pose_stamp = math.inf, -math.inf, -math.inf
+        self._first_aided_at, self._aided_at, self._pose_stamp = math.inf, -math.inf, -math.inf
         self._target, self._target_at = np.zeros(3), -math.inf
         self._yaw_rate: float | None = 0.0
         self._lag = np.zeros(2)  # behind its position target, while its heading is wrong
@@ -94,7 +99,8 @@ class FlightController:
         self._failsafes: set[str] = set()
         self.internal_error = self.motors_stopped = self.battery_failed = False
         self.volts, self.barometer_drift_mps = 16.8, 0.01
-        self.drift_mps2 = _DRIFT_MPS2  # without poses
+        self.rates, self.position_variance, self.gps_glitching = np.zeros(3), 0.0, False
+        self.range_m: float | None = None  # only flow's rangefinder reports one
         self.rangefinder_in_range = self._by_rangefinder = False  # as when there is none
         self._ranged_at = self._reminded_at = now
         self._armed_at = self._pause_until = -math.inf
@@ -123,8 +129,21 @@ class FlightController:
         return np.array([roll, pitch, wrap_angle(yaw + self._yaw_error)])
 
     @property
-    def vision_healthy(self) -> bool:
-        return self.now - self._pose_at < _VISION_SILENT_S
+    def reported_velocity(self) -> Array:
+        return self.velocity
+
+    @property
+    def reported_angles(self) -> Array:
+        return self.angles
+
+    @property
+    def sensor_reported_healthy(self) -> bool:
+        return self.sensor_healthy
+
+    @property
+    def sensor_healthy(self) -> bool:
+        """Whether it has lately had a pose, flow or a fix."""
+        return self.now - self._aided_at < _VISION_SILENT_S
 
     @property
     def estimator_started(self) -> bool:
@@ -133,11 +152,11 @@ class FlightController:
     @property
     def has_position(self) -> bool:
         """It goes on reporting one after it has ceased to trust it."""
-        return not self.estimator_failed and self.now - self._first_pose_at > _ALIGNMENT_S
+        return not self.estimator_failed and self.now - self._first_aided_at > _ALIGNMENT_S
 
     @property
     def estimator_healthy(self) -> bool:
-        return self.has_position and self.now - self._pose_at < _EKF_DOUBTS_S
+        return self.has_position and self.now - self._aided_at < self.doubts_s
 
     @property
     def landed_state(self) -> int:
@@ -152,13 +171,18 @@ class FlightController:
             "Motors Emergency Stopped": self.motors_stopped and values["RC8_OPTION"] == 31,
             "Battery 1 low voltage failsafe": self.battery_failed or self.volts < values["BATT_LOW_VOLT"],
             "Hardware safety switch": values["BRD_SAFETY_DEFLT"],
-            "GPS 1: Bad fix": values["GPS1_TYPE"] and self.mode in (GUIDED, LOITER, RTL),
-            "Check mag field:  950, max 875, min 185": values["COMPASS_USE"],
-            "VisOdom: not healthy": not self.vision_healthy,
+            **self._sensor_obstacles(),
             "AHRS: waiting for home": self.origin_altitude is None or self._origin_wiped,
             "Need Position Estimate": not self.estimator_healthy,
         }
         return [text for text, present in obstacles.items() if present]
+
+    def _sensor_obstacles(self) -> dict[str, bool]:
+        return {
+            "GPS 1: Bad fix": bool(self.parameters["GPS1_TYPE"]) and self.mode in (GUIDED, LOITER, RTL),
+            "Check mag field:  950, max 875, min 185": bool(self.parameters["COMPASS_USE"]),
+            "VisOdom: not healthy": not self.sensor_healthy,
+        }
 
     def arming_obstacle(self) -> str | None:
         return next(iter(self.arming_obstacles()), None)
@@ -173,12 +197,12 @@ class FlightController:
             if not int(self.parameters["EK3_OGN_HGT_MASK"]) & _FIXED_ORIGIN_HEIGHT:
                 # Whatever height it believes now is added to every later one.
                 drifted_m = self.barometer_drift_mps * (self.now - self.booted_at)
-                self._datum_error = float(self.position[2]) if self._pose_at > -math.inf else drifted_m
+                self._datum_error = float(self.position[2]) if self._aided_at > -math.inf else drifted_m
 
     def take_pose(self, stamp_us: int, position: Array, yaw: float) -> None:
         if 0 <= stamp_us - self._pose_stamp < _VISION_LEAST_GAP_US:
             return
-        self._pose_stamp, self._pose_at, self._first_pose_at = stamp_us, self.now, min(self._first_pose_at, self.now)
+        self._pose_stamp, self._aided_at, self._first_aided_at = stamp_us, self.now, min(self._first_aided_at, self.now)
         self._position_error = position * self.parameters["VISO_SCALE"] - self._vehicles.position[0]
         self._yaw_error = wrap_angle(yaw - self._vehicles.angles[0, 2])
 
@@ -187,6 +211,9 @@ class FlightController:
 
         An invalid one, None, restarts the controller, so that a stream of them leaves the drone swinging.
         """
+        self._aim(velocity, yaw_rate)
+
+    def _aim(self, velocity: Array | None, yaw_rate: float | None) -> None:
         self._coasting = None
         if velocity is None:
             velocity = np.array([_SWING_MPS * math.sin(_SWING_RAD_PER_S * self.now), 0.0, 0.0])
@@ -200,7 +227,7 @@ class FlightController:
         """It keeps the speed that it has, and `thrust` asks for a climb rate."""
         limit = self.parameters["WPNAV_SPEED_UP" if thrust > 0.5 else "WPNAV_SPEED_DN"] / 100
         x, y = self._coasting if self._coasting is not None else self.velocity[:2]
-        self.take_setpoint(np.array([x, y, (2 * thrust - 1) * limit]), 0.0)
+        self._aim(np.array([x, y, (2 * thrust - 1) * limit]), 0.0)
         self._coasting = x, y
 
     def set_mode(self, mode: int) -> bool:
@@ -261,15 +288,19 @@ class FlightController:
         self._fall_mps = max(0.0, self._fall_mps + _GRAVITY * STEP_S * (-1 if powered else 0.75))  # and the command
         if vehicles.resting[0]:
             self._fall_mps = 0.0
-        vehicles.drift[0] = (
-            0 if self.vision_healthy or vehicles.resting[0] else vehicles.drift[0] + self.drift_mps2 * STEP_S
-        )
-        self._position_error = self._position_error - vehicles.drift[0] * (STEP_S, STEP_S, 0)
+        vehicles.drift[0] = self._unasked_velocity() - (0, 0, self._fall_mps)
         if self.origin_altitude == 0 and not self.armed:
             self._datum_error += self.position[2] * 0.1 * STEP_S
-        vehicles.drift[0, 2] = -self._fall_mps
         vehicles.step(np.array([[*self._misdirected(command[:2]), command[2]]]))
         self._detect_landing(command[2])
+
+    def _unasked_velocity(self) -> Array:
+        """What the drone does beyond its command, because its estimate drifts."""
+        if self.sensor_healthy or self._vehicles.resting[0]:
+            return np.zeros(3)
+        unasked = (self._vehicles.drift[0] + self.drift_mps2 * STEP_S) * (1, 1, 0)
+        self._position_error = self._position_error - unasked * STEP_S
+        return unasked
 
     def _misdirected(self, wanted: Array) -> Array:
         """A wrong heading turns every correction, so that the drone circles outward or runs away."""
@@ -349,7 +380,7 @@ class FlightController:
             "Terrain": self._take_off and self._by_rangefinder and self.now - self._ranged_at > _OUT_OF_RANGE_S,
             "Radio": values["FS_THR_ENABLE"] and self.now - self._radio_at > _RADIO_FAILSAFE_S,
             "GCS": values["FS_GCS_ENABLE"] and self.now - self.gcs_heard_at > values["FS_GCS_TIMEOUT"],
-            "EKF": values["FS_EKF_THRESH"] and self.now - self._pose_at > _EKF_FAILSAFE_S,
+            "EKF": values["FS_EKF_THRESH"] and self.now - self._aided_at > self.failsafe_s,
             "Battery": self._low_s > _LOW_VOLTAGE_S,
             "Critical Battery": self._critical_s > _LOW_VOLTAGE_S,
         }
