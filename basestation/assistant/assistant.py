@@ -12,7 +12,7 @@ from alight.geometry import Array
 from alight.rig import DEFAULT_RIG, MAX_SPEED_MPS, Rig
 from basestation.assistant.classical import ClassicalPolicy
 from basestation.assistant.combined import CombinedPolicy
-from basestation.assistant.decision import STEERING, Decision, Health, Mode, Proposal, Reason
+from basestation.assistant.decision import Decision, Health, Mode, Proposal, Reason
 from basestation.assistant.descent import Descent
 from basestation.assistant.guarding import matching
 from basestation.assistant.guarding.guard import Guard
@@ -31,6 +31,7 @@ PolicyName = Literal["learned", "classical"]
 _EARLY_TICK = 0.2  # of a period; calls that jitter about the period must not skip ticks
 _MAX_COORDINATE = 1e4
 _TROUBLES = {Health.BLIND: Reason.BLIND, Health.MODEL_FAULT: Reason.MODEL_FAULT}
+_PILOTS_OWN = (Reason.PILOT, Reason.PUSHED, Reason.LOOKING, Reason.BLIND, Reason.MODEL_FAULT)
 _ROUTINE = (Reason.PILOT, Reason.PUSHED, Reason.LOOKING)  # these reasons give way to the assistant's own trouble
 
 
@@ -161,9 +162,9 @@ class Assistant:
         return self._in_pose_frame(decision, now) if self._perception.anchor.drifts else decision
 
     def _in_pose_frame(self, decision: Decision, now: Observation) -> Decision:
-        """Points are given where the drifting pose has them, and steering also cancels the drift's pull."""
+        """Points are given where the drifting pose has them, and whatever it does itself also cancels the drift."""
         shift, velocity, proposal = self._perception.anchor.shift(), decision.velocity, decision.proposal
-        if decision.reason in STEERING:
+        if self._guarded and decision.reason not in _PILOTS_OWN:
             velocity = self._by_mode(now.stick, velocity - self._perception.anchor.creep_mps)
         return replace(
             decision,

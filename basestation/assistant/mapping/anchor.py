@@ -4,31 +4,37 @@ import math
 
 import numpy as np
 
-from alight.geometry import Array, planar_norm
+from alight.geometry import Array, limit_norm, planar_norm
 from basestation.assistant.cloud import Cloud
 from basestation.assistant.mapping.drift import DriftFilter
 from basestation.assistant.observation import Observation
 
-_EVIDENCE_S = 3.0
-_PLAIN_DRIFT_M, _ERROR_PER_M = 0.03, 0.025  # the second is for each metre flown, since no mount is quite true
-_STILL_M, _STILL_S = 0.006, 1.0
-_MIN_INFORMATION = 1000.0  # a frame that fixes the drift to 3 cm
+_MAX_STEP_S = 0.5
+_MAX_WANDER_MPS = 0.3
+_EVIDENCE_S = 3.0  # the sums of evidence fade in this time
+_PLAIN_WANDER_M, _MAX_VELOCITY_LAG_S = 0.06, 0.12
+_PLAIN_DRIFT_M, _ERROR_PER_M = 0.02, 0.025  # the second is for each metre flown, since no mount is quite true
+_MIN_INFORMATION = 2500.0  # a frame that fixes the drift to 2 cm
 _SEVERAL_THINGS_M = 0.5  # the spread of rims; those of one platform have less
+_STILL_M, _STILL_S = 0.006, 0.5
+_SLOWEST_ROLL_MPS, _PLAIN_LONE_DRIFT_M = 0.04, 0.04
 
 
 class Anchor:
     """Leads from the pose's frame to the map's, in x and y.
 
-    It takes the pose as true until the ground is plainly seen to move, so that motion capture loses nothing. From
-    then on it follows the drift for the rest of the flight.
+    It takes the pose as true, so that motion capture loses nothing, until the ground is plainly seen to move or the
+    position plainly disagrees with the velocity. From then on it follows the drift for the rest of the flight.
     """
 
     def __init__(self) -> None:
         self._filter = DriftFilter()
         self._offset_at_start: Array | None = None  # the filter's, when the drift became plain
         self._last: Observation | None = None
-        self._last_offset, self._moved, self._flown = np.zeros(2), np.zeros(2), np.zeros(2)
-        self._still_at, self._still_since, self._was_still = np.zeros(2), math.inf, False
+        self._flown, self._wandered, self._seen_drift = np.zeros(2), np.zeros(2), np.zeros(2)
+        self._wanders = False
+        self._last_offset = np.zeros(2)
+        self._stillness, self._rolled_at = _Stillness(), -math.inf
 
     @property
     def drifts(self) -> bool:
@@ -41,38 +47,66 @@ class Anchor:
         return np.append(self._filter.offset - self._filter.since(time) - self._offset_at_start, 0.0)
 
     def velocity_error(self, velocity: Array) -> Array:
-        """What to add to a velocity."""
-        return np.append(self._filter.velocity_error(velocity), 0.0) if self.drifts else np.zeros(3)
+        """What to add to a velocity, once the pose drifts."""
+        return np.append(self._filter.velocity_error(velocity), 0.0)
 
     @property
     def creep_mps(self) -> Array:
-        """How the drone moves over the ground when it is told to stay."""
-        return np.append(self._filter.creep_mps, 0.0) if self.drifts else np.zeros(3)
+        """How the drone moves over the ground when it is told to stay, once the pose drifts."""
+        return np.append(self._filter.creep_mps, 0.0)
 
     def move(self, now: Observation) -> None:
         """Call in every step, before its frames."""
-        self._filter.predict(now)
-        if self._last and not self.drifts:
-            kept = math.exp((self._last.time - now.time) / _EVIDENCE_S)
-            self._moved *= kept
-            self._flown = kept * self._flown + (now.position - self._last.position)[:2]
-        self._last = now
+        last, self._last = self._last, now
+        if last is None or not 0 < (elapsed_s := now.time - last.time) < _MAX_STEP_S:
+            return
+        moved = (now.position - last.position)[:2]
+        disagreement = limit_norm((now.velocity + last.velocity)[:2] / 2 - moved / elapsed_s, _MAX_WANDER_MPS)
+        self._filter.predict(now.time, elapsed_s, moved, disagreement)
+
+        kept = math.exp(-elapsed_s / _EVIDENCE_S)
+        self._seen_drift = kept * self._seen_drift
+        self._flown = kept * self._flown + moved
+        self._wandered = kept * self._wandered + disagreement * elapsed_s
+        lag_m = _MAX_VELOCITY_LAG_S * planar_norm(now.velocity[:2] - self._flown / _EVIDENCE_S)
+        if not self._wanders and planar_norm(self._wandered) > _PLAIN_WANDER_M + lag_m:
+            self._wanders = True
+            self._start_following()
+            self._filter.suspect_wander()
 
     def look(self, cloud: Cloud, noise_at_1m: float, lift_m: float) -> None:
         """Take in a levelled frame. `lift_m` leads from its heights to the map's."""
         fit = self._filter.correct(cloud, noise_at_1m, lift_m)
-        if self.drifts:
+        if self.drifts or not self._last:
             return
-        offset, time = self._filter.offset, cloud.frame.time
+        offset = self._filter.offset
         step, self._last_offset = offset - self._last_offset, offset
         if np.trace(fit.information) < _MIN_INFORMATION:
             return
-        self._moved += step
-        error_m = _ERROR_PER_M * planar_norm(self._flown)
-        if time < self._still_since or planar_norm(offset - self._still_at) > _STILL_M + error_m / 2:
-            self._still_at, self._still_since = offset, time
-        self._was_still |= time - self._still_since > _STILL_S
-        # One thing that stood still and now moves is rolling. It says nothing about the pose.
-        telling = fit.spread_m > _SEVERAL_THINGS_M or not self._was_still or self._filter.wanders
-        if telling and planar_norm(self._moved) > _PLAIN_DRIFT_M + error_m:
-            self._offset_at_start = offset
+        self._stillness.note(cloud.frame.time, self._last.position, offset)
+        # One thing that stood still and now moves briskly is rolling, which says nothing about the pose.
+        may_roll = fit.spread_m < _SEVERAL_THINGS_M and self._stillness.seen
+        if may_roll and planar_norm(self._filter.creep_mps) > _SLOWEST_ROLL_MPS:
+            self._rolled_at = self._last.time
+        self._seen_drift = self._seen_drift + step if self._last.time > self._rolled_at + _EVIDENCE_S else np.zeros(2)
+        plain_m = (_PLAIN_LONE_DRIFT_M if may_roll else _PLAIN_DRIFT_M) + _ERROR_PER_M * planar_norm(self._flown)
+        if planar_norm(self._seen_drift) > plain_m:
+            self._start_following()
+
+    def _start_following(self) -> None:
+        if self._offset_at_start is None:
+            self._offset_at_start = self._filter.offset
+
+
+class _Stillness:
+    """Notices whether the ground has ever been seen to stand still."""
+
+    def __init__(self) -> None:
+        self.seen = False
+        self._since, self._offset, self._position = math.inf, np.zeros(2), np.zeros(3)
+
+    def note(self, time: float, position: Array, offset: Array) -> None:
+        allowed_m = _STILL_M + _ERROR_PER_M * planar_norm(position - self._position)
+        if time < self._since or planar_norm(offset - self._offset) > allowed_m:
+            self._since, self._offset, self._position = time, offset, position
+        self.seen |= time - self._since >= _STILL_S

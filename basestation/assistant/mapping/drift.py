@@ -5,10 +5,9 @@ from collections import deque
 
 import numpy as np
 
-from alight.geometry import Array, limit_norm
+from alight.geometry import Array
 from basestation.assistant.cloud import Cloud
 from basestation.assistant.mapping.rims import Fit, RimMap, find_rims
-from basestation.assistant.observation import Observation
 
 # The state. Its first part leads from the pose's frame to one that is fixed to the ground; the rest make that change.
 _OFFSET = slice(0, 2)
@@ -18,8 +17,7 @@ _WANDER = 8  # the share of the position's disagreement with the velocity that i
 _SIGMAS = np.array([0.0, 0.0, 0.025, 0.025, 0.02, 0.02, 0.04, 0.03, 0.7])
 _TIMES_S = np.array([math.inf, math.inf, 0.7, 0.7, 20.0, 20.0, 300.0, 300.0, 300.0])
 _LIMITS = np.array([math.inf, math.inf, 0.1, 0.1, 0.08, 0.08, 0.15, 0.15, 1.0])  # so that no false match runs away
-_MAX_WANDER_MPS = 0.3
-_MAX_STEP_S = 0.5
+_SUSPICION_SIGMA = 0.15
 _HISTORY = 64  # steps, which is longer than a frame lives
 _SMOOTHING_S = 0.5
 
@@ -30,8 +28,6 @@ class DriftFilter:
     def __init__(self) -> None:
         self._state, self._covariance = np.zeros(len(_SIGMAS)), np.diag(_SIGMAS**2)
         self._rims = RimMap()
-        self._last: Observation | None = None
-        self._began = math.nan
         self._predicted: deque[tuple[float, Array]] = deque(maxlen=_HISTORY)  # each step's time, and its part of offset
         self._wander_mps = np.zeros(2)
 
@@ -49,19 +45,15 @@ class DriftFilter:
         """How the drone moves over the ground while its pose stands still."""
         return self._state[_QUICK] + self._state[_SLOW] + self._wander_mps
 
-    @property
-    def wanders(self) -> bool:
-        """Whether the position is plainly seen to err where it disagrees with the velocity."""
-        return bool(self._state[_WANDER] - 2 * math.sqrt(self._covariance[_WANDER, _WANDER]) > 0.5)
+    def suspect_wander(self) -> None:
+        """Take the position to be at fault where it disagrees with the velocity, as far as frames have left it open."""
+        column = self._covariance[:, _WANDER]
+        gain = column / (column[_WANDER] + _SUSPICION_SIGMA**2)
+        self._state = self._state + gain * (1 - self._state[_WANDER])
+        self._covariance = self._covariance - np.outer(gain, column)
 
-    def predict(self, now: Observation) -> None:
-        last, self._last = self._last, now
-        if last is None:
-            self._began = now.time
-        if last is None or not 0 < (elapsed_s := now.time - last.time) < _MAX_STEP_S:
-            return
-        moved = (now.position - last.position)[:2]
-        disagreement = limit_norm((now.velocity + last.velocity)[:2] / 2 - moved / elapsed_s, _MAX_WANDER_MPS)
+    def predict(self, time: float, elapsed_s: float, moved: Array, disagreement: Array) -> None:
+        """`disagreement` is the velocity less the one that the position shows, both over this step."""
         kept = np.exp(-elapsed_s / _TIMES_S)
         transition = np.diag(kept)
         transition[_OFFSET, _QUICK] = transition[_OFFSET, _SLOW] = elapsed_s * np.eye(2)
@@ -70,8 +62,8 @@ class DriftFilter:
         transition[_OFFSET, _WANDER] = disagreement * elapsed_s
         before, self._state = self._state, transition @ self._state
         self._covariance = transition @ self._covariance @ transition.T + np.diag(_SIGMAS**2 * (1 - kept**2))
-        self._predicted.append((now.time, (self._state - before)[_OFFSET]))
-        self._wander_mps += (self._state[_WANDER] * disagreement - self._wander_mps) * elapsed_s / _SMOOTHING_S
+        self._predicted.append((time, (self._state - before)[_OFFSET]))
+        self._wander_mps += (self._state[_WANDER] * disagreement - self._wander_mps) * min(elapsed_s / _SMOOTHING_S, 1)
 
     def since(self, time: float) -> Array:
         """By how much the offset has grown since a time in the last second."""
@@ -84,8 +76,8 @@ class DriftFilter:
 
     def correct(self, cloud: Cloud, noise_at_1m: float, lift_m: float) -> Fit:
         """Take in a levelled frame. `lift_m` leads from its heights to the map's."""
-        rims, time = find_rims(cloud, noise_at_1m), cloud.frame.time - self._began
-        since = self.since(cloud.frame.time)
+        rims, time = find_rims(cloud, noise_at_1m), cloud.frame.time
+        since = self.since(time)
         fit = self._rims.fit(rims, np.append(self.offset - since, lift_m), time)
         seen = self._covariance[:, _OFFSET]
         gain = seen @ np.linalg.inv(np.eye(2) + fit.information @ seen[_OFFSET])

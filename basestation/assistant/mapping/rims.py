@@ -19,11 +19,11 @@ _MIN_POINTS = 8.0  # of a remembered line
 _MIN_LENGTH_SIGMA_M, _MAX_THICKNESS = 0.025, 0.4  # its spread along itself, and its spread across as a share of that
 _SAME_HEIGHT_M = 0.08
 _MIN_SCATTER_M = 0.012
-_AMPLE_POINTS = 20  # for each direction; more do not help, since they share their errors
+_SHARING_POINTS, _MAX_INDEPENDENT = 8, 6  # neighbouring points share their errors, so they count as one
 
 # Each cell has the weighted moments of its rim points, about the cell's corner.
 _RIM_CELL = np.dtype(
-    [("lap", "i4"), *[(name, "f4") for name in ("time", "count", "weight", "x", "y", "z", "xx", "xy", "yy")]]
+    [("time", "f8"), ("lap", "i4"), *[(name, "f4") for name in ("count", "weight", "x", "y", "z", "xx", "xy", "yy")]]
 )
 
 
@@ -103,7 +103,7 @@ def _line_near(cells: Array, x: float, y: float, z: float, time: float) -> tuple
             index, lap = locate(a, b)
             cell = cells[index]
             if cell.lap == lap:
-                kept, dx, dy = math.exp((cell.time - time) / _MEMORY_S), a * _CELL_M - x, b * _CELL_M - y
+                kept, dx, dy = math.exp(min(cell.time - time, 0.0) / _MEMORY_S), a * _CELL_M - x, b * _CELL_M - y
                 count += kept * cell.count
                 weight += kept * cell.weight
                 sx += kept * (cell.x + dx * cell.weight)
@@ -142,7 +142,7 @@ def _fit(cells: Array, rims: Array, offset: Array, time: float) -> tuple[Array, 
             sx, sy, squares = sx + share * x, sy + share * y, squares + share * (x * x + y * y)
     information[1, 0] = information[0, 1]
     variance = (squares - (sx * sx + sy * sy) / agreeing) / agreeing if agreeing else 0.0
-    scale = 1 / max(_AMPLE_POINTS, agreeing / 2)
+    scale = 1 / max(_SHARING_POINTS, agreeing / _MAX_INDEPENDENT)
     return information * scale, pull * scale, math.sqrt(max(variance, 0.0))
 
 

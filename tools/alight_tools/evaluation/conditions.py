@@ -33,7 +33,7 @@ from alight_tools.sim.furniture import toward
 from alight_tools.sim.vehicle import DEFAULT_RESPONSE, TUNED_RESPONSE, Airframe
 
 _STREAM = 100  # training draws from lower streams, so no seed here repeats a training flight
-_WIND_DRAG_MPS2, _WIND_GUST_MPS = 0.7, 0.04  # chosen for 3 m/s in gusts: a lean of 4°, and five times the usual drift
+_WIND_DRAG_MPS2, _WIND_GUST_MPS = 0.9, 0.06  # SITL on MuJoCo, in 3 m/s with gusts, leans 5° and sways this much
 
 
 def _episode(
@@ -76,7 +76,10 @@ def _by_gps(make: Callable[[int, int], Episode], seed: int, index: int) -> Episo
     """In a wind from any side."""
     episode = make(seed, index)
     x, y = _WIND_DRAG_MPS2 * toward(np.random.default_rng(episode.seed).uniform(0, math.tau))
-    return replace(episode, drift=GPS, airframe=replace(episode.airframe, gust_mps=_WIND_GUST_MPS, drag_mps2=(x, y)))
+    calm = episode.airframe
+    near_ground_mps = math.hypot(_WIND_GUST_MPS, calm.gust_mps + calm.ground_effect_mps)  # the two are independent
+    windy = Airframe(calm.response, _WIND_GUST_MPS, near_ground_mps - _WIND_GUST_MPS, (x, y))
+    return replace(episode, drift=GPS, airframe=windy)
 
 
 def _redirected(seed: int, index: int) -> Episode:

@@ -27,7 +27,7 @@ class DriftModel(NamedTuple):
 # Fitted to ArduCopter 4.6.2 SITL's drift over 3, 10 and 60 s. docs/simulator.md compares them.
 FLOW = DriftModel(0.02, 0.5, bias_sigma_mps=0.002, scale_errors=(0.0, 0.02))
 POOR_FLOW = DriftModel(0.025, 1.0, bias_sigma_mps=0.004, scale_errors=(0.04, 0.11))
-GPS = DriftModel(0.02, 0.5, wander_sigma_mps=0.05, yaw_sigma_rad=math.radians(3))
+GPS = DriftModel(0.03, 0.5, wander_sigma_mps=0.045, yaw_sigma_rad=math.radians(3))
 RTK = DriftModel(0.012, 0.3, yaw_sigma_rad=math.radians(3))
 
 
