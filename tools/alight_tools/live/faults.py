@@ -10,12 +10,9 @@ from typing import Self
 from alight.errors import AlightError
 from alight.geometry import Array, planar_norm
 from alight.link.messages import PositionSource
+from alight_tools.live import own_estimate
 
-_POSITION_FAULTS: dict[PositionSource, tuple[str, ...]] = {
-    "mocap": ("pose", "pose-zero", "pose-frozen", "pose-jump", "pose-flip", "pose-other"),
-    "flow": ("estimate-jump", "estimate-turn", "flow-lost"),
-    "gps": ("estimate-jump", "estimate-turn", "gps-jump", "gps-glitch", "gps-lost"),
-}
+_TRACKING_FAULTS = ("pose", "pose-zero", "pose-frozen", "pose-jump", "pose-flip", "pose-other")
 _DEVICE_FAULTS = ("cameras", "camera", "camera-frozen", "takeover", "radio", "battery", "ekf", "chatter", "refusal")
 # These need the demo's processes, or its target.
 DEMO_FAULTS = ("gamepad", "link", "basestation", "companion", "cockpit", "disk", "person")
@@ -26,7 +23,7 @@ _SECONDS = r"\d{1,6}(?:\.\d+)?"
 
 def world_faults(position: PositionSource) -> tuple[str, ...]:
     """Those that the simulator can bring about alone."""
-    return _POSITION_FAULTS[position] + _DEVICE_FAULTS
+    return (_TRACKING_FAULTS if position == "mocap" else own_estimate.FAULTS[position]) + _DEVICE_FAULTS
 
 
 def possible_faults(human: bool, window: bool, sitl: bool, position: PositionSource = "mocap") -> tuple[str, ...]:

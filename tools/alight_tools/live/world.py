@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -16,11 +17,13 @@ from alight.geometry import Array
 from alight.link.frames import pack
 from alight.link.messages import PackedFrame
 from alight.link.sockets import Node, Sender
+from alight_tools.evaluation.conditions import CONDITIONS
 from alight_tools.live.autopilot import Autopilot
 from alight_tools.live.bystander import Bystander
 from alight_tools.live.faults import Injector, PlannedFault
-from alight_tools.live.flight_controller import PARAMETERS, Radio
+from alight_tools.live.flight_controller import Radio
 from alight_tools.live.hand import Hand
+from alight_tools.live.own_estimate import PARAMETERS_FOR
 from alight_tools.live.room import Room
 from alight_tools.live.safety_pilot import Aircraft, SafetyPilot
 from alight_tools.live.sitl import Sitl, SitlOnOwnModel, SitlOnPhysics
@@ -72,7 +75,11 @@ class World:
         rig = room.basestation.rig
         self.bystander = Bystander(course_arena(self._rng, course), rig)
         self.hand: Hand | None = None  # that carries the drone about
-        self.vehicles = Vehicles([Airframe(TUNED_RESPONSE)], [self.arena.solids], rig, [air])
+        airframe = Airframe(TUNED_RESPONSE)
+        if room.position == "gps":  # in the wind that it is evaluated in
+            windy = CONDITIONS["gps"](seed, 0).airframe
+            airframe = replace(airframe, gust_mps=windy.gust_mps, drag_mps2=windy.drag_mps2)
+        self.vehicles = Vehicles([airframe], [self.arena.solids], rig, [air])
         self.injector, self._faults, self._on_fault = Injector(self._switch), set[str](), on_fault
         self._cameras = {name: Camera(mount) for name, mount in rig.cameras.items()}
         self.arena_frame = ArenaFrame(np.zeros(3), 0.0)
@@ -88,7 +95,10 @@ class World:
         elif sitl:
             self.autopilot = SitlOnOwnModel(sitl, *scene)
         else:
-            self.autopilot = Autopilot(self.vehicles, Radio(), dict(PARAMETERS), room.autopilot_port, self._faults)
+            parameters = dict(PARAMETERS_FOR[room.position])
+            self.autopilot = Autopilot(
+                self.vehicles, Radio(), parameters, room.autopilot_port, self._faults, self.arena.solids, tracking
+            )
         stack.callback(self.autopilot.close)
         self.safety_pilot = SafetyPilot()
         self._tracker: Tracker | None = None

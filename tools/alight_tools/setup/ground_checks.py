@@ -12,6 +12,7 @@ from alight.link.endpoint import BULK
 from alight.link.messages import Telemetry
 from alight.link.sockets import Node, Receiver
 from alight.link.telemetry import Bulk
+from alight.parameter_sources import SOURCE_NAMES
 from alight_tools.setup.checks import Check, attempt, key_files, running
 from basestation.assistant.models import Models
 from basestation.config import BaseStationConfig
@@ -23,6 +24,7 @@ from basestation.supervisor.fence import Fence
 from basestation.vitals import WINDOW_S
 
 _WATCH_S, _ANSWER_S = WINDOW_S + 1, 3.0
+_MAX_CLEARANCE_ERROR_M = 0.08
 # Every fault has its part. What the crew sees to just before a flight fails no installation.
 PARTS = {
     "link": "LINK_LOST LANDING_ALONE DRONE_OFF WATCHDOG LINK_SLOW COMPANION_CLOSING",
@@ -43,6 +45,7 @@ PARTS = {
     "controls": "CONTROLS_LOST CONTROLS_GONE UNMAPPED UNFOCUSED STICKS COCKPIT AT_FENCE STILL_ARMED COURSE",
     "before flight": "NOT_GUIDED RADIO_OFF THROTTLE BATTERY_LOW BATTERY_EMPTY MOTORS_STOPPED TILTED MOVING HANDLED",
 }
+_MOTION_CAPTURE_ONLY = ("heading", "floor and markers")
 _THE_CREWS = ("controls", "before flight")
 _FAILING_ANYWAY = (Fault.CAMERA, Fault.DEPTH_FILL, Fault.RECORDING)  # a pilot may fly on, but a technician must mend it
 
@@ -54,7 +57,7 @@ def check(path: Path) -> Iterator[Check]:
         "models",
         lambda: f"{Models(config.models).version} load and run" if config.policy == "learned" else "none needed",
     )
-    yield attempt("fence", lambda: f"the drone may climb to {Fence(config.fence, config.rig).highest_m:.1f} m")
+    yield attempt("fence", partial(_fence, config))
     yield attempt("disk", lambda: f"{free_mb(config.recordings) // 1000} GB free for {config.recordings}")
     if keys.status == "ok":
         yield attempt("link keys", partial(_handshake, config))
@@ -73,7 +76,13 @@ def check(path: Path) -> Iterator[Check]:
     elif display.output.armed:
         yield Check("the rest", "fail", "The drone is armed, and preflight is checked only on the ground. Disarm it.")
     else:
-        yield from preflight(display)
+        yield from preflight(display, config.own_estimate)
+
+
+def _fence(config: BaseStationConfig) -> str:
+    fence = Fence(config.fence, config.rig, about_take_off=config.own_estimate)
+    about = "the take-off spot" if config.own_estimate else "the room's origin"
+    return f"it is about {about}, and the drone may climb to {fence.highest_m:.1f} m"
 
 
 def _handshake(config: BaseStationConfig) -> str:
@@ -99,18 +108,20 @@ def _watch(config: BaseStationConfig) -> Display | None:
         return seat.display
 
 
-def preflight(display: Display) -> Iterator[Check]:
-    measured = _measurements(display)
+def preflight(display: Display, own_estimate: bool = False) -> Iterator[Check]:
+    measured = _measurements(display, own_estimate)
     for part, names in PARTS.items():
         alerts = [alert for alert in display.output.alerts if alert.name in names.split() and not alert.past]
         for alert in alerts:
             grave = Fault[alert.name].refuses_take_off or Fault[alert.name] in _FAILING_ANYWAY
             yield Check(part, "fail" if grave and part not in _THE_CREWS else "note", alert.text)
-        if not alerts:
+        if not alerts and not (own_estimate and part in _MOTION_CAPTURE_ONLY):
             yield measured.get(part) or Check(part, "note", "Not checked, until the failures above are mended.")
+    if "rangefinder" in measured:
+        yield measured["rangefinder"]
 
 
-def _measurements(display: Display) -> dict[str, Check]:
+def _measurements(display: Display, own_estimate: bool) -> dict[str, Check]:
     """Of each part that could be seen."""
     tick, pose, vitals = display.tick, display.output.pose, display.output.vitals or Vitals()
     found = {"speed": f"a tick takes {1000 * (vitals.step_s or 0):.1f} ms of its 20", "recording": "can be written"}
@@ -120,7 +131,8 @@ def _measurements(display: Display) -> dict[str, Check]:
         found["controls"] = tick.pad.source
     if vitals.pose_gap_s is not None:
         gap = f"longest gap {1000 * vitals.pose_gap_s:.0f} ms"
-        found["tracking"] = f"{vitals.pose_rate_hz:.0f} Hz, {gap}; objects: {', '.join(vitals.objects)}"
+        seen = _own_source(tick.telemetry) if own_estimate else f"objects: {', '.join(vitals.objects)}"
+        found["tracking"] = f"{vitals.pose_rate_hz:.0f} Hz, {gap}; {seen}"
     if tick.telemetry and vitals.round_trip_s is not None:
         found["link"] = (
             f"round trip {1000 * vitals.round_trip_s:.0f} ms, clocks {vitals.clock_offset_s or 0:+.3f} s apart"
@@ -135,9 +147,23 @@ def _measurements(display: Display) -> dict[str, Check]:
             found["parameters"] = f"{len(state.parameters)} read, all safe"
             found["before flight"] = f"{state.mode}, radio heard, battery {state.battery_percent or 'unknown'}%"
     checks = {part: Check(part, "ok", detail) for part, detail in found.items()}
+    if tick.telemetry and (estimate := tick.telemetry.estimate) and estimate.clearance_m is not None:
+        checks["rangefinder"] = _rangefinder(estimate.clearance_m)
     if pose:
         checks["floor and markers"] = _floor(pose.position[2], [c.ground_m for c in vitals.cameras.values()])
     return checks
+
+
+def _own_source(telemetry: Telemetry | None) -> str:
+    return f"the autopilot's own estimate, by {SOURCE_NAMES[telemetry.position_source]}" if telemetry else "no estimate"
+
+
+def _rangefinder(clearance_m: float) -> Check:
+    found = f"puts the feet {clearance_m:+.2f} m over the ground"
+    if abs(clearance_m) < _MAX_CLEARANCE_ERROR_M:
+        return Check("rangefinder", "ok", f"it {found}")
+    remedy = "If the drone stands, see that nothing blocks the rangefinder, and correct autopilot.height_m."
+    return Check("rangefinder", "note", f"The rangefinder {found}. {remedy}")
 
 
 def _floor(feet_m: float, grounds_m: list[float | None]) -> Check:

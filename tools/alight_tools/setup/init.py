@@ -32,6 +32,7 @@ system = "none"  # the pose is the autopilot's own estimate; companion.toml says
 
 # About the spot where the drone takes off, with x along its nose, for the propeller tips.
 # The fence drifts with the estimate, so leave clear space beyond it."""
+_AUTOPILOT_HEIGHT = "height_m = 0.15  # of the autopilot over the feet; measure it\n"
 _CAMERA = """\
 [cameras.{name}]
 serial = "{number:012}"
@@ -65,7 +66,7 @@ def init(
     parts = {
         "drone": drone,
         "position": position,
-        "origin": origin_line,
+        "own_estimate": "" if position == "mocap" else _AUTOPILOT_HEIGHT + origin_line,
         "tracking": _MOTION_CAPTURE.format(vicon=vicon) if position == "mocap" else _OWN_ESTIMATE,
         "cameras": "\n".join(_CAMERA.format(name=name, number=number) for number, name in enumerate(names, 1)),
         "mounts": _mounts(cameras),
