@@ -3,6 +3,8 @@
 import numpy as np
 import pytest
 
+from alight_tools.evaluation.conditions import CONDITIONS
+from alight_tools.evaluation.landings import fly
 from alight_tools.sim.motion import Cue, Move, shift
 from alight_tools.sim.solids import FLOOR, THING, solid
 from basestation import Assistant, Choice, Observation, Proposal, Reason
@@ -218,3 +220,9 @@ def test_after_a_pause_the_candidate_follows_what_has_moved(policy, size, start_
 def test_there_is_no_candidate_where_it_is_too_low_to_see_the_way(policy):
     flight = Flight(policy, (0.1, 0.5, 1.16), [solid(0, 0, (1.4, 1.1, 0.05), base=0.68)])
     assert shown(flight, 1.5).candidate is None and flight.fly(DOWN, 4)[-1][1].reason is Reason.UNSEEN_WAY
+
+
+def test_it_does_not_swing_for_good_between_two_platforms_that_are_as_likely():
+    """This pilot ends half-way between two, and the policy changes its mind each time that it nears one."""
+    outcome = fly([CONDITIONS["crowded"](40, 14)], [Assistant()])[0].outcome
+    assert outcome.on_a_platform and outcome.duration_s < 30

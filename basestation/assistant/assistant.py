@@ -14,6 +14,7 @@ from basestation.assistant.classical import ClassicalPolicy
 from basestation.assistant.combined import CombinedPolicy
 from basestation.assistant.decision import Decision, Health, Mode, Proposal, Reason
 from basestation.assistant.descent import Descent
+from basestation.assistant.drifting import against_drift, in_pose_frame
 from basestation.assistant.guarding import matching
 from basestation.assistant.guarding.guard import Guard
 from basestation.assistant.learned import LearnedPolicy
@@ -31,7 +32,6 @@ PolicyName = Literal["learned", "classical"]
 _EARLY_TICK = 0.2  # of a period; calls that jitter about the period must not skip ticks
 _MAX_COORDINATE = 1e4
 _TROUBLES = {Health.BLIND: Reason.BLIND, Health.MODEL_FAULT: Reason.MODEL_FAULT}
-_PILOTS_OWN = (Reason.PILOT, Reason.PUSHED, Reason.LOOKING, Reason.BLIND, Reason.MODEL_FAULT)
 _ROUTINE = (Reason.PILOT, Reason.PUSHED, Reason.LOOKING)  # these reasons give way to the assistant's own trouble
 
 
@@ -159,20 +159,11 @@ class Assistant:
 
         decision = self._decide(now, elapsed_s, None if model_late else self._proposal, terrain)
         self._flown = decision.velocity.copy()
-        return self._in_pose_frame(decision, now) if self._perception.anchor.drifts else decision
-
-    def _in_pose_frame(self, decision: Decision, now: Observation) -> Decision:
-        """Points are given where the drifting pose has them, and whatever it does itself also cancels the drift."""
-        shift, velocity, proposal = self._perception.anchor.shift(), decision.velocity, decision.proposal
-        if self._guarded and decision.reason not in _PILOTS_OWN:
-            velocity = self._by_mode(now.stick, velocity - self._perception.anchor.creep_mps)
-        return replace(
-            decision,
-            velocity=velocity,
-            target=None if decision.target is None else decision.target - shift,
-            candidate=None if decision.candidate is None else decision.candidate - shift,
-            proposal=proposal and replace(proposal, goal=proposal.goal - shift),
-        )
+        if not (anchor := self._perception.anchor).drifts:
+            return decision
+        if self._guarded:
+            decision = replace(decision, velocity=self._by_mode(now.stick, against_drift(decision, anchor, terrain)))
+        return in_pose_frame(decision, anchor)
 
     def _decide(self, now: Observation, elapsed_s: float, proposal: Proposal | None, terrain: Terrain) -> Decision:
         blended = blend(now.stick, proposal.action) if proposal else now.stick

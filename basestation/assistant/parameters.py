@@ -16,6 +16,9 @@ MOVED_ON_S = 0.6  # tuned: of flying without descending, after which the pilot g
 MIN_LOOK_S, MAX_LOOK_S = 0.8, 5.0  # tuned: a descent waits this long for a choice, at rest and on the move
 TAKE_CONFIDENCE, KEEP_CONFIDENCE = 0.5, 0.15  # tuned: of the policy, to take a platform and to keep it
 SURE_CONFIDENCE = 0.9  # tuned: to take one while the pilot is still pushing, or is between two pulses
+MAX_CHOICES = (
+    4  # chosen: in one descent, after which only a push changes the platform, so that it cannot swing for good
+)
 DOUBT_S = 1.0  # specified: of a push that the policy takes for a change of mind
 STALEMATE_S = 5.0  # chosen: a push that has kept it off the platform for this long is taken so too
 SNAP_M = 0.35  # tuned: from the policy's goal to the platform that it must have meant
@@ -57,6 +60,7 @@ STOP_BELOW_M = 1.15  # specified as the last metre: a disturbance stops the desc
 DISTURBANCE_RADIUS_M = 0.45  # chosen: round the landing spot; it takes in the edges of the usual platform
 MIN_STOP_S = 0.8  # chosen: long enough to see whether the disturbance goes on
 RETREAT_MPS = 0.3  # chosen: from something that has come inside the berth
+REGAIN_BERTH_MPS = 0.12  # chosen: the same while it brakes for the pilot, after a drift has carried it in
 
 # Asking
 HEARD_S = 0.8  # chosen: of a steady push or a long release, neither of which a tapping thumb gives

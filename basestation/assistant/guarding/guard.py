@@ -122,21 +122,19 @@ class Guard:
         if self._state in (State.APPROACHING, State.LANDING):
             self._target = np.append(now.position[:2], terrain.underfoot[1]) if context.spot is None else context.spot
             target, ground_m = self._target.copy(), float(self._target[2])
-        self._candidate = None if reason in HOLDING else self._find_candidate(target, now, terrain)
+        self._candidate, on_platform = (
+            (None, False) if reason in HOLDING else self._find_candidate(target, now, terrain)
+        )
         candidate = None if self._candidate is None else self._candidate.copy()
-        on_platform = candidate is not None and self._is_for_a_platform(target)
         return Guarded(velocity, self._state, reason, target, ground_m, candidate, on_platform, self._wish.choice)
 
-    def _find_candidate(self, target: Array | None, now: Observation, terrain: Terrain) -> Array | None:
+    def _find_candidate(self, target: Array | None, now: Observation, terrain: Terrain) -> tuple[Array | None, bool]:
+        """Where it would land, and whether that is on a chosen platform."""
         if target is not None or self._selector.platform or self._state not in (State.FOLLOWING, State.LOOKING):
-            return target
+            return target, target is not None and self._selector.platform is not None
         if self._selector.promised:
-            return np.append(now.position[:2], terrain.ground_below_m)
-        return self._preview.spot
-
-    def _is_for_a_platform(self, target: Array | None) -> bool:
-        previewed = target is None and not self._selector.promised
-        return (self._preview.platform if previewed else self._selector.platform) is not None
+            return np.append(now.position[:2], terrain.ground_below_m), False
+        return self._preview.spot, self._preview.spot is not None and self._preview.platform is not None
 
     def _follow_pilot(self, now: Observation, elapsed_s: float) -> None:
         """Notice a pilot who moves on or answers."""

@@ -33,6 +33,7 @@ class TargetSelector:
         self._abandoned = False  # the platform cannot be had, so it lands on whatever is firm
         self._chosen_at = np.zeros(3)  # where the drone was when it took the platform
         self._travelled_m = 0.0  # sideways, in this descent
+        self._choices = 0  # how often it has taken a platform
 
     @property
     def refused(self) -> bool:
@@ -66,6 +67,7 @@ class TargetSelector:
         self.platform = None if given_up else self._choose(now, proposal, terrain, looked_s)
         if (before and before.id) != (self.platform and self.platform.id):
             self.spot, self._chosen_at, self.promised = None, now.position, False
+            self._choices += self.platform is not None
         if self.platform:
             first = self.spot is None
             self.spot = spot_on(self.platform, self.spot, now.position, self._chosen_at, terrain)
@@ -103,7 +105,7 @@ class TargetSelector:
             return held
         if proposal is None:  # it finishes from memory what is already centred and low
             return held if planar_norm(offset) < p.COMMITTED_M / 2 and -offset[2] < p.LOOK_CLEARANCE_M else None
-        if self.promised:
+        if self.promised or (held and self._choices >= p.MAX_CHOICES and not pushing):
             return held
 
         below = matching.platforms_below(position, terrain)

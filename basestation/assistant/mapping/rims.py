@@ -19,6 +19,7 @@ _MIN_POINTS = 8.0  # of a remembered line
 _MIN_LENGTH_SIGMA_M, _MAX_THICKNESS = 0.025, 0.4  # its spread along itself, and its spread across as a share of that
 _SAME_HEIGHT_M = 0.08
 _MIN_SCATTER_M = 0.012
+_MIN_CROSSING = 0.06
 _SHARING_POINTS, _MAX_INDEPENDENT = 8, 6  # neighbouring points share their errors, so they count as one
 
 # Each cell has the weighted moments of its rim points, about the cell's corner.
@@ -49,7 +50,12 @@ class RimMap:
 
     def fit(self, rims: Array, offset: Array, time: float) -> Fit:
         """Compare these rims, moved by `offset`, with those that it remembers."""
-        return Fit(*_fit(self._cells, rims, offset, time))
+        information, pull, spread_m = _fit(self._cells, rims, offset, time)
+        (weak, strong), directions = np.linalg.eigh(information)
+        if weak < _MIN_CROSSING * strong:  # parallel rims say nothing of a slide along them, whatever noise suggests
+            across = directions[:, 1]
+            return Fit(strong * np.outer(across, across), across * (across @ pull), spread_m)
+        return Fit(information, pull, spread_m)
 
     def add(self, rims: Array, offset: Array, time: float) -> None:
         _add(self._cells, rims, offset, time)
