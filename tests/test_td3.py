@@ -40,29 +40,29 @@ def make_constant(critics, values):
 
 @pytest.mark.parametrize("twins", [(10.0, 4.0), (4.0, 10.0)])
 def test_the_target_bootstraps_from_the_worse_of_the_slow_twins_and_stops_at_a_landing(twins):
-    agent = agent_with(discount=0.5, lookahead=1)
+    agent = agent_with(discount=0.5, n_step=1)
     make_constant(agent.target_critics, twins)
     make_constant(agent.critics, (99.0, 99.0))
     targets = agent.targets(flights([[1.0, 2.0, 3.0], [1.0, 2.0]]))
     assert targets.numpy() == pytest.approx(np.array([[6, 7, 3], [6, 2, 0]]))
 
 
-def test_a_longer_lookahead_discounts_each_real_cost():
-    agent = agent_with(discount=0.5, lookahead=2)
+def test_a_longer_n_step_discounts_each_real_cost():
+    agent = agent_with(discount=0.5, n_step=2)
     make_constant(agent.target_critics, (8.0, 8.0))
     assert agent.targets(flights([[1.0, 2.0, 4.0, 8.0]]))[0].tolist() == pytest.approx([4, 6, 8, 8])
 
 
 def test_a_time_limit_is_not_learned_as_an_ending():
-    agent, costs = agent_with(lookahead=2), [[1.0] * 5, [1.0] * 3]
+    agent, costs = agent_with(n_step=2), [[1.0] * 5, [1.0] * 3]
     assert agent.learnable(flights(costs)).tolist() == [[1] * 5, [1, 1, 1, 0, 0]]
     assert agent.learnable(flights(costs, timed_out=True)).tolist() == [[1, 1, 1, 0, 0], [1, 0, 0, 0, 0]]
-    losses = [agent_with(lookahead=2).update(flights([[1.0, 1.0, last]], timed_out=True), 1) for last in (0.0, 50.0)]
+    losses = [agent_with(n_step=2).update(flights([[1.0, 1.0, last]], timed_out=True), 1) for last in (0.0, 50.0)]
     assert losses[0] == losses[1]
 
 
 def test_the_actor_and_the_slow_copies_move_at_every_second_update():
-    agent = agent_with(target_rate=0.25)
+    agent = agent_with(tau=0.25)
     networks = agent.actor, agent.target_actor, agent.critics, agent.target_critics
 
     def weights():
@@ -78,7 +78,7 @@ def test_the_actor_and_the_slow_copies_move_at_every_second_update():
 
 def test_it_learns_to_act_on_what_it_saw_earlier_for_a_cost_that_comes_later():
     """The stick gives a cue in the first tick. The third tick's action must match it, and is paid for in the fourth."""
-    agent = agent_with(lookahead=2, target_rate=0.2)
+    agent = agent_with(n_step=2, tau=0.2)
     for optimizer in (agent.actor_optimizer, agent.critic_optimizer):
         optimizer.param_groups[0]["lr"] = 1e-3 if optimizer is agent.critic_optimizer else 2e-4
 

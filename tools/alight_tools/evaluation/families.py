@@ -15,6 +15,7 @@ from alight_tools.sim.pilots.pulse import PulsePilot, random_style
 from alight_tools.sim.pilots.stroke import StrokePilot
 
 MOST_ERROR_M = 0.6
+_STEADY_BIAS_M = (0.4, -0.2)
 PilotMaker = Callable[
     [Generator, Array, Array, Array], Pilot
 ]  # from the platforms to choose from, the start and the goal
@@ -53,6 +54,22 @@ def hasty_novice(rng: Generator, platforms: Array, start: Array, goal: Array) ->
 def stroking_novice(rng: Generator, platforms: Array, start: Array, goal: Array) -> Pilot:
     pilot = StrokePilot(goal, start, MOST_ERROR_M, int(rng.integers(1 << 62)), most_sink_mps=0.55)
     pilot.aim = goal[:2] + novices_error(rng, start, goal)
+    return pilot
+
+
+def biased_novice(rng: Generator, platforms: Array, start: Array, goal: Array) -> Pilot:
+    """Always aims too far and to the right, which no pilot in training does."""
+    return _stroking(rng, start, goal, rng.normal(_STEADY_BIAS_M, (0.07, 0.04)))
+
+
+def unsteady_novice(rng: Generator, platforms: Array, start: Array, goal: Array) -> Pilot:
+    """Misjudges depth afresh in every landing, with no bias."""
+    return _stroking(rng, start, goal, limit_norm(rng.normal(0, (0.3, 0.06)), MOST_ERROR_M))
+
+
+def _stroking(rng: Generator, start: Array, goal: Array, error: Array) -> Pilot:
+    pilot = StrokePilot(goal, start, MOST_ERROR_M, int(rng.integers(1 << 62)), most_sink_mps=0.55)
+    pilot.aim = goal[:2] + error
     return pilot
 
 

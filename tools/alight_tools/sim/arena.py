@@ -11,7 +11,7 @@ from alight.geometry import Array
 from alight_tools.sim import solids as s
 from alight_tools.sim.materials import MATERIAL_COUNT
 from basestation.assistant import trained_range
-from basestation.course.plan import Course
+from basestation.course.plan import Course, Platform
 
 _USUAL_WIDTH_M = 0.5
 _STAGGERED_RADIUS_M = 2.2
@@ -59,14 +59,17 @@ def paper_arena(rng: Generator, spacing_m: float = 1.4) -> Arena:
 
 
 def course_arena(rng: Generator, course: Course) -> Arena:
-    platforms = [
-        s.solid(*p.position_m, (*p.size_m, p.height_m), math.radians(p.heading_deg), p.round) for p in course.platforms
-    ]
-    return furnish(rng, platforms, [], least_room_m=max(max(map(abs, p.position_m)) for p in course.platforms) + 2.3)
+    furthest_m = max(max(map(abs, platform.position_m)) for platform in course.platforms)
+    return furnish(rng, list(map(platform_solid, course.platforms)), [], least_room_m=furthest_m + 2.3)
+
+
+def platform_solid(platform: Platform) -> Array:
+    size = (*platform.size_m, platform.height_m)
+    return s.solid(*platform.position_m, size, math.radians(platform.heading_deg), platform.round)
 
 
 def scattered_arena(rng: Generator) -> Arena:
-    return furnish(rng, _scatter(rng, spacing_m=1.4, most=9), [])
+    return furnish(rng, _scatter(rng, spacing_m=1.4, max_count=9), [])
 
 
 def staggered_arena(rng: Generator) -> Arena:
@@ -111,14 +114,14 @@ def _open_arena(rng: Generator) -> Arena:
 
 
 def _platform(rng: Generator, x: float, y: float) -> Array:
-    least, most = (share * _USUAL_WIDTH_M for share in trained_range.WIDTH_SHARES)
-    sides = rng.uniform(least, most), rng.uniform(least, most)
+    narrowest, widest = (share * _USUAL_WIDTH_M for share in trained_range.WIDTH_SHARES)
+    sides = rng.uniform(narrowest, widest), rng.uniform(narrowest, widest)
     size = (*sides, rng.uniform(trained_range.LOWEST_M, trained_range.TALLEST_M))
     return s.solid(x, y, size, rng.uniform(0, math.pi), rounded=rng.random() < 0.3)
 
 
-def _scatter(rng: Generator, spacing_m: float, most: int) -> list[Array]:
-    return [_platform(rng, x, y) for x, y in _spaced(rng.uniform(-2.1, 2.1, (60, 2)), spacing_m, most)]
+def _scatter(rng: Generator, spacing_m: float, max_count: int) -> list[Array]:
+    return [_platform(rng, x, y) for x, y in _spaced(rng.uniform(-2.1, 2.1, (60, 2)), spacing_m, max_count)]
 
 
 def _stagger(rng: Generator, spacing_m: float) -> Array:
@@ -126,10 +129,10 @@ def _stagger(rng: Generator, spacing_m: float) -> Array:
     return _spaced(points[np.hypot(*points.T) < _STAGGERED_RADIUS_M], spacing_m, 16)
 
 
-def _spaced(points: Array, spacing_m: float, most: int) -> Array:
+def _spaced(points: Array, spacing_m: float, max_count: int) -> Array:
     """The first of these points that keep their distance from each other."""
     kept: list[Array] = []
-    while len(points) and len(kept) < most:
+    while len(points) and len(kept) < max_count:
         kept.append(points[0])
         points = points[np.hypot(*(points - points[0]).T) >= spacing_m]
     return np.array(kept)

@@ -79,7 +79,7 @@ class Decoder(nn.Module):
         return self.unit * functional.interpolate(small, scale_factor=2, mode="bilinear")[:, 0]
 
 
-class PlatformReader(nn.Module):
+class PlatformDetectionHead(nn.Module):
     """Reads from the latent the platform nearest each anchor: offset x and y, height, and a logit that it is there."""
 
     anchors: Tensor
@@ -99,9 +99,11 @@ class PlatformReader(nn.Module):
 
 
 class CmVae(nn.Module):
+    """The encoder, and the three heads that train its latent."""
+
     def __init__(self) -> None:
         super().__init__()
         self.encoder = Encoder()
         self.height_decoder = Decoder(384, HEIGHT_UNIT_M)
         self.safe_decoder = Decoder(256, 4.0)  # logits
-        self.platform_reader = PlatformReader()
+        self.platform_reader = PlatformDetectionHead()

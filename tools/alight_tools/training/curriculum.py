@@ -1,13 +1,16 @@
 """Training flights: everything that may vary does."""
 
 import math
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
 from numpy.random import Generator
 
 from alight.geometry import Array, limit_norm
-from alight_tools.sim.arena import Arena, random_arena
+from alight_tools.fitting import population
+from alight_tools.fitting.landing import MeasuredLanding
+from alight_tools.sim.arena import Arena, furnish, random_arena
 from alight_tools.sim.cameras import Camera, random_camera
 from alight_tools.sim.flights import Episode
 from alight_tools.sim.pilots.base import Pilot
@@ -19,16 +22,49 @@ from alight_tools.sim.solids import highest_near
 from alight_tools.sim.vehicle import DEFAULT_RESPONSE, TUNED_RESPONSE, Airframe
 from alight_tools.training.recipe import Recipe
 
-_MOST_ERROR_M = 0.66
+_MAX_ERROR_M = 0.66
 _OUT_OF_REACH_M = 0.85  # a pilot who aims this far from every platform does not want one
 _RIVAL_M = (0.75, 0.25)  # two platforms this near to the aim, in x and y, make a close call
 _PLAIN_SHARE = 0.2  # of the crowded flights that are no close call, so many are kept
+# With recordings:
+_OPEN_SHARE = 0.1  # of the flights are the usual ones in the open, so that floor landings are not forgotten
+_OWN_ROOM_SHARE = 0.3  # of the rest are among the recorded platforms
+_OWN_STYLE_SHARE = 0.5  # and so many move the sticks as in a recorded landing
 
 
 def training_episode(rng: Generator, recipe: Recipe) -> Episode:
     crowded = rng.random() < recipe.crowded_share
     arena = random_arena(rng, recipe.platform_width_m, crowded)
     pilot, start = _among_crowded(rng, arena) if crowded else _in_the_open(rng, arena)
+    return _episode(rng, recipe, arena, pilot, start)
+
+
+def fitted_episode(rng: Generator, recipe: Recipe, landings: Sequence[MeasuredLanding]) -> Episode:
+    """Mostly pilots who err as in these landings: among crowded platforms, or among those that they flew to."""
+    if rng.random() < population.prior_share(landings):
+        return training_episode(rng, recipe)
+    if rng.random() < _OPEN_SHARE:
+        arena = random_arena(rng, recipe.platform_width_m, crowded=False)
+        return _episode(rng, recipe, arena, *_in_the_open(rng, arena))
+
+    def error_of(rng: Generator, start: Array, goal: Array) -> Array:
+        return population.error_like(rng, population.draw(rng, landings, start, goal))
+
+    recorded = landings[rng.integers(len(landings))]
+    if rng.random() < _OWN_ROOM_SHARE:
+        arena = furnish(rng, list(recorded.platforms), [])
+        goal = arena.platforms[0]
+        start = _start(rng, arena, goal)
+        error = error_of(rng, start, goal)
+    else:
+        arena = random_arena(rng, recipe.platform_width_m, crowded=True)
+        start, goal, error = _close_call(rng, arena, error_of)
+    if rng.random() < _OWN_STYLE_SHARE:
+        return _episode(rng, recipe, arena, PulsePilot(recorded.style, goal, error, _seed(rng)), start)
+    return _episode(rng, recipe, arena, _person(rng, arena, goal, error), start)
+
+
+def _episode(rng: Generator, recipe: Recipe, arena: Arena, pilot: Pilot, start: Array) -> Episode:
     if rng.random() < 0.12:  # the assistant is switched on as they hover
         start[:2] = pilot.aim
 
@@ -50,14 +86,21 @@ def _seed(rng: Generator) -> int:
 
 
 def _among_crowded(rng: Generator, arena: Arena) -> tuple[Pilot, Array]:
-    """Mostly close calls. They are picked by the aim alone, so each platform stays as likely as it would be."""
+    start, goal, error = _close_call(rng, arena, _error_in_depth)
+    return _person(rng, arena, goal, error), start
+
+
+def _close_call(
+    rng: Generator, arena: Arena, error_of: Callable[[Generator, Array, Array], Array]
+) -> tuple[Array, Array, Array]:
+    """A start, a goal and an error. They are picked by the aim alone, so each platform stays as likely as it was."""
     while True:
         goal = arena.platforms[rng.integers(arena.platform_count)]
         start = _start(rng, arena, goal)
-        error = _error_in_depth(rng, start, goal)
+        error = error_of(rng, start, goal)
         rivals = (np.abs(arena.platforms[:, :2] - goal[:2] - error) < _RIVAL_M).all(axis=1).sum()
         if rivals > 1 or rng.random() < _PLAIN_SHARE:
-            return _person(rng, arena, goal, error), start
+            return start, goal, error
 
 
 def _in_the_open(rng: Generator, arena: Arena) -> tuple[Pilot, Array]:
@@ -117,12 +160,12 @@ def _any_error(rng: Generator, arena: Arena, start: Array, goal: Array) -> Array
     neighbours = np.flatnonzero((distances > 0) & (distances < 1.65))
     if kind > 0.7 and len(neighbours):  # only just nearer the goal than a neighbour, most often one in depth
         n = neighbours[np.argmax(np.abs(offsets[neighbours, 0]) + rng.normal(0, 0.9, len(neighbours)))]
-        return offsets[n] / distances[n] * min(_MOST_ERROR_M, distances[n] / 2 - rng.uniform(0.05, 0.2))
+        return offsets[n] / distances[n] * min(_MAX_ERROR_M, distances[n] / 2 - rng.uniform(0.05, 0.2))
     if kind < 0.38:
         angle = rng.uniform(0, math.tau)
-        error = _MOST_ERROR_M * math.sqrt(rng.random()) * np.array([math.cos(angle), math.sin(angle)])
+        error = _MAX_ERROR_M * math.sqrt(rng.random()) * np.array([math.cos(angle), math.sin(angle)])
     else:
-        error = limit_norm(misjudgement(rng, start, goal, _MOST_ERROR_M), _MOST_ERROR_M)
+        error = limit_norm(misjudgement(rng, start, goal, _MAX_ERROR_M), _MAX_ERROR_M)
     # An aim well over on a neighbour's side means the neighbour.
     nearest = np.linalg.norm(arena.platforms[:, :2] - goal[:2] - error, axis=1).min()
     return error if nearest > math.hypot(*error) - 0.15 else error * 0.6

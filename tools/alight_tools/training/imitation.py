@@ -10,12 +10,12 @@ import torch
 from alight.geometry import ramp
 from alight_tools.sim.outcome import Outcome
 from alight_tools.training.curriculum import training_episode
-from alight_tools.training.losses import belief_loss, steering_loss
+from alight_tools.training.losses import belief_loss, optimizer_step, steering_loss
 from alight_tools.training.policy import Policy
 from alight_tools.training.recipe import Recipe
 from alight_tools.training.replay_buffer import ReplayBuffer
 from alight_tools.training.rollout import Trace, roll_out
-from alight_tools.training.stage import Stage, descend
+from alight_tools.training.stage import Stage
 
 _FLYING, _SAMPLING = 2, 3  # random streams
 
@@ -36,7 +36,7 @@ def imitate(policy: Policy, sight_onnx: bytes, recipe: Recipe, folder: Path, wor
             batch = kept.sample(rng, settings.batch)
             outputs = batch.through(policy)
             steering, belief = steering_loss(outputs, batch), belief_loss(outputs, batch)
-            descend(optimizer, steering + belief)
+            optimizer_step(optimizer, steering + belief)
             losses.append((steering.item(), belief.item()))
         traces, outcomes = zip(*flying.result(), strict=True)
         kept.add(traces)

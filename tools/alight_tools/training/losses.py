@@ -1,10 +1,11 @@
-"""The policy's supervised losses, which imitation and TD3 share."""
+"""The policy's supervised losses, and the gradient step, which the stages share."""
 
+import torch
 from torch import Tensor
 from torch.nn import functional
 
 from alight_tools.training.branches import length, platforms_in
-from alight_tools.training.policy import Outputs
+from alight_tools.training.policy import Belief, Outputs
 from alight_tools.training.replay_buffer import Batch
 
 _SAME_PLATFORM_M = 0.25
@@ -16,15 +17,15 @@ def steering_loss(outputs: Outputs, batch: Batch, vertical_share: float = 1.0) -
     errors = functional.smooth_l1_loss(outputs.velocity, batch["taught"], beta=0.04, reduction="none")
     errors = errors * errors.new_tensor([1.0, 1.0, vertical_share])
     captured = batch["flags"][..., 1]
-    return weighted_mean(errors, batch["valid"] * (1 - captured * ~_is_goal(outputs.goal, batch["goal"])))
+    return weighted_mean(errors, batch["valid"] * (1 - captured * ~is_goal(outputs.goal, batch["goal"])))
 
 
-def belief_loss(outputs: Outputs, batch: Batch) -> Tensor:
+def belief_loss(outputs: Outputs | Belief, batch: Batch) -> Tensor:
     """Teaches which platform is the goal, where exactly it is, the confidence in it, and the pilot's aim."""
     wants_platform, captured, deciding = batch["flags"].unbind(-1)
     near = wants_platform * (length(batch["goal"]) < _GOAL_MATTERS_M)[..., 0]
     arriving = near * (length(batch["aim"]) < _AIM_MATTERS_M)[..., 0]
-    right = _is_goal(outputs.goal, batch["goal"])
+    right = is_goal(outputs.goal, batch["goal"])
 
     choice, in_view = _choice_loss(outputs.scores, batch)
     miss = functional.smooth_l1_loss(outputs.goal, batch["goal"], beta=0.004, reduction="none")
@@ -49,9 +50,17 @@ def _choice_loss(scores: Tensor, batch: Batch) -> tuple[Tensor, Tensor]:
     return -(log_odds * truest).sum(dim=-1), matches.any(dim=-1)
 
 
-def _is_goal(place: Tensor, goal: Tensor) -> Tensor:
+def is_goal(place: Tensor, goal: Tensor) -> Tensor:
     return length(place - goal)[..., 0] < _SAME_PLATFORM_M
 
 
 def weighted_mean(losses: Tensor, weights: Tensor) -> Tensor:
     return (losses.sum(dim=-1) * weights).sum() / weights.sum().clamp(min=1)
+
+
+def optimizer_step(optimizer: torch.optim.Optimizer, loss: Tensor, max_norm: float = 1.0) -> None:
+    optimizer.zero_grad()
+    loss.backward()
+    parameters = [parameter for group in optimizer.param_groups for parameter in group["params"]]
+    torch.nn.utils.clip_grad_norm_(parameters, max_norm, foreach=True)
+    optimizer.step()

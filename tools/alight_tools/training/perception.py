@@ -10,12 +10,13 @@ from torch.nn import functional
 from torch.utils.data import DataLoader, Dataset
 
 from alight_tools.training.cmvae import CmVae
+from alight_tools.training.losses import optimizer_step
 from alight_tools.training.recipe import PerceptionRecipe, Recipe
 from alight_tools.training.scenes import Scenes, render_scenes
-from alight_tools.training.stage import Stage, descend
+from alight_tools.training.stage import Stage
 
 _STREAM = 1
-_MOST_RENDERERS = 12
+_MAX_RENDERERS = 12
 
 
 class _Batches(Dataset[Scenes]):
@@ -36,7 +37,7 @@ def train_perception(model: CmVae, recipe: Recipe, folder: Path, spare_cores: in
     model.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
     optimizer = torch.optim.AdamW(model.parameters(), betas=(0.9, 0.99), weight_decay=0.02, fused=True)
     stage = Stage(folder, "perception", settings.steps, {"model": model, "optimizer": optimizer})
-    renderers = min(spare_cores, _MOST_RENDERERS)
+    renderers = min(spare_cores, _MAX_RENDERERS)
     batches = iter(
         DataLoader(_Batches(recipe), batch_size=None, sampler=range(stage.done, stage.total), num_workers=renderers)
     )
@@ -44,7 +45,7 @@ def train_perception(model: CmVae, recipe: Recipe, folder: Path, spare_cores: in
         noise = torch.Generator().manual_seed(recipe.seed << 32 | step)
         stage.anneal(optimizer, settings.learning_rate)
         loss, metrics = _loss(model, settings, [part.to(device) for part in next(batches)], noise)
-        descend(optimizer, loss, max_norm=1000.0)
+        optimizer_step(optimizer, loss, max_norm=1000.0)
         stage.log(**metrics)
     model.cpu().eval()
 
@@ -55,7 +56,7 @@ def _loss(
     views, altitude, height, safe, platforms = scenes
     mean, log_variance = model.encoder.distribution(views, altitude)
     latent = mean + torch.randn(mean.shape, generator=noise).to(mean.device) * (log_variance / 2).exp()
-    divergence = (mean.square() + log_variance.exp() - log_variance - 1).sum(dim=1).mean() / 2
+    kl = (mean.square() + log_variance.exp() - log_variance - 1).sum(dim=1).mean() / 2
 
     height_error = (model.height_decoder(latent) - height).abs().mean()
     safe_logits = model.safe_decoder(latent)
@@ -68,7 +69,7 @@ def _loss(
 
     loss = (
         height[0].numel() * (weights.height_weight * height_error + weights.safe_weight * safe_loss)
-        + weights.divergence_weight * divergence
+        + weights.kl_weight * kl
         + weights.platform_weight * (3 * platform_error + presence_loss / 2)
     )
     predicted, true = safe_logits > 0, safe > 0
@@ -76,5 +77,5 @@ def _loss(
         "depth_error_m": height_error.item(),
         "safe_iou": ((predicted & true).sum() / (predicted | true).sum().clamp(min=1)).item(),
         "platform_error_m": platform_error.item(),
-        "divergence": divergence.item(),
+        "kl": kl.item(),
     }

@@ -18,13 +18,24 @@ MEMORY_SIZE = 2 * WIDTH
 _CONTEXT = 16
 
 
-class Outputs(NamedTuple):
-    velocity: Tensor  # the blend that it wants
-    action: Tensor  # whatever averages with the stick to that, within the paper's limit
+class Belief(NamedTuple):
+    """What the goal head infers."""
+
     goal: Tensor  # x and y from the drone, and height above the floor
     confidence: Tensor  # a logit
     aim: Tensor  # where it thinks the pilot is flying to; trained, but not exported
     scores: Tensor  # of the platforms in view; likewise
+
+
+class Outputs(NamedTuple):
+    """What the policy gives for each tick."""
+
+    velocity: Tensor  # the blend that it wants
+    action: Tensor  # whatever averages with the stick to that, within the paper's limit
+    goal: Tensor  # these four are the Belief
+    confidence: Tensor
+    aim: Tensor
+    scores: Tensor
     memory: Tensor  # after the last step
 
 
@@ -66,7 +77,7 @@ class GoalHead(nn.Module):
         self.scorer = dense(4 + 4 + 2 + _CONTEXT, 64, 64, 1)
         self.refiner = dense(WIDTH + 6 + 2, 64, 3 + 2 + 1)
 
-    def forward(self, joined: Tensor, state: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    def forward(self, joined: Tensor, state: Tensor) -> Belief:
         places, chances = platforms_in(state)
         aim, context = self.intent(joined).unsqueeze(-2).split([2, _CONTEXT], dim=-1)
         where = [two_scales(places[..., :2] - aim), two_scales(places[..., :2]), chances, (chances + 0.01).log() / 2]
@@ -80,4 +91,4 @@ class GoalHead(nn.Module):
         refined = self.refiner(torch.cat([joined, two_scales(seen), chance, lead], dim=-1))
         remembered, gates, confidence = refined.split([3, 2, 1], dim=-1)
         share = (3 * torch.cat([gates[..., :1], gates], dim=-1) - 2).sigmoid()
-        return seen + share * (remembered / 4 - seen), 3 * confidence, aim[..., 0, :], scores
+        return Belief(seen + share * (remembered / 4 - seen), 3 * confidence, aim[..., 0, :], scores)

@@ -10,14 +10,26 @@ from alight_tools.sim.costs import Costs
 from basestation.assistant.models import SHIPPED, Setup
 
 
-class PerceptionRecipe(Settings):
+_RENAMED = {"divergence_weight": "kl_weight", "lookahead": "n_step", "target_rate": "tau"}  # since release 0.1
+
+
+class _StageRecipe(Settings):
+    @model_validator(mode="before")
+    @classmethod
+    def _migrated(cls, table: Any) -> Any:
+        return {_RENAMED.get(key, key): value for key, value in table.items()} if isinstance(table, dict) else table
+
+
+class PerceptionRecipe(_StageRecipe):
+    """The stage that trains the CM-VAE."""
+
     steps: int = Field(36_000, ge=0)
     batch: int = Field(64, ge=2)
     learning_rate: float = Field(2e-3, gt=0)
     # Image losses are summed over pixels: as means, the paper's weights collapse the latent.
     height_weight: float = 3.0
     safe_weight: float = 0.5
-    divergence_weight: float = 0.3
+    kl_weight: float = 0.3
     platform_weight: float = 1200.0
     scenes: Literal["full", "limited", "clean"] = "full"  # limited: 25 materials, 3 lights, 3 sizes. clean: no noise
 
@@ -31,6 +43,8 @@ class Network(Settings):
 
 
 class ImitationRecipe(Settings):
+    """The stage that trains the policy by DAgger."""
+
     rounds: int = Field(70, ge=0)
     flights: int = Field(192, ge=1)  # a round
     updates: int = Field(200, ge=1)  # a round
@@ -39,7 +53,9 @@ class ImitationRecipe(Settings):
     kept_flights: int = Field(14_000, ge=1)
 
 
-class Td3Recipe(Settings):
+class Td3Recipe(_StageRecipe):
+    """The stage that trains the policy on the paper's costs."""
+
     rounds: int = Field(40, ge=0)
     flights: int = Field(160, ge=1)  # a round
     updates: int = Field(200, ge=1)  # a round
@@ -47,8 +63,8 @@ class Td3Recipe(Settings):
     actor_learning_rate: float = Field(6e-5, gt=0)
     critic_learning_rate: float = Field(1.5e-3, gt=0)
     discount: float = Field(0.995, gt=0, lt=1)  # the paper's 0.99, at half its period
-    lookahead: int = Field(5, ge=1)  # ticks of real cost in each target
-    target_rate: float = Field(0.05, gt=0, le=1)
+    n_step: int = Field(5, ge=1)  # ticks of real cost in each target
+    tau: float = Field(0.05, gt=0, le=1)  # how far the target networks move in each update
     exploration_mps: float = Field(0.12, ge=0)  # at first; it decays
     smoothing_mps: float = Field(0.03, ge=0)  # of the noise on the target's action
     warm_up_share: float = Field(0.35, ge=0, le=1)  # of the rounds, in which only the critics learn
@@ -62,6 +78,22 @@ class Td3Recipe(Settings):
     costs: Costs = Costs()
 
 
+class ChoiceRecipe(Settings):
+    """The stage that teaches the goal head which platform the recorded people mean."""
+
+    rounds: int = Field(5, ge=1)
+    flights: int = Field(200, ge=1)  # a round
+    updates: int = Field(500, ge=1)  # a round
+    batch: int = Field(1024, ge=1)  # ticks
+    learning_rate: float = Field(2e-3, gt=0)
+    validation_flights: int = Field(200, ge=1)
+
+
+_ONLY_THE_CHOICE: dict[str, dict[str, float]] = {
+    "perception": {"steps": 0},
+    "imitation": {"rounds": 0},
+    "td3": {"rounds": 0},
+}
 _ADAPTING: dict[str, dict[str, float]] = {
     "perception": {"steps": 6000, "learning_rate": 1e-3},
     "imitation": {"rounds": 16, "learning_rate": 8e-4},
@@ -70,24 +102,30 @@ _ADAPTING: dict[str, dict[str, float]] = {
 
 
 class Recipe(Setup):
-    adapt: bool = False  # go on from the shipped weights, briefly; the default once a rig or a platform width is given
+    """A training run: where it starts, and each stage's budget."""
+
+    adapt: bool = False  # go on from the shipped weights, briefly; the default with a rig, a width or recordings
     seed: int = Field(0, ge=0)
     perception_from: ConfigPath | None = None  # a model folder to go on from, in place of random weights
     policy_from: ConfigPath | None = None
+    recordings: ConfigPath | None = None  # a folder of flights, whose pilots the simulated ones are fitted to
     crowded_share: float = Field(0.5, ge=0, le=1)  # of the policy's flights, which are among crowded platforms
     perception: PerceptionRecipe = PerceptionRecipe()
     network: Network = Network()
     imitation: ImitationRecipe = ImitationRecipe()
     td3: Td3Recipe = Td3Recipe()
+    choice: ChoiceRecipe = ChoiceRecipe()  # runs only with recordings
 
     @model_validator(mode="before")
     @classmethod
     def _adapting(cls, given: Any) -> Any:
-        if not isinstance(given, dict) or given.get("adapt", bool(given.keys() & Setup.model_fields)) is not True:
+        if not isinstance(given, dict):
             return given
-        stages = {
-            name: short | own for name, short in _ADAPTING.items() if isinstance(own := given.get(name, {}), dict)
-        }
+        other_setup, recorded = bool(given.keys() & Setup.model_fields), bool(given.get("recordings"))
+        if given.get("adapt", other_setup or recorded) is not True:
+            return given
+        budgets = _ONLY_THE_CHOICE if recorded and not other_setup else _ADAPTING
+        stages = {name: short | own for name, short in budgets.items() if isinstance(own := given.get(name, {}), dict)}
         start = given.get("perception_from") or given.get("policy_from") or SHIPPED  # a policy suits its own encoder
         return {"adapt": True, "perception_from": start, "policy_from": start} | given | stages
 

@@ -21,7 +21,7 @@ from alight_tools.training.td3 import Agent
 from basestation.assistant.policy_inputs import ALTITUDE, STICK, VELOCITY
 
 _FLYING, _SAMPLING, _VALIDATING = 4, 5, 6  # random streams
-_NOISE_MEMORY = 0.88  # of the Ornstein-Uhlenbeck exploration, each tick
+_OU_CORRELATION = 0.88  # of the Ornstein-Uhlenbeck exploration, each tick
 
 
 def reinforce(policy: Policy, sight_onnx: bytes, recipe: Recipe, folder: Path, worker: Executor) -> Policy:
@@ -68,11 +68,11 @@ def _explore(recipe: Recipe, turn: int, sight_onnx: bytes, policy: Policy) -> li
     sigma = settings.exploration_mps * (1 - 0.8 * turn / settings.rounds) * rng.uniform(0, 2, (len(episodes), 1))
     noise = rng.standard_normal((len(episodes), 3))
 
-    def wander(rows: Array, own: Array, taught: Array) -> Array:
-        noise[:] = _NOISE_MEMORY * noise + (1 - _NOISE_MEMORY**2) ** 0.5 * rng.standard_normal(noise.shape)
+    def with_ou_noise(rows: Array, own: Array, taught: Array) -> Array:
+        noise[:] = _OU_CORRELATION * noise + (1 - _OU_CORRELATION**2) ** 0.5 * rng.standard_normal(noise.shape)
         return np.clip(own + (sigma * noise)[rows], -MAX_SPEED_MPS, MAX_SPEED_MPS)
 
-    return roll_out(episodes, recipe.rig, sight_onnx, policy, wander)
+    return roll_out(episodes, recipe.rig, sight_onnx, policy, with_ou_noise)
 
 
 def _validate(recipe: Recipe, sight_onnx: bytes, policy: Policy) -> float:

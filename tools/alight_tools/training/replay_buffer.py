@@ -1,7 +1,7 @@
 """The flights kept for learning from."""
 
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 import numpy as np
@@ -50,6 +50,8 @@ class Batch(dict[str, Tensor]):
 
 
 class ReplayBuffer:
+    """The latest flights, whole, since the networks have memory."""
+
     def __init__(self, capacity: int) -> None:
         self._flights: deque[dict[str, Tensor]] = deque(maxlen=capacity)
 
@@ -62,11 +64,15 @@ class ReplayBuffer:
     def sample(self, rng: Generator, size: int) -> Batch:
         pool = [self._flights[index] for index in rng.integers(len(self._flights), size=size * _POOL)]
         pool.sort(key=lambda flight: len(flight["valid"]))
-        chosen = pool[rng.integers(_POOL) * size :][:size]
-        batch = Batch({name: pad_sequence([f[name] for f in chosen], batch_first=True) for name in chosen[0]})
+        batch = _padded(pool[rng.integers(_POOL) * size :][:size])
         for axis in np.flatnonzero(rng.random(2) < 0.5).tolist():
             batch = batch.mirrored(axis)
         return batch
+
+    def in_order(self, size: int = 64) -> Iterator[Batch]:
+        """Every flight once, and not mirrored."""
+        flights = list(self._flights)
+        return (_padded(flights[first : first + size]) for first in range(0, len(flights), size))
 
     def state_dict(self) -> dict[str, object]:
         """Joined into a few tensors, which save far quicker than thousands."""
@@ -76,3 +82,7 @@ class ReplayBuffer:
     def load_state_dict(self, saved: dict) -> None:
         columns = {name: values.split(saved["lengths"]) for name, values in saved["joined"].items()}
         self._flights.extend(dict(zip(columns, parts, strict=True)) for parts in zip(*columns.values(), strict=True))
+
+
+def _padded(flights: list[dict[str, Tensor]]) -> Batch:
+    return Batch({name: pad_sequence([flight[name] for flight in flights], batch_first=True) for name in flights[0]})

@@ -8,15 +8,14 @@ from torch.nn import functional
 
 from alight.rig import MAX_SPEED_MPS
 from alight_tools.training.critic import Twins
-from alight_tools.training.losses import belief_loss, steering_loss, weighted_mean
+from alight_tools.training.losses import belief_loss, optimizer_step, steering_loss, weighted_mean
 from alight_tools.training.policy import Policy
 from alight_tools.training.recipe import Td3Recipe
 from alight_tools.training.replay_buffer import Batch
-from alight_tools.training.stage import descend
 from basestation.assistant.policy_inputs import STICK
 
-_ACTOR_EVERY = 2
-_SMOOTHING_LIMIT = 2.5  # standard deviations
+_POLICY_DELAY = 2
+_NOISE_CLIP = 2.5  # standard deviations
 
 
 class Agent(nn.Module):
@@ -31,40 +30,41 @@ class Agent(nn.Module):
         self.critic_optimizer = torch.optim.AdamW(self.critics.parameters(), fused=True)
 
     def update(self, batch: Batch, number: int, critics_only: bool = False) -> float:
-        loss, situation = self._improve_critics(batch)
-        if number % _ACTOR_EVERY == 0:
+        loss, situation = self._update_critics(batch)
+        if number % _POLICY_DELAY == 0:
             if not critics_only:
-                self._improve_actor(batch, situation)
-            self._move_targets()
+                self._update_actor(batch, situation)
+            self._update_targets()
         return loss
 
     @torch.no_grad()
     def targets(self, batch: Batch) -> Tensor:
         """The real costs of the next few ticks, and then the worse twin's estimate of the rest."""
         action = batch.through(self.target_actor).action
-        noise = torch.randn_like(action).clamp(-_SMOOTHING_LIMIT, _SMOOTHING_LIMIT) * self.settings.smoothing_mps
+        noise = torch.randn_like(action).clamp(-_NOISE_CLIP, _NOISE_CLIP) * self.settings.smoothing_mps
         action = (action + noise).clamp(-MAX_SPEED_MPS, MAX_SPEED_MPS)
         estimates = [twin(batch.seen_by(twin), batch["state"], action) for twin in self.target_critics]
-        target = torch.maximum(*estimates) * batch["valid"]  # nothing follows a landing
-        for _ in range(self.settings.lookahead):
-            target = batch["cost"] + self.settings.discount * functional.pad(target[:, 1:], (0, 1))
-        return target
+        target_q = torch.maximum(*estimates) * batch["valid"]  # nothing follows a landing
+        for _ in range(self.settings.n_step):
+            target_q = batch["cost"] + self.settings.discount * functional.pad(target_q[:, 1:], (0, 1))
+        return target_q
 
     def learnable(self, batch: Batch) -> Tensor:
         """A time limit is no ending, so the ticks whose targets look past one teach nothing."""
-        looks_past = functional.pad(batch["valid"], (0, self.settings.lookahead))[:, self.settings.lookahead :] == 0
+        looks_past = functional.pad(batch["valid"], (0, self.settings.n_step))[:, self.settings.n_step :] == 0
         return batch["valid"] * ~(looks_past & (batch["timed_out"] > 0))
 
-    def _improve_critics(self, batch: Batch) -> tuple[float, Tensor]:
-        target, situations = self.targets(batch), [batch.seen_by(twin) for twin in self.critics]
+    def _update_critics(self, batch: Batch) -> tuple[float, Tensor]:
+        target_q = self.targets(batch)
+        situations = [batch.seen_by(twin) for twin in self.critics]
         twins = zip(self.critics, situations, strict=True)
         estimates = torch.stack([twin(seen, batch["state"], batch["action"]) for twin, seen in twins], dim=-1)
         # Squared, to learn the mean: a robust loss overlooks the reward for a safe landing while that is still rare.
-        loss = weighted_mean((estimates - target[..., None]).square() / 2, self.learnable(batch))
-        descend(self.critic_optimizer, loss, max_norm=10.0)
+        loss = weighted_mean((estimates - target_q[..., None]).square() / 2, self.learnable(batch))
+        optimizer_step(self.critic_optimizer, loss, max_norm=10.0)
         return loss.item(), situations[0].detach()
 
-    def _improve_actor(self, batch: Batch, situation: Tensor) -> None:
+    def _update_actor(self, batch: Batch, situation: Tensor) -> None:
         outputs, critic = batch.through(self.actor), self.critics.first
         # The action's limit hides the gradient of whatever lies beyond it, so that is pulled back in.
         beyond = (2 * outputs.velocity - batch["state"][..., STICK] - outputs.action).square()
@@ -75,10 +75,10 @@ class Agent(nn.Module):
         if self.actor.network.goal == "inferred":
             supervised = steering_loss(outputs, batch, self.settings.vertical_share) + belief_loss(outputs, batch)
             loss = loss + self.settings.imitation_weight * supervised
-        descend(self.actor_optimizer, loss)
+        optimizer_step(self.actor_optimizer, loss)
 
     @torch.no_grad()
-    def _move_targets(self) -> None:
+    def _update_targets(self) -> None:
         for source, target in ((self.actor, self.target_actor), (self.critics, self.target_critics)):
             for ours, theirs in zip(source.parameters(), target.parameters(), strict=True):
-                theirs.lerp_(ours, self.settings.target_rate)
+                theirs.lerp_(ours, self.settings.tau)

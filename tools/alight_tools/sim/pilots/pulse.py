@@ -13,7 +13,7 @@ from alight.rig import MAX_SPEED_MPS
 from alight_tools.sim.pilots.base import PERIOD_S
 
 _TOLERANCE_M = np.array([0.07, 0.04])  # nearer than this to their aim, they leave it alone
-_MOST_PULSES = 14  # after which anyone starts down
+_MAX_PULSES = 14  # after which anyone starts down
 _SEEN_COASTING_S = 0.45
 
 
@@ -30,6 +30,7 @@ class Style:
     start_down_m: float = 0.0  # they push down this far from their aim, and make up to three more pulses
     dwell: int = 5  # periods that they hover at their aim
     pumps: tuple[int, int] | None = None  # periods that the down-stick is pressed, and released
+    descent_mps: float = MAX_SPEED_MPS  # their down-stick
     ease_mps: float = 0.35  # their down-stick near the ground, whose height they can see well
     correction_mps: float = 0.0  # of the nudges back to their aim, on the way down
 
@@ -71,7 +72,7 @@ class PulsePilot:
         return miss * (np.abs(miss) > _TOLERANCE_M)
 
     def _fly(self) -> Iterator[Array]:
-        style, pulses = self._style, _MOST_PULSES
+        style, pulses = self._style, _MAX_PULSES
         while pulses and (miss := self._miss()).any():
             if not self.landing and planar_norm(miss) < style.start_down_m:
                 self.landing, pulses = True, 3
@@ -104,7 +105,7 @@ class PulsePilot:
         self._easing |= self._position[2] - self.goal[2] + self._velocity[2] < 0.4
         if style.pumps and self._periods_down % sum(style.pumps) >= style.pumps[0]:
             return 0.0
-        return -style.ease_mps if self._easing else -MAX_SPEED_MPS
+        return -style.ease_mps if self._easing else -style.descent_mps
 
 
 def _held(stick: Array, periods: int) -> Iterator[Array]:

@@ -1,0 +1,1 @@
+"""Fits the simulator's pilots and vehicle to measurements."""

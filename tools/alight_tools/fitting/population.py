@@ -1,0 +1,28 @@
+"""Simulated pilots who misjudge and fly as recorded people did: a kernel density estimate over their landings."""
+
+from collections.abc import Sequence
+
+from numpy.random import Generator
+
+from alight.geometry import Array
+from alight_tools.fitting.landing import MeasuredLanding
+from alight_tools.sim.pilots.base import DEPTH_AXIS
+
+_BANDWIDTH_M = (0.04, 0.02)  # in depth, and sideways; the simulated pilots' own inaccuracy adds to it
+_PRIOR_LANDINGS = 15  # the usual training pilots count as this many recorded landings
+
+
+def prior_share(landings: Sequence[MeasuredLanding]) -> float:
+    """The share of pilots who keep training's usual errors, so that a few landings cannot teach too much."""
+    return _PRIOR_LANDINGS / (_PRIOR_LANDINGS + len(landings))
+
+
+def draw(rng: Generator, landings: Sequence[MeasuredLanding], start: Array, goal: Array) -> MeasuredLanding:
+    """A landing that went the same way in depth. That keeps both kinds of bias: always too far, and always short."""
+    outward = bool(goal[DEPTH_AXIS] >= start[DEPTH_AXIS])
+    alike = [landing for landing in landings if landing.outward == outward] or landings
+    return alike[rng.integers(len(alike))]
+
+
+def error_like(rng: Generator, landing: MeasuredLanding) -> Array:
+    return rng.normal(landing.error, _BANDWIDTH_M)
