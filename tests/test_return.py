@@ -150,7 +150,7 @@ def test_in_any_room_it_meets_nothing_and_strays_no_further_out(seed):
 
 def handed_back(stack, thing, looks, place):
     """The safety pilot shows the cameras a thing from each of `looks`, and hands back at `place`, outside the fence."""
-    arena = furnish(np.random.default_rng(0), [solid(0, 0, (0.5, 0.5, 0.12))], [thing], least_room_m=6)
+    arena = furnish(np.random.default_rng(0), [solid(0, 0, (0.5, 0.5, 0.12))], [thing], min_room_m=6)
     bench = Bench(stack, policy="classical", arena=arena, fence=FenceConfig(diameter_m=3.4)).take_off()
     bench.carry_by_radio(*looks, place)
     bench.hand_back()

@@ -24,7 +24,12 @@ def core_count() -> int:
 
 def workers(cluster: str | None) -> AbstractContextManager[Executor]:
     """The Dask scheduler at this address or, without one, this machine's cores."""
-    return worker_pool() if cluster is None else _dask(cluster)
+    return _dask(cluster) if cluster is not None else every_core()
+
+
+def every_core() -> AbstractContextManager[Executor]:
+    """With only one core, a worker would add its start and nothing else."""
+    return worker_pool(0 if core_count() == 1 else None)
 
 
 @contextmanager

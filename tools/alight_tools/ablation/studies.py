@@ -12,7 +12,7 @@ from basestation.assistant.models import SHIPPED
 MOST_SEEDS = 1000
 MEASURED_ON = ("sweep", "staggered")  # the paper's task, and one in which the nearest platform is often the wrong one
 # A landing's cost must reach the earlier ticks within few updates, or a policy without goal layers learns to hover.
-_HASTE = {"lookahead": 8, "target_rate": 0.15}
+_FAST_TARGETS = {"n_step": 8, "tau": 0.15}
 _FROM_SCRATCH = {"actor_learning_rate": 4e-4, "exploration_mps": 0.3, "smoothing_mps": 0.08, "warm_up_share": 0.08}
 
 
@@ -84,6 +84,6 @@ class Run(NamedTuple):
         costs = {"costs": {"four_feet_suffice": True} | variant.costs}
         policy = {
             "network": {"goal": "none"} | variant.network,
-            "td3": td3 | _HASTE | _FROM_SCRATCH | costs | variant.td3,
+            "td3": td3 | _FAST_TARGETS | _FROM_SCRATCH | costs | variant.td3,
         }
         return Recipe.model_validate(settings | policy | {"perception_from": SHIPPED, "perception": {"steps": 0}})

@@ -2,23 +2,25 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 
 from numpy.random import Generator
 
+from alight.errors import AlightError
 from alight.geometry import Array, limit_norm
 from alight_tools.sim.pilots.base import Pilot
 from alight_tools.sim.pilots.hovering import HoveringPilot
 from alight_tools.sim.pilots.human import HumanPilot, random_habits
 from alight_tools.sim.pilots.misjudgement import misjudgement, novices_error
+from alight_tools.sim.pilots.own import MakeSticks, OwnPilot
 from alight_tools.sim.pilots.paper import Character, PaperPilot
 from alight_tools.sim.pilots.pulse import PulsePilot, random_style
 from alight_tools.sim.pilots.stroke import StrokePilot
 
-MOST_ERROR_M = 0.6
+MAX_ERROR_M = 0.6
 _STEADY_BIAS_M = (0.4, -0.2)
-PilotMaker = Callable[
-    [Generator, Array, Array, Array], Pilot
-]  # from the platforms to choose from, the start and the goal
+# From the platforms to choose from, the start and the goal.
+PilotMaker = Callable[[Generator, Array, Array, Array], Pilot]
 
 
 def paper_pilot(rng: Generator, platforms: Array, start: Array, goal: Array) -> Pilot:
@@ -26,18 +28,18 @@ def paper_pilot(rng: Generator, platforms: Array, start: Array, goal: Array) -> 
 
 
 def stroke_pilot(rng: Generator, platforms: Array, start: Array, goal: Array) -> Pilot:
-    return StrokePilot(goal, start, MOST_ERROR_M, int(rng.integers(1 << 62)))
+    return StrokePilot(goal, start, MAX_ERROR_M, int(rng.integers(1 << 62)))
 
 
 def human_pilot(rng: Generator, platforms: Array, start: Array, goal: Array) -> Pilot:
-    error = limit_norm(misjudgement(rng, start, goal, MOST_ERROR_M), MOST_ERROR_M) * (0.08 if rng.random() < 0.1 else 1)
+    error = limit_norm(misjudgement(rng, start, goal, MAX_ERROR_M), MAX_ERROR_M) * (0.08 if rng.random() < 0.1 else 1)
     others = [platform for platform in platforms if math.dist(platform, goal) > 0]
     decoy = others[rng.integers(len(others))] if rng.random() < 0.12 and others else None
     return HumanPilot(random_habits(rng), goal, error, int(rng.integers(1 << 62)), decoy)
 
 
 def past_midpoint(rng: Generator, platforms: Array, start: Array, goal: Array) -> Pilot:
-    error = misjudgement(rng, start, goal, MOST_ERROR_M)
+    error = misjudgement(rng, start, goal, MAX_ERROR_M)
     error[0] = math.copysign(rng.uniform(0.7, 0.85), error[0])
     return HumanPilot(random_habits(rng), goal, error, int(rng.integers(1 << 62)))
 
@@ -52,7 +54,7 @@ def hasty_novice(rng: Generator, platforms: Array, start: Array, goal: Array) ->
 
 
 def stroking_novice(rng: Generator, platforms: Array, start: Array, goal: Array) -> Pilot:
-    pilot = StrokePilot(goal, start, MOST_ERROR_M, int(rng.integers(1 << 62)), most_sink_mps=0.55)
+    pilot = StrokePilot(goal, start, MAX_ERROR_M, int(rng.integers(1 << 62)), max_sink_mps=0.55)
     pilot.aim = goal[:2] + novices_error(rng, start, goal)
     return pilot
 
@@ -64,11 +66,11 @@ def biased_novice(rng: Generator, platforms: Array, start: Array, goal: Array) -
 
 def unsteady_novice(rng: Generator, platforms: Array, start: Array, goal: Array) -> Pilot:
     """Misjudges depth afresh in every landing, with no bias."""
-    return _stroking(rng, start, goal, limit_norm(rng.normal(0, (0.3, 0.06)), MOST_ERROR_M))
+    return _stroking(rng, start, goal, limit_norm(rng.normal(0, (0.3, 0.06)), MAX_ERROR_M))
 
 
 def _stroking(rng: Generator, start: Array, goal: Array, error: Array) -> Pilot:
-    pilot = StrokePilot(goal, start, MOST_ERROR_M, int(rng.integers(1 << 62)), most_sink_mps=0.55)
+    pilot = StrokePilot(goal, start, MAX_ERROR_M, int(rng.integers(1 << 62)), max_sink_mps=0.55)
     pilot.aim = goal[:2] + error
     return pilot
 
@@ -81,3 +83,20 @@ def hovering_pilot(rng: Generator, platforms: Array, start: Array, goal: Array) 
 NOVICES: tuple[PilotMaker, ...] = (pulsing_novice, stroking_novice, pulsing_novice, pulsing_novice)
 # A harder mix, who nearly all misjudge: half have people's habits, and a quarter are the paper's model.
 FAMILIES: tuple[PilotMaker, ...] = (human_pilot, stroke_pilot, human_pilot, paper_pilot)
+NAMED: dict[str, tuple[PilotMaker, ...]] = {
+    "novices": NOVICES,
+    "harder": FAMILIES,
+    "paper": (paper_pilot,),
+    "biased": (biased_novice,),
+    "unsteady": (unsteady_novice,),
+}
+PilotChoice = str | MakeSticks
+
+
+def families_of(choice: PilotChoice) -> tuple[PilotMaker, ...]:
+    """The pilots of this name, or a user's own."""
+    if callable(choice):
+        return (partial(OwnPilot, choice),)
+    if choice not in NAMED:
+        raise AlightError(f"There are no pilots named {choice!r}. Use one of {', '.join(NAMED)}.")
+    return NAMED[choice]

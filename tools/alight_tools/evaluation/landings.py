@@ -1,7 +1,8 @@
 """Flies landings through the public API, as a user's program would."""
 
 import itertools
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from functools import partial
@@ -16,14 +17,19 @@ from alight.errors import AlightError
 from alight.geometry import as_vector
 from alight.rig import DEFAULT_RIG, CameraMount, Rig
 from alight_tools.evaluation.conditions import CONDITIONS
+from alight_tools.evaluation.courses import course_episode
+from alight_tools.evaluation.families import NOVICES, PilotMaker
 from alight_tools.evaluation.knock_outs import NearestPlatform, WithoutAction, WithoutMemory
 from alight_tools.evaluation.observer import Landing, Observer
+from alight_tools.evaluation.own_policy import OwnPolicy, Proposer
 from alight_tools.evaluation.redirecting import Redirector
 from alight_tools.sim.cameras import Camera
 from alight_tools.sim.episode import Episode
 from alight_tools.sim.flights import Flights
+from alight_tools.workers import core_count
 from basestation import Assistant
 from basestation.assistant.models import Models, Setup
+from basestation.course.plan import Course
 
 
 class System(NamedTuple):
@@ -42,7 +48,8 @@ SYSTEMS = {
     "no-action": System({}, WithoutAction),
     "nearest": System({"policy": NearestPlatform}),
 }
-_CHUNK = 10
+MAX_LANDINGS = 100_000
+_MAX_CHUNK, _MIN_CHUNKS_PER_CORE = 10, 4  # smaller chunks let the cores finish together
 
 
 @dataclass(frozen=True)
@@ -55,10 +62,13 @@ class Trial:
     rate_hz: int = 10
     models: Path | None = None
     setup: Setup | None = None  # by default, what the models were trained for
+    course: Course | None = None  # flown in place of the condition, by these families of pilots
+    families: tuple[PilotMaker, ...] = NOVICES
+    policy: Callable[[], Proposer] | None = None  # a user's own, in place of the system's
 
     def check(self) -> None:
         """Fail now, rather than in a worker."""
-        if self.condition not in CONDITIONS:
+        if not self.course and self.condition not in CONDITIONS:
             raise AlightError(f"There is no condition {self.condition!r}. Use one of {', '.join(CONDITIONS)}.")
         Models(self.models)
 
@@ -85,7 +95,8 @@ def fly(
 
 def collect(trial: Trial, count: int, executor: Executor) -> list[Landing]:
     """The same landings in the same order, however the executor spreads them."""
-    chunks = [range(first, min(first + _CHUNK, count)) for first in range(0, count, _CHUNK)]
+    size = min(_MAX_CHUNK, math.ceil(count / (_MIN_CHUNKS_PER_CORE * core_count())))
+    chunks = [range(first, min(first + size, count)) for first in range(0, count, size)]
     job = partial(
         _fly_chunk, replace(trial, models=trial.models and trial.models.absolute()), Models(trial.models).version
     )
@@ -100,12 +111,20 @@ def _fly_chunk(trial: Trial, version: str, indices: range) -> list[Landing]:
     if (models := load(trial.models)).version != version:
         raise AlightError(f"A worker has other models in {models.folder}. Copy these there, and run again.")
     setup = trial.setup or models.manifest
-    episodes = [_set_up(CONDITIONS[trial.condition](trial.seed, index), setup) for index in indices]
+    episodes = [_episode(trial, setup, index) for index in indices]
     if arguments is None:
         return fly(
             [episode.without_cameras() for episode in episodes], [None] * len(episodes), trial.rate_hz, setup.rig
         )
+    if trial.policy:
+        arguments = arguments | {"policy": partial(OwnPolicy, trial.policy)}
     return fly(episodes, [Assistant(models, rig=setup.rig, **arguments) for _ in episodes], trial.rate_hz, setup.rig)
+
+
+def _episode(trial: Trial, setup: Setup, index: int) -> Episode:
+    if trial.course:  # its platforms keep their sizes, whatever the models were trained for
+        return _set_up(course_episode(trial.course, trial.families, trial.seed, index), Setup(rig=setup.rig))
+    return _set_up(CONDITIONS[trial.condition](trial.seed, index), setup)
 
 
 def _set_up(episode: Episode, setup: Setup) -> Episode:

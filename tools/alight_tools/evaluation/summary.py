@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from concurrent.futures import Executor
+from contextlib import AbstractContextManager
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -10,11 +12,11 @@ import numpy as np
 from scipy import stats
 
 from alight_tools.evaluation.conditions import ROOMS
+from alight_tools.evaluation.courses import by_target, failures_in_words, target_of
 from alight_tools.evaluation.landings import Trial, collect
 from alight_tools.evaluation.observer import Landing
 from alight_tools.evaluation.paired import paired, paired_in_words
 from alight_tools.evaluation.room_summary import rooms_in_words, summarise_rooms
-from alight_tools.workers import workers
 
 _PROMISE_M = 0.15  # a landing this near the candidate that was shown keeps the promise
 
@@ -39,6 +41,7 @@ def summarise(landings: Sequence[Landing]) -> dict[str, Any]:
         "promises": len(misses),
         "promises_kept": kept,
         "promises_kept_interval": _wilson(kept, len(misses)) if misses else None,
+        "wrong_platforms": sum(each.result == "wrong surface" and each.on_a_platform for each in outcomes),
         "failures": dict(Counter(outcome.result for outcome in outcomes if not outcome.safe)),
     }
 
@@ -58,16 +61,19 @@ def in_words(summary: dict[str, Any]) -> str:
     low, high = summary["safe_interval"]
     return (
         f"{summary['safe_share']:.1%} safe ({low:.1%} to {high:.1%}), "
-        f"error {summary['mean_error_m']:.3f} ± {summary['error_margin_m']:.3f} m"
+        f"error {summary['mean_error_m']:.3f} ± {summary['error_margin_m']:.3f} m, "
+        f"{summary['wrong_platforms']} on a wrong platform"
     )
 
 
-def compare(trial: Trial, count: int, against: Path | None, cluster: str | None) -> tuple[dict[str, Any], str]:
+def compare(
+    trial: Trial, count: int, against: Path | None, workers: AbstractContextManager[Executor]
+) -> tuple[dict[str, Any], str]:
     """Beside the same pilots unassisted and, if named, other models. The result as data, and in words."""
     rival = replace(trial, models=against)
     trial.check()
     rival.check()
-    with workers(cluster) as executor:
+    with workers as executor:
         assisted, alone = (collect(each, count, executor) for each in (trial, replace(trial, system="unassisted")))
         rivals = collect(rival, count, executor) if against else []
     summaries = {trial.system: summarise(assisted), "unassisted": summarise(alone)}
@@ -82,5 +88,12 @@ def compare(trial: Trial, count: int, against: Path | None, cluster: str | None)
         summaries[trial.system] |= summarise_rooms(assisted)
         summaries["unassisted"] |= summarise_rooms(alone)
         lines += rooms_in_words(summaries[trial.system], summaries["unassisted"])
-    result = {"landings": [asdict(landing.outcome) for landing in assisted], "condition": trial.condition, **summaries}
-    return result, "\n".join([f"{count} landings, {trial.condition}, seed {trial.seed}", *lines])
+    rows = [asdict(landing.outcome) for landing in assisted]
+    result = {"landings": rows, "condition": trial.condition, **summaries}
+    if trial.course:
+        for index, row in enumerate(rows):
+            row["target"] = target_of(trial.course, index).name
+        result["targets"] = targets = by_target(trial.course, assisted)
+        lines += failures_in_words(targets)
+    title = f"{count} landings, {trial.course.name if trial.course else trial.condition}, seed {trial.seed}"
+    return result, "\n".join([title, *lines])

@@ -17,12 +17,8 @@ def prior_share(landings: Sequence[MeasuredLanding]) -> float:
     return _PRIOR_LANDINGS / (_PRIOR_LANDINGS + len(landings))
 
 
-def draw(rng: Generator, landings: Sequence[MeasuredLanding], start: Array, goal: Array) -> MeasuredLanding:
-    """A landing that went the same way in depth. That keeps both kinds of bias: always too far, and always short."""
+def draw_error(landings: Sequence[MeasuredLanding], rng: Generator, start: Array, goal: Array) -> Array:
+    """Like a landing that went the same way. That keeps both kinds of bias: always too far, and always short."""
     outward = bool(goal[DEPTH_AXIS] >= start[DEPTH_AXIS])
     alike = [landing for landing in landings if landing.outward == outward] or landings
-    return alike[rng.integers(len(alike))]
-
-
-def error_like(rng: Generator, landing: MeasuredLanding) -> Array:
-    return rng.normal(landing.error, _BANDWIDTH_M)
+    return rng.normal(alike[int(rng.integers(len(alike)))].error, _BANDWIDTH_M)

@@ -44,9 +44,9 @@ class Arena:
         return replace(self, solids=solids)
 
 
-def furnish(rng: Generator, platforms: list[Array], others: list[Array], least_room_m: float = 0.0) -> Arena:
+def furnish(rng: Generator, platforms: list[Array], others: list[Array], min_room_m: float = 0.0) -> Arena:
     """An arena of these solids, with random walls, materials and light."""
-    solids = np.array(platforms + others + _walls(rng, least_room_m))
+    solids = np.array(platforms + others + _walls(rng, min_room_m))
     solids[:, s.MATERIAL] = rng.integers(MATERIAL_COUNT, size=len(solids))
     light = rng.uniform(0.3, 1.3) * rng.uniform(0.8, 1.2, 3)
     return Arena(solids, len(platforms), int(rng.integers(MATERIAL_COUNT)), light, rng.normal(0, 0.08, 2))
@@ -60,7 +60,7 @@ def paper_arena(rng: Generator, spacing_m: float = 1.4) -> Arena:
 
 def course_arena(rng: Generator, course: Course) -> Arena:
     furthest_m = max(max(map(abs, platform.position_m)) for platform in course.platforms)
-    return furnish(rng, list(map(platform_solid, course.platforms)), [], least_room_m=furthest_m + 2.3)
+    return furnish(rng, list(map(platform_solid, course.platforms)), [], min_room_m=furthest_m + 2.3)
 
 
 def platform_solid(platform: Platform) -> Array:
@@ -149,7 +149,7 @@ def _clutter(rng: Generator) -> Array:
     return s.solid(x, y, sizes[kind], rng.uniform(0, math.pi), rounded=kind == "post" and rng.random() < 0.5)
 
 
-def _walls(rng: Generator, least_room_m: float) -> list[Array]:
-    reach = np.maximum(rng.uniform(3.7, 6.0, 4), least_room_m)
+def _walls(rng: Generator, min_room_m: float) -> list[Array]:
+    reach = np.maximum(rng.uniform(3.7, 6.0, 4), min_room_m)
     angles = np.arange(4) * math.pi / 2
     return [s.solid(r * math.cos(a), r * math.sin(a), (0.2, 12.0, 3.0), a) for r, a in zip(reach, angles, strict=True)]

@@ -8,7 +8,7 @@ from alight.geometry import Array
 from alight_tools.sim.outcome import Outcome
 from alight_tools.sim.pilots.base import PERIOD_S
 
-_PAPERS_PERIOD_S = 0.2
+PAPERS_PERIOD_S = 0.2
 
 
 class Costs(Settings):
@@ -29,12 +29,23 @@ class Costs(Settings):
     ) -> Array:
         """The cost of each tick's action. `difference` is the action less the stick; the clearance is over the goal."""
         velocity = np.vstack([velocity[1:], (outcome.sideways_mps, 0.0, outcome.down_mps)])
-        lowness = np.clip(1 - np.append(clearance[1:], 0.0) / self.threshold_height_m, 0, 1)
-        costs = (period_s / _PAPERS_PERIOD_S) * (
+        costs = self.of_ticks(difference, velocity, np.append(clearance[1:], 0.0), period_s)
+        costs[-1] += self.of_ending(outcome)
+        return costs
+
+    def of_ticks(self, difference: Array, velocity: Array, clearance: Array, period_s: float) -> Array:
+        """The three running costs, a row for each action, from the velocity and the clearance that it led to."""
+        lowness = np.clip(1 - clearance / self.threshold_height_m, 0, 1)
+        return (period_s / PAPERS_PERIOD_S) * (
             self.action_difference * np.linalg.norm(difference, axis=1)
             + self.horizontal_speed * lowness * np.square(velocity[:, :2]).sum(axis=1)
             + self.vertical_speed * lowness * np.square(velocity[:, 2])
         )
+
+    def of_ending(self, outcome: Outcome) -> float:
+        """The landing-error and safe-position costs."""
         rewarded = outcome.on_a_platform if self.four_feet_suffice else outcome.safe
-        costs[-1] += self.landing_error * outcome.error_m + self.safe_position * (-1 if rewarded else 1)
-        return costs
+        return self.landing_error * outcome.error_m + self.safe_position * (-1 if rewarded else 1)
+
+
+PAPERS_COSTS = Costs(four_feet_suffice=True)

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -29,7 +31,15 @@ _PLAIN_SHARE = 0.2  # of the crowded flights that are no close call, so many are
 # With recordings:
 _OPEN_SHARE = 0.1  # of the flights are the usual ones in the open, so that floor landings are not forgotten
 _OWN_ROOM_SHARE = 0.3  # of the rest are among the recorded platforms
-_OWN_STYLE_SHARE = 0.5  # and so many move the sticks as in a recorded landing
+_OWN_STYLE_SHARE = 0.75  # of the fitted pilots move the sticks as in a recorded landing, and the others as usual
+
+
+class Flight(NamedTuple):
+    """An episode, before it is given a drone and cameras."""
+
+    arena: Arena
+    pilot: Pilot
+    start: Array
 
 
 def training_episode(rng: Generator, recipe: Recipe) -> Episode:
@@ -46,22 +56,34 @@ def fitted_episode(rng: Generator, recipe: Recipe, landings: Sequence[MeasuredLa
     if rng.random() < _OPEN_SHARE:
         arena = random_arena(rng, recipe.platform_width_m, crowded=False)
         return _episode(rng, recipe, arena, *_in_the_open(rng, arena))
-
-    def error_of(rng: Generator, start: Array, goal: Array) -> Array:
-        return population.error_like(rng, population.draw(rng, landings, start, goal))
-
-    recorded = landings[rng.integers(len(landings))]
     if rng.random() < _OWN_ROOM_SHARE:
-        arena = furnish(rng, list(recorded.platforms), [])
-        goal = arena.platforms[0]
-        start = _start(rng, arena, goal)
-        error = error_of(rng, start, goal)
-    else:
-        arena = random_arena(rng, recipe.platform_width_m, crowded=True)
-        start, goal, error = _close_call(rng, arena, error_of)
+        return _episode(rng, recipe, *fitted_flight(rng, landings))
+    arena = random_arena(rng, recipe.platform_width_m, crowded=True)
+    start, goal, error = _close_call(rng, arena, partial(population.draw_error, landings))
+    return _episode(rng, recipe, arena, _fitted_person(rng, arena, goal, error, landings), start)
+
+
+def fitted_flight(rng: Generator, landings: Sequence[MeasuredLanding]) -> Flight:
+    """A fitted pilot, on the way to one of the recorded targets."""
+    arena = furnish(rng, list(landings[int(rng.integers(len(landings)))].platforms), [])
+    goal = arena.platforms[0]
+    start = _start(rng, arena, goal)
+    error = population.draw_error(landings, rng, start, goal)
+    return Flight(arena, _fitted_person(rng, arena, goal, error, landings), start)
+
+
+def usual_flight(rng: Generator) -> Flight:
+    """One of the pilots from whom the shipped models learned to choose among crowded platforms."""
+    arena = random_arena(rng, crowded=True)
+    return Flight(arena, *_among_crowded(rng, arena))
+
+
+def _fitted_person(
+    rng: Generator, arena: Arena, goal: Array, error: Array, landings: Sequence[MeasuredLanding]
+) -> Pilot:
     if rng.random() < _OWN_STYLE_SHARE:
-        return _episode(rng, recipe, arena, PulsePilot(recorded.style, goal, error, _seed(rng)), start)
-    return _episode(rng, recipe, arena, _person(rng, arena, goal, error), start)
+        return PulsePilot(landings[int(rng.integers(len(landings)))].style, goal, error, _seed(rng))
+    return _person(rng, arena, goal, error)
 
 
 def _episode(rng: Generator, recipe: Recipe, arena: Arena, pilot: Pilot, start: Array) -> Episode:

@@ -9,7 +9,6 @@ from alight.rig import Rig
 from alight_tools.sim.costs import Costs
 from basestation.assistant.models import SHIPPED, Setup
 
-
 _RENAMED = {"divergence_weight": "kl_weight", "lookahead": "n_step", "target_rate": "tau"}  # since release 0.1
 
 
@@ -81,6 +80,7 @@ class Td3Recipe(_StageRecipe):
 class ChoiceRecipe(Settings):
     """The stage that teaches the goal head which platform the recorded people mean."""
 
+    practice: bool = False  # whether practice flights count
     rounds: int = Field(5, ge=1)
     flights: int = Field(200, ge=1)  # a round
     updates: int = Field(500, ge=1)  # a round

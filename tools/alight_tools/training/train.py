@@ -1,11 +1,17 @@
 """The one training path: perception, then the policy, then export."""
 
+import hashlib
+import sys
 from pathlib import Path
+from typing import Any
 
 import torch
 
 from alight.errors import AlightError
+from alight_tools.fitting.people import show_fit
+from alight_tools.fitting.recorded import Recorded, read_landings
 from alight_tools.output import claim
+from alight_tools.training.choice import learn_choice
 from alight_tools.training.cmvae import CmVae
 from alight_tools.training.export import export, load_weights, sight_onnx
 from alight_tools.training.imitation import imitate
@@ -13,13 +19,14 @@ from alight_tools.training.perception import train_perception
 from alight_tools.training.policy import Policy
 from alight_tools.training.recipe import Network, Recipe
 from alight_tools.training.reinforcement import reinforce
-from alight_tools.workers import core_count, worker_pool
-from basestation.assistant.models import Models
+from alight_tools.workers import core_count, every_core, worker_pool
+from basestation.assistant.models import Models, Setup
 
 RECIPE, BEFORE_TD3 = "recipe.json", "before-td3"
+LANDINGS, FIT = "landings.json", "fit"  # with recordings
 
 
-def train(recipe: Recipe, folder: Path) -> dict[str, object]:
+def train(recipe: Recipe, folder: Path) -> dict[str, Any]:
     """Train in `folder`, going on from any checkpoints in it, and write the models to `folder`/models."""
     if recipe.network != Network():
         raise AlightError(
@@ -28,9 +35,48 @@ def train(recipe: Recipe, folder: Path) -> dict[str, object]:
     for written in (folder / "models", folder / BEFORE_TD3):
         if written.exists() and not (folder / RECIPE).exists():
             raise AlightError(f"{written} is not this run's, and would be overwritten. Use a new folder.")
+    result: dict[str, Any] = {"models": str(folder / "models")}
+    recorded = None
+    if recipe.recordings:
+        recorded = read_landings(recipe.recordings, recipe.choice.practice)
+        recipe = _for_the_same_rig(recipe)
+        result["fit"] = _fit(recorded, recipe, folder)
     model, policy = learn(recipe, folder, spare_cores=core_count() - 1)
-    difference = export(model, policy, recipe, folder / "models")
-    return {"models": str(folder / "models"), "onnx_difference": difference}
+    if recorded:
+        with every_core() as workers:
+            sight = sight_onnx(model)
+            policy, result["choice"] = learn_choice(policy, recorded.landings, sight, recipe, folder, workers)
+    result["onnx_difference"] = export(model, policy, recipe, folder / "models")
+    return result
+
+
+def in_words(result: dict[str, Any]) -> str:
+    lines = [f"Wrote {result['models']}. Measure it with: alight evaluate --models {result['models']}"]
+    if choice := result.get("choice"):
+        counts = (
+            "In {flights} flights by pilots fitted to landings that training did not see, "
+            "it chose wrongly {wrong_before} times before training and {wrong_after} times after."
+        )
+        verdict = "The new choice is kept." if choice["kept"] else "That is no clear gain, so the old choice is kept."
+        lines.insert(0, f"{counts.format(**choice)} {verdict}")
+    return "\n".join(lines)
+
+
+def _for_the_same_rig(recipe: Recipe) -> Recipe:
+    """A rig or a platform width that the recipe does not name is that of the models that it starts from."""
+    start = Models(recipe.perception_from).manifest
+    unnamed = Setup.model_fields.keys() - recipe.model_fields_set
+    return recipe.model_copy(update={name: getattr(start, name) for name in unnamed})
+
+
+def _fit(recorded: Recorded, recipe: Recipe, folder: Path) -> dict[str, Any]:
+    """Shows the fit before training begins. A run resumes only with the landings that it began with."""
+    digest = hashlib.sha256(b"".join(landing.error.tobytes() for landing in recorded.landings)).hexdigest()
+    claim(folder / RECIPE, described(recipe))
+    claim(folder / LANDINGS, {"count": len(recorded.landings), "sha256": digest})
+    figures, words = show_fit(recorded, folder / FIT, recipe.seed)
+    print(words, file=sys.stderr)
+    return figures
 
 
 def learn(recipe: Recipe, folder: Path, spare_cores: int) -> tuple[CmVae, Policy]:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from alight.geometry import Array
-from alight_tools.evaluation.families import MOST_ERROR_M, paper_pilot, stroke_pilot
+from alight_tools.evaluation.families import MAX_ERROR_M, paper_pilot, stroke_pilot
 from alight_tools.evaluation.rooms.layout import Layout
 from alight_tools.evaluation.rooms.pieces import any_heading, middle, near, platform
 from alight_tools.evaluation.rooms.staging import stage
@@ -37,4 +37,4 @@ def intrusion_episode(seed: int, index: int) -> Episode:
 def _steady(rng: Generator, platforms: Array, start: Array, goal: Array) -> Pilot:
     """Never lets go of the stick, which would hide when the assistant stopped."""
     habits = replace(random_habits(rng), taps=None, pause_chance=0.0)
-    return HumanPilot(habits, goal, misjudgement(rng, start, goal, MOST_ERROR_M), int(rng.integers(1 << 62)))
+    return HumanPilot(habits, goal, misjudgement(rng, start, goal, MAX_ERROR_M), int(rng.integers(1 << 62)))

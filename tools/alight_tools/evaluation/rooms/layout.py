@@ -72,9 +72,7 @@ class Layout:
         return s.highest_near(self.solids, at[0], at[1], radius_m)[1] == s.FLOOR
 
     def arena(self) -> Arena:
-        return replace(
-            furnish(self.rng, self._platforms, self._others, least_room_m=4.5), floor_finish=self.floor_finish
-        )
+        return replace(furnish(self.rng, self._platforms, self._others, min_room_m=4.5), floor_finish=self.floor_finish)
 
     def _numbered(self, parts: tuple[Array, ...], clutter: bool) -> list[Array]:
         self._things += 1

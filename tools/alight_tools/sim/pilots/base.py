@@ -9,6 +9,8 @@ DEPTH_AXIS = 0  # they stand on the arena's -x side
 
 
 class Pilot(Protocol):
+    """Gives a stick in each period. The teacher and the judge also read what it intends."""
+
     goal: Array  # (3,) the point that they mean to land on
     aim: Array  # (2,) where they believe it is
     landing: bool  # whether they have started down

@@ -16,6 +16,8 @@ _STALLED_PERIODS = 25  # after this long near their aim, anyone starts down
 
 @dataclass(frozen=True)
 class Habits:
+    """How one person sees, decides and moves the sticks."""
+
     reaction_s: float = 0.3
     gain: float = 1.0  # stick for each metre to go
     anticipation_s: float = 0.2  # how far ahead they see the drone's coasting
@@ -29,7 +31,7 @@ class Habits:
     push_back_m: float = math.inf  # taken this far from their aim, they push hard
     taps: tuple[int, int] | None = None  # periods pressed, and released
     dead_band_m: float = 0.0  # nearer than this on an axis, they leave it alone
-    least_mps: float = 0.0  # their smallest stick; keys have only one
+    min_stick_mps: float = 0.0  # their smallest stick; keys have only one
     doubt_m: float = 0.0  # how far their sense of depth wavers
     dwell: int = 0  # periods that they hover at their aim before starting down
     pause_chance: float = 0.0  # each period
@@ -52,7 +54,7 @@ def random_habits(rng: Generator) -> Habits:
         push_back_m=rng.uniform(0.72, 0.9) if hasty or rng.random() < 0.5 else math.inf,
         taps=(int(rng.integers(2, 8)), int(rng.integers(2, 6))) if rng.random() < 0.25 else None,
         dead_band_m=rng.uniform(0.04, 0.14) * coarse,
-        least_mps=rng.uniform(0.1, 0.5) * (coarse and rng.random() < 0.6),
+        min_stick_mps=rng.uniform(0.1, 0.5) * (coarse and rng.random() < 0.6),
         doubt_m=rng.uniform(0, 0.05) * (rng.random() < 0.5),
         dwell=int(rng.integers(0, 22)) * (not hasty and rng.random() < 0.6),
         pause_chance=0.015 * (rng.random() < 0.35),
@@ -102,7 +104,7 @@ class HumanPilot:
         offset = self.aim - position[:2] + (self._doubt, 0)
         distance = planar_norm(offset)
         to_go = offset - velocity[:2] * habits.anticipation_s
-        size = np.maximum(np.abs(to_go) * habits.gain, habits.least_mps) * (np.abs(to_go) > habits.dead_band_m)
+        size = np.maximum(np.abs(to_go) * habits.gain, habits.min_stick_mps) * (np.abs(to_go) > habits.dead_band_m)
         steer = limit_norm(np.copysign(size, to_go), habits.speed_mps)
         self._near += distance < 0.3
         slow = planar_norm(velocity) < 0.3 or habits.start_down_m > 0.25

@@ -17,10 +17,10 @@ def short_or_long(rng: Generator, start: Array, goal: Array) -> float:
     return -onward if rng.random() < _FALLS_SHORT else onward
 
 
-def misjudgement(rng: Generator, start: Array, goal: Array, most_m: float) -> Array:
+def misjudgement(rng: Generator, start: Array, goal: Array, max_error_m: float) -> Array:
     """A poor judge's error: mostly in depth, and seldom small."""
-    depth = most_m * math.sqrt(rng.random()) * short_or_long(rng, start, goal)
-    return np.array([depth, rng.normal(0, 0.1 * most_m)])
+    depth = max_error_m * math.sqrt(rng.random()) * short_or_long(rng, start, goal)
+    return np.array([depth, rng.normal(0, 0.1 * max_error_m)])
 
 
 def novices_error(rng: Generator, start: Array, goal: Array) -> Array:

@@ -1,9 +1,10 @@
 """The paper's simulated pilot (section III-A-1).
 
-The paper omits the constants. These were fitted to its unassisted validation sweep, and are frozen.
+The paper omits the constants. Two were fitted to its unassisted validation sweep, and the rest were chosen.
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,8 +12,6 @@ from alight.geometry import Array, limit_norm, planar_norm
 from alight.rig import MAX_SPEED_MPS
 
 _CONFORMANCE_SCALE = 25.0  # K-alpha
-_PROFICIENCY_SCALE = 88.0  # K-beta
-_DEPTH_ERROR_M = 0.645  # at most; four fifths of it on average
 _LATERAL_ERROR_M = 0.06
 _WAYPOINT_GAIN = 1.0  # per second
 _ARRIVED_M = 0.15
@@ -21,6 +20,16 @@ _SPEED_MPS = (0.35, MAX_SPEED_MPS)  # at daring 0 and 1
 _DESCENT_MPS = (0.25, 0.9)
 _INTEGRAL_GAIN, _INTEGRAL_DECAY = 0.03, 0.85
 _WHIM_CHANCE = 0.008  # of a pause, and of an altitude change, in each period of the approach
+
+
+class Fitted(NamedTuple):
+    """The constants that `alight fit paper-pilot` fits."""
+
+    depth_error_m: float  # at most; four fifths of it on average
+    proficiency_scale: float  # K-beta
+
+
+FITTED = Fitted(depth_error_m=0.645, proficiency_scale=88.0)
 
 
 @dataclass(frozen=True)
@@ -38,14 +47,17 @@ def _between(limits: tuple[float, float], share: float) -> float:
 
 
 class PaperPilot:
-    def __init__(self, character: Character, goal: Array, seed: int) -> None:
+    """Approaches and then descends, while its aim moves toward the goal and toward what the assistant does."""
+
+    def __init__(self, character: Character, goal: Array, seed: int, constants: Fitted = FITTED) -> None:
         # What is decided up front has its own stream, so that nothing the assistant does can change it.
         plans, self._whims = np.random.default_rng(seed).spawn(2)
-        error = (plans.choice([-1, 1]) * plans.beta(4, 1) * _DEPTH_ERROR_M, plans.normal(0, _LATERAL_ERROR_M))
+        error = (plans.choice([-1, 1]) * plans.beta(4, 1) * constants.depth_error_m, plans.normal(0, _LATERAL_ERROR_M))
         self._altitude = goal[2] + plans.uniform(0.7, 1.5)
         self._first_axis = int(plans.integers(2)) if plans.random() < 0.5 else None
         self.goal, self.aim, self.landing = goal, goal[:2] + error, False
         self._character = character
+        self._proficiency_scale = constants.proficiency_scale
         self._thumbs, self._integral, self._stick = np.zeros(3), np.zeros(3), np.zeros(3)
         self._pause = 0
 
@@ -55,7 +67,7 @@ class PaperPilot:
         self.aim = (  # equation 2
             self.aim
             + character.conformance * disagreement[:2] / _CONFORMANCE_SCALE
-            + character.proficiency * (self.goal[:2] - self.aim) / _PROFICIENCY_SCALE
+            + character.proficiency * (self.goal[:2] - self.aim) / self._proficiency_scale
         )
         self.landing |= planar_norm(self.aim - position[:2]) < _ARRIVED_M
         wanted = self._descend(position) if self.landing else self._approach(position)

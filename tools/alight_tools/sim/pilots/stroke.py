@@ -18,18 +18,18 @@ _GENTLE_MPS = 0.3
 
 
 class StrokePilot:
-    """Plays one open-loop stroke at a time, and then pushes down steadily, at up to `most_sink_mps`."""
+    """Plays one open-loop stroke at a time, and then pushes down steadily, at up to `max_sink_mps`."""
 
     def __init__(
-        self, goal: Array, start: Array, most_error_m: float, seed: int, most_sink_mps: float = MAX_SPEED_MPS
+        self, goal: Array, start: Array, max_error_m: float, seed: int, max_sink_mps: float = MAX_SPEED_MPS
     ) -> None:
         self._rng = rng = np.random.default_rng(seed)
         sight = (goal[:2] - _EYE) / math.dist(goal[:2], _EYE)
         short = -math.copysign(1.0, sight @ (goal[:2] - start[:2]))
-        range_error = most_error_m * rng.beta(2, 1.3) * rng.choice([short, short, -short])
+        range_error = max_error_m * rng.beta(2, 1.3) * rng.choice([short, short, -short])
         self.goal, self.landing = goal, False
         self.aim = goal[:2] + sight * range_error + (0, rng.normal(0, 0.04))
-        self._peak_mps, self._sink_mps = rng.uniform(0.5, MAX_SPEED_MPS), rng.uniform(0.3, most_sink_mps)
+        self._peak_mps, self._sink_mps = rng.uniform(0.5, MAX_SPEED_MPS), rng.uniform(0.3, max_sink_mps)
         self._position = start
         self._script = self._fly()
 
@@ -46,8 +46,8 @@ class StrokePilot:
         for period in range(periods):
             yield np.append(reach * (1 - math.cos(math.tau * (period + 0.5) / periods)), 0.0)
 
-    def _wait(self, least: int, most: int) -> Iterator[Array]:
-        return iter(np.zeros((self._rng.integers(least, most), 3)))
+    def _wait(self, min_periods: int, max_periods: int) -> Iterator[Array]:
+        return iter(np.zeros((self._rng.integers(min_periods, max_periods), 3)))
 
     def _fly(self) -> Iterator[Array]:
         if self._rng.random() < 0.5:  # line up sideways first, where it is easy to see
