@@ -15,7 +15,7 @@ from companion.lone_landing import LoneLanding
 from companion.watchdog import TakeOff, Watchdog
 from sequences.events import Sequence
 from sequences.search import Search, fly, launch, shrink
-from sequences.starts import ROOMS, STARTS, prepared
+from sequences.starts import ROOMS, prepared, starts_for
 
 
 def finds_nothing(search, seeds):
@@ -63,6 +63,8 @@ def test_a_longer_search_finds_nothing():
         "clutter/hold 0+inf:downlink 0.2+0.5:occluded 0.6+2:jumped::0.5",
         "clutter/hold 0+inf:ekf 0.8+0.5:occluded 1.2+2:jumped::0.5",
         "clutter/cruise 0+0.14:occluded 0.12+1:link",
+        "clutter/hold 0+3.1:occluded 3+1:jumped::0.5",
+        "clutter/hold 0+4.6:occluded 4.5+2:jumped::0.5",
         "furniture/climb 1.37+7.24:jumped::0.5 4.74+0.15:occluded 4.98+0.1:hold:a",
     ],
 )
@@ -140,12 +142,14 @@ def the_companion_selects_land(patch):
 def test_it_finds_a_fault_that_is_put_back(monkeypatch, put_back, rules):
     """The search is not told where to look. What it finds must go away with the fault."""
     for room in ROOMS:
-        for start in STARTS:
-            prepared(room, start)
+        for start in starts_for("mocap"):
+            prepared(room, start, "mocap")
     for seed in range(1000):
         with monkeypatch.context() as patch:
             put_back(patch)
-            found = [shrink(failure) for failure in Search().run(seed) if failure.kind.startswith(rules)]
+            found = [
+                shrink(failure) for failure in Search(sources=("mocap",)).run(seed) if failure.kind.startswith(rules)
+            ]
         if found and not fly(launch(found[0].sequence), found[0].sequence):
             print(f"seed {seed}: {found[0]}")
             assert len(found[0].sequence.events) <= 4

@@ -10,6 +10,7 @@ from alight.geometry import Array, as_vector, euler_from_quaternion, planar_norm
 from alight.link.messages import AutopilotState, Pose
 from alight.rig import MAX_SPEED_MPS
 from basestation.messages import Sample
+from basestation.mocap.drift_check import DriftCheck
 
 LONGEST_GAP_S = 0.15  # a gap this short is ridden through
 REFUSALS_KEPT_S = 3
@@ -42,6 +43,7 @@ class PoseFilter:
         self._believed: Sample | None = None  # the latest
         self._plausible: Sample | None = None  # the latest, believed or not
         self._gap_s = self._drifted_s = 0.0  # as the latest track began: since one was believed, and one was used
+        self._drift_check = DriftCheck(0.0)
         self._refused_at: deque[float] = deque(maxlen=999)
 
     def add(self, sample: Sample, witness: Witness | None = None) -> bool:
@@ -59,6 +61,7 @@ class PoseFilter:
         if before is None or (step_s > LONGEST_GAP_S and before is self._believed) or not _continues(before, sample):
             self._gap_s = sample.time - self._believed.time if self._believed else 0.0
             self._drifted_s = max(self._gap_s, witness.unposed_s if witness else 0.0)
+            self._drift_check = DriftCheck(self._drifted_s)
         if self._window and sample.time - self._window[-1].time > LONGEST_GAP_S:
             self._window.clear()
         if not (self._follows(sample, step_s) if self._window else not witness or self._may_begin(sample, witness)):
@@ -99,7 +102,11 @@ class PoseFilter:
         """To refuse a true track ends in a landing, and to believe a false one moves the map and the fence."""
         slack_m = _AGREEMENT_M + _DRIFT_MPS2 * self._drifted_s**2
         if (autopilot := witness.autopilot) and autopilot.position:
-            return math.dist(sample.position, autopilot.position) < slack_m
+            apart = np.subtract(sample.position, autopilot.position)
+            near = planar_norm(apart) < _AGREEMENT_M
+            return math.hypot(*apart) < slack_m and (
+                near or self._drift_check.explains(sample.time, apart, _AGREEMENT_M)
+            )
         if self._believed:
             position, velocity, gap_s = self._believed.position, self._velocity, self._gap_s
         elif last := witness.last_pose:

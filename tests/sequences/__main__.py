@@ -6,13 +6,13 @@ import math
 import sys
 import time
 
-from sequences.events import Sequence
+from sequences.events import SOURCES, Sequence
 from sequences.search import Search, fly, launch, shrink
 from sequences.starts import STARTS
 
 
 def search(options):
-    found, began = Search(options.branches, starts=options.starts), time.monotonic()
+    found, began = Search(options.branches, starts=options.starts, sources=options.sources), time.monotonic()
     reported = began
     for seed in itertools.count(options.first, options.stride):
         for failure in found.run(seed):
@@ -60,6 +60,7 @@ parser.add_argument("--first", type=int, default=0, help="the first seed")
 parser.add_argument("--stride", type=int, default=1, help="from one seed to the next")
 parser.add_argument("--branches", type=float, default=5, help="for each second of a whole sequence")
 parser.add_argument("--starts", nargs="+", choices=STARTS, default=tuple(STARTS), help="begin only from these")
+parser.add_argument("--sources", nargs="+", choices=SOURCES, default=SOURCES, help="of the pose; seeds take turns")
 parser.add_argument("--unshrunk", action="store_true", help="print failures as they are")
 arguments = parser.parse_args()
 sys.exit(replay(arguments.replay) if arguments.replay else search(arguments))

@@ -11,13 +11,14 @@ from alight.geometry import as_vector, clamp, quaternion_from_euler
 from alight.link.frames import pack
 from alight.link.messages import STILL
 from alight.rig import DEFAULT_RIG
-from alight_tools.live.flight_controller import ALT_HOLD, GUIDED, LAND, PARAMETERS, Radio
+from alight_tools.live.flight_controller import ALT_HOLD, GUIDED, LAND, Radio
+from alight_tools.live.own_estimate import PARAMETERS_FOR
 from alight_tools.sim.cameras import Camera, Optics, _rays
 from alight_tools.sim.vehicle import STEP_S
 from basestation.messages import BUTTONS, Pad, Phase, Sample, Tick
 from bench import Bench
 from companion.watchdog import Watchdog
-from sequences.events import BAD_POSES, DEVICES, Event
+from sequences.events import BAD_POSES, DEVICES, ESTIMATE_FAULTS, Event
 from sequences.rules import Judge
 from sequences.wire import WiredAutopilot, wired_adapter
 
@@ -26,18 +27,19 @@ _CAMERAS = {side: Camera(DEFAULT_RIG.cameras[side]) for side in DEFAULT_RIG.came
 _LENS, _GREY = _rays(Optics())[0], np.full((MIN_HEIGHT, MIN_WIDTH, 3), 128, np.uint8)  # this policy uses no colour
 _IDLE = {device: Pad(source=source) for device, source in DEVICES.items()}
 _LINGER_S, _HAND_MPS = 2.0, 0.6
+_WRIST_RAD = math.radians(1)
 _GLIMPSE_PIXELS = 20
 
 
 class Flight(Bench):
     """`active` holds the events that are going on, by name."""
 
-    def __init__(self, arena, fence):
+    def __init__(self, arena, fence, source):
         with ExitStack() as stack:
-            super().__init__(stack, policy="classical", arena=arena, fence=fence)
+            super().__init__(stack, policy="classical", arena=arena, fence=fence, source=source)
         self._stack = self.distort = None
-        self.autopilot = WiredAutopilot(self.vehicles, Radio(), dict(PARAMETERS))
-        self.controller, self.judge = self.autopilot.controller, Judge(self._fence)
+        self.autopilot = WiredAutopilot(self.vehicles, Radio(), dict(PARAMETERS_FOR[source]), arena.solids)
+        self.controller, self.judge = self.autopilot.controller, Judge(self._fence, source)
         self.events, self.active, self.pads, self.told, self.cues = (), {}, {}, [], []
         self.steps = self._began = 0
         self.heading_error, self.in_hand = 0.0, False
@@ -69,7 +71,7 @@ class Flight(Bench):
         return 0.0
 
     def restart_companion(self):
-        self.adapter, self.closing = wired_adapter(), False
+        self.adapter, self.closing = wired_adapter(self.source), False
         self.watchdog = Watchdog(self.adapter, self.controller.now)
 
     def step(self):
@@ -115,6 +117,8 @@ class Flight(Bench):
         offset = self._stood + np.array((sway_m, 0, height_m)) - self.position
         self.position[:] += np.clip(offset, -_HAND_MPS * STEP_S, _HAND_MPS * STEP_S)
         angles[0] += clamp(math.radians(tilt_deg) - angles[0], -STEP_S, STEP_S)
+        if self.config.own_estimate:  # which cannot see so small a sway, but feels the wrist
+            angles[1] = _WRIST_RAD * math.sin(5 * self.controller.now) * bool(event)
         self.in_hand = bool(event or np.abs(offset).max() > 1e-9 or angles[0])
 
     def _work_devices(self):
@@ -133,9 +137,9 @@ class Flight(Bench):
     def _step_autopilot(self, before):
         autopilot, active = self.autopilot, self.active
         if "heading" in active and not (self.controller.armed or self.heading_error):
-            self.turn_markers(*active["heading"].values)
+            self.turn_heading(*active["heading"].values)
         autopilot.faults.clear()
-        autopilot.faults.update(active.keys() & {"ekf", "refusal", "battery"})
+        autopilot.faults.update(active.keys() & {"ekf", "refusal", "battery", *ESTIMATE_FAULTS})
         if "battery" in before and "battery" not in active:
             autopilot.battery = 0.2  # as a voltage recovers
         sent = self.adapter.connection.mav.take()
@@ -143,10 +147,12 @@ class Flight(Bench):
         autopilot.step()
         autopilot.heard.clear()
 
-    def turn_markers(self, degrees):
+    def turn_heading(self, degrees):
         """The tracked object was made with the nose turned, so the tracking shows no change."""
         self.heading_error = math.radians(degrees)
         self.vehicles.angles[0, 2] -= self.heading_error
+        if self.config.own_estimate:  # there, the compass is mounted so
+            self.controller._yaw_error = self.heading_error
 
     def _mind_services(self):
         dead = self.active.keys() & {"companion", "basestation"}
@@ -166,7 +172,8 @@ class Flight(Bench):
         self.adapter.connection.messages = [] if self.active.keys() & {"mute", "cut"} else said
         state = self.adapter.update(now)
         self.watchdog.step(state, now)
-        return None if self.steps % _TELEMETRY_STEPS else self.watchdog.report(state, now, closing=self.closing)
+        due = self.config.own_estimate or self.steps % _TELEMETRY_STEPS == 0
+        return self.watchdog.report(state, now, closing=self.closing) if due else None
 
     def _step_base_station(self, telemetry):
         now, troubles = self.controller.now, self.active.keys() | self._dead
@@ -180,7 +187,7 @@ class Flight(Bench):
             time=now,
             mode=self.selector.mode,
             pad=pad,
-            samples=self._track(now),
+            samples=[] if self.config.own_estimate else self._track(now),
             telemetry=telemetry if heard else None,
             frames=self._film(now) if heard else {},
         )

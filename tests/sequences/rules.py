@@ -5,10 +5,11 @@ Nothing here looks inside the core or the watchdog. Each rule's docstring states
 
 import math
 
+import numpy as np
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
-from alight.geometry import wrap_angle
-from alight.refuge import RIDE_THROUGH_S
+from alight.geometry import euler_from_quaternion, planar_norm, wrap_angle
+from alight.refuge import HOLD_ALONE_S, RIDE_THROUGH_S
 from alight.rig import DEFAULT_RIG
 from alight_tools.live.flight_controller import GUIDED
 from alight_tools.sim.solids import highest_near, support
@@ -18,11 +19,14 @@ from basestation.cues import Cue
 from basestation.messages import Phase
 from basestation.supervisor.faults import Reaction
 from basestation.supervisor.forced_landing import DEADLINES_S
-from sequences.events import BAD_POSES, CAMERAS
+from sequences.events import BAD_POSES, CAMERAS, ESTIMATE_FAULTS
 
 _NO_COMMANDS = {"link", "uplink", "basestation", "companion", "cut", *BAD_POSES} - {"flickering"}
 _NO_NEWS = {"link", "downlink", "basestation", "companion", "mute", "cut"}
 _OUTAGES = _NO_COMMANDS | _NO_NEWS  # with markers that flicker, half of the poses are still true
+_NO_ESTIMATE = {"downlink", "mute", "ekf"}  # without motion capture, these too leave the base station with no pose
+_ADRIFT = "flow-lost", "gps-lost", "gps-jump"  # the autopilot itself then moves the drone, and nothing can stop that
+_COMPANION_GAPS = {"companion", "mute", "cut"}
 _LAUNCHING = Phase.COUNTDOWN, Phase.TAKE_OFF
 _TAKEN_OVER = Phase.HOLD, Phase.RETURN, Phase.LAND, Phase.RADIO
 _NEWS_S = 0.4  # for the autopilot's state to reach the base station, and the answer to come back
@@ -37,7 +41,10 @@ class Broken(Exception):
 class Judge:
     """Notes what is true at each step, as named facts, and then applies every rule."""
 
-    def __init__(self, fence):
+    def __init__(self, fence, source):
+        self._source, self._own = source, source != "mocap"
+        self._alone_s = HOLD_ALONE_S if self._own else RIDE_THROUGH_S
+        self._origin, self._pose = np.zeros(3), None  # of the arena, in truth; and the last pose shown
         self.now, self.room_m, self._fence = 0.0, math.inf, fence
         self.facts, self._since, self._last = set(), {}, {}
         self.deadlines = {}  # by cause
@@ -67,11 +74,18 @@ class Judge:
         for rule in _RULES:
             if seen := rule(self, flight):
                 raise Broken(rule.__name__, seen)
+        self._pose = flight.output.pose
         self._phase, self._mode, self._contact = flight.output.phase, flight.output.mode, flight.contact
 
     def _of_the_drone(self, flight):
         controller, active = flight.controller, flight.active.keys()
-        standing, self.room_m = flight.vehicles.resting[0], self._fence.room(flight.position)
+        standing = flight.vehicles.resting[0]
+        if self._own and standing and "airborne" not in self._flight:
+            self._origin = flight.position.copy()
+        self.room_m = self._fence.room(flight.position - self._origin)
+        no_estimate = active & _NO_ESTIMATE if self._own else set()
+        clearance_m = flight.position[2] - highest_near(flight.arena.solids, *flight.position[:2], 0.0)[0]
+        drift_m = 0.15 * math.sqrt(max(self.lasted("airborne"), 0)) if self._own else 0
         facts = {
             "armed": controller.armed,
             "airborne": not standing,
@@ -80,19 +94,22 @@ class Judge:
             "lifted off": not controller.landed,  # by the autopilot's word, which comes before the feet leave
             "guided": controller.mode == GUIDED,
             "not guided": controller.mode != GUIDED and controller.armed,
-            "no commands": active & _NO_COMMANDS,
-            "no poses": active & (_NO_COMMANDS - {"cut"}),  # at the companion
+            "no commands": active & _NO_COMMANDS | no_estimate,
+            "no poses": active & (_NO_COMMANDS - {"cut"}) | no_estimate,  # at the companion
             "no news": active & _NO_NEWS,
-            "outage": active & _OUTAGES,
+            "outage": active & _OUTAGES | no_estimate,
             "blind": active & set(CAMERAS),
             "empty": flight.autopilot.battery <= 0.12,
             "closing": flight.closing,
             "motors stopped": controller.motors_stopped,
             "wrong heading": flight.heading_error,
             "unposed": not controller.sensor_healthy,
+            "alone": active & _OUTAGES if self._own else not controller.sensor_healthy,
+            "upset": active & ESTIMATE_FAULTS,
+            "outruns flow": planar_norm(flight.vehicles.velocity[0]) > 1.5 * (clearance_m + 0.1),
             "outside": self.room_m < 0,
-            "low": flight.position[2] - highest_near(flight.arena.solids, *flight.position[:2], 0.0)[0] < _LOW_M,
-            "near the fence": self.room_m < 0.3 + 1.2 * flight.speed,
+            "low": clearance_m < _LOW_M,
+            "near the fence": self.room_m < 0.3 + 1.2 * flight.speed + drift_m,
         }
         return {fact for fact, true in facts.items() if true} | (active - {"hold", "land", "mode", "stick", "closing"})
 
@@ -141,7 +158,7 @@ class Judge:
         if self._setpoint and "wrong heading" in facts and "airborne" in facts:
             self._astray_m += math.hypot(*self._setpoint[:2]) * STEP_S * (math.hypot(*self._setpoint[:2]) > 0.25)
         self._astray_m *= not gap and "guided" in facts
-        if self.lasted("no controls") > _CONTROLS_GONE_S - 0.5 or self._outage_s > RIDE_THROUGH_S - 0.3:
+        if self.lasted("no controls") > _CONTROLS_GONE_S - 0.5 or self._outage_s > self._alone_s - 0.3:
             self._flight.add("long without")
         if self.lasted("no commands") > 0.3 and "low" in facts:  # drift is the greater danger there
             self._flight.add("long without")
@@ -170,7 +187,14 @@ class Judge:
     @property
     def _may_land(self):
         """Something has happened in this flight that lets Alight land unasked."""
-        return bool(self._flight & {"empty", "closing", "ekf", "motors stopped", "wrong heading", "long without"})
+        causes = {"empty", "closing", "ekf", "motors stopped", "wrong heading", "long without", "flow-lost", "gps-lost"}
+        return bool(self._flight & causes) or self._may_have_lost_the_arena
+
+    @property
+    def _may_have_lost_the_arena(self):
+        """The companion did not hear the autopilot, and something else may have moved the drone or its estimate."""
+        others = {"upset", "not guided", "basestation", "link", "downlink", "uplink"}
+        return bool(self._own and self._flight & _COMPANION_GAPS and self._flight & others)
 
     def _mind_stops(self, flight):
         """Whether the drone has been stopped, and waits for the pilot."""
@@ -302,8 +326,9 @@ class Judge:
     def an_outage_stops_it_at_once(self, flight):
         """It may land at once if it is low or was coming down already, or if it cannot be steered."""
         stale = self.lasted("no poses") > 0.3 + 0.15 * bool(self.facts & set(BAD_POSES))  # short gaps are bridged
-        landing = {"long without", "wrong heading", "motors stopped"}
-        riding = stale and self._outage_s < RIDE_THROUGH_S - 0.3 and not self._flight & landing
+        landing = {"long without", "wrong heading", "motors stopped", "flow-lost", "gps-lost"}
+        waiting_s = RIDE_THROUGH_S if self._may_land or self._flight & {"no devices"} else self._alone_s
+        riding = stale and self._outage_s < waiting_s - 0.3 and not self._flight & landing
         riding &= self.ago("ABORT", "SETTLE") > RIDE_THROUGH_S
         return riding and "told to move" in self.facts and "it was told to move"
 
@@ -324,6 +349,8 @@ class Judge:
 
     def true_poses_are_forwarded(self, flight):
         """While the autopilot has no position, nothing can tell whether they are true."""
+        if self._own:
+            return None
         locked_out = self.lasted("unposed") > 2 and self.ago("outage", "ekf") > 2 and self.lasted("airborne") > 2
         return locked_out and "the autopilot has none, 2 s after the outage"
 
@@ -345,6 +372,8 @@ class Judge:
             return None
         if self.ago("unassisted") < 2 and self.ago("FLYING") < 2:
             return None
+        if self._flight & {"flow-lost", "gps-lost"} or self.ago("gps-jump") < 5:
+            return None
         if contact.down_mps > 0.8 and not self._flight & {"blind", "basestation"}:
             return "it came down hard"
         if self._flight & {"blind", "wrong heading", "ekf"} or (contact.feet == 4 and not contact.struck):
@@ -352,12 +381,12 @@ class Judge:
         dashed = contact.struck and self.ago("FLYING") < 0.1 and self.ago("stick") < flight.config.fence.coasting_s
         if dashed and flight.seen_for_s(contact.surface) < flight.config.fence.coasting_s:
             return None
-        if self.ago("not guided", "companion") < self.lasted("unposed") + 0.5:
+        if self.ago("not guided", "companion") < self.lasted("alone") + 0.5 or self._may_have_lost_the_arena:
             return None
         believed = *flight.controller.position[:2], flight.vehicles.angles[0, 2], DEFAULT_RIG.foot_offset_m
-        if self.ago("unposed") < 1 and not contact.struck and support(flight.arena.solids, *believed)[2] == 4:
+        if self.ago("alone") < 1 and not contact.struck and support(flight.arena.solids, *believed)[2] == 4:
             return "the companion aimed well, but drifted onto an edge"
-        who = "the companion" if self.ago("unposed") < 1 else "the base station"
+        who = "the companion" if self.ago("alone") < 1 else "the base station"
         return f"{who} " + (f"struck a {contact.struck}" if contact.struck else "landed on an edge")
 
     def it_stays_inside_the_fence(self, flight):
@@ -365,6 +394,8 @@ class Judge:
         if not self.began("outside") or "airborne" not in self.facts or self.ago("not guided") < 3:
             return None
         if self._flight & {"wrong heading", "motors stopped"} or ("outside" in self._since and self.ago("RETURN") < 3):
+            return None
+        if self._flight & set(_ADRIFT) or self._may_have_lost_the_arena:
             return None
         return "it left" + " without poses" * (self.ago("unposed") < 2)
 
@@ -377,6 +408,35 @@ class Judge:
             return "it was told to move sideways"
         forgotten = self.lasted("standing") > 10 and self.ago("basestation", "no news", "stick up") > 10
         return forgotten and "urgent" not in self.facts and "it is still armed, with no alarm"
+
+    # The autopilot's own estimate
+
+    def an_autopilot_with_its_own_estimate_is_left_to_it(self, flight):
+        kinds = {message.get_type() for message in flight.told} if self._own else set()
+        if kinds & {"VISION_POSITION_ESTIMATE", "VISION_SPEED_ESTIMATE"}:
+            return "it was sent a pose"
+        return self._source == "gps" and "SET_GPS_GLOBAL_ORIGIN" in kinds and "it was sent an origin"
+
+    def the_pose_never_jumps(self, flight):
+        before, pose = self._pose, flight.output.pose
+        if not (self._own and before and pose) or self.lasted("airborne") < 0.1 or self.ago("outage") < 0.1:
+            return None
+        turn = euler_from_quaternion(pose.attitude)[2] - euler_from_quaternion(before.attitude)[2]
+        jumped = math.dist(pose.position, before.position) > 0.1 or abs(wrap_angle(turn)) > 0.05
+        return jumped and "motors stopped" not in self._flight and "it did"
+
+    def an_upset_estimate_never_speeds_it_up(self, flight):
+        """Unless the pilot, a landing or the fence moves it."""
+        if self.ago("upset") > 12 or not self._setpoint or self._asked_to_land or self._may_land:
+            return None
+        steered = self.ago("stick", "near the fence", "RETURN", "not guided") < 1.5
+        return not steered and planar_norm(self._setpoint) > 0.15 and "it was told to move sideways"
+
+    def flow_is_never_outrun(self, flight):
+        """Faster than this, for its height, the estimate diverges."""
+        if self._source != "flow" or self._flight & {"flow-lost", "motors stopped", "ekf"}:
+            return None
+        return self.lasted("outruns flow") > 0.5 and self.ago("not guided") > 2 and "it flew too fast, too low"
 
 
 _RULES = [

@@ -14,9 +14,9 @@ from typing import NamedTuple
 
 from alight_tools.sim.vehicle import STEP_S
 from basestation.messages import Phase
-from sequences.events import FAULTS, Sequence, draw
+from sequences.events import FAULTS, SOURCES, Sequence, draw
 from sequences.rules import Broken
-from sequences.starts import GROUNDED, ROOMS, STARTS, prepared
+from sequences.starts import GROUNDED, ROOMS, STARTS, prepared, starts_for
 
 _LONGEST_S, _AFTER_S, _BRANCH_S = 50.0, 1.0, 0.4
 _BUSY = Phase.COUNTDOWN, Phase.TAKE_OFF, Phase.ABORT, Phase.LAND, Phase.SETTLE
@@ -34,7 +34,7 @@ class Failure(NamedTuple):
 
 
 def launch(sequence):
-    flight = prepared(sequence.room, sequence.start).copy()
+    flight = prepared(sequence.room, sequence.start, sequence.source).copy()
     flight.begin(sequence.events)
     return flight
 
@@ -90,18 +90,20 @@ def shrink(failure):
 class Search:
     """Keeps count of what has been flown, and the first failure of each kind."""
 
-    def __init__(self, branches_per_s=0.0, rooms=tuple(ROOMS), starts=tuple(STARTS)):
+    def __init__(self, branches_per_s=0.0, rooms=tuple(ROOMS), starts=tuple(STARTS), sources=SOURCES):
         self.failures, self.failed = {}, Counter()
         self.counts, self.met = Counter(), Counter()  # the latter by event, and the phase in which it came
         self._branches_per_s, self._rooms, self._starts = branches_per_s, rooms, starts
+        self._sources = sources
         self._began = time.process_time()
 
     def run(self, seed):
         """Returns the failures of new kinds."""
         rng, known = random.Random(seed), len(self.failures)
-        room, start = rng.choice(self._rooms), rng.choice(self._starts)
-        events = draw(rng, (), rng.randint(3, 9), rng.uniform(0, 1.5), 0.7, start in GROUNDED)
-        sequence = Sequence(room, start, events)
+        source = self._sources[seed % len(self._sources)]
+        room, start = rng.choice(self._rooms), rng.choice(starts_for(source, self._starts))
+        events = draw(rng, (), rng.randint(3, 9), rng.uniform(0, 1.5), 0.7, start in GROUNDED, source)
+        sequence = Sequence(room, start, events, source)
 
         def each_step(flight):
             self._count_step(flight)
@@ -114,7 +116,7 @@ class Search:
     def _branch(self, flight, trunk, rng):
         now_s = flight.elapsed_s
         earlier = tuple(event for event in trunk.events if event.at_s <= now_s - STEP_S + 1e-6)
-        events = draw(rng, earlier, rng.randint(2, 3), now_s, 0.05, "airborne" not in flight.judge.facts)
+        events = draw(rng, earlier, rng.randint(2, 3), now_s, 0.05, "airborne" not in flight.judge.facts, trunk.source)
         flight.events = (*(e for e in flight.events if e in earlier or e not in trunk.events), *events[len(earlier) :])
         branch = trunk._replace(events=events)
         self._note("branches", fly(flight, branch, events[-1].at_s + _BRANCH_S, self._count_step))
@@ -128,8 +130,9 @@ class Search:
     def _note(self, kind, failure):
         self.counts[kind] += 1
         if failure:
-            self.failed[failure.kind] += 1
-            self.failures.setdefault(failure.kind, failure)
+            kind = f"{failure.kind} ({failure.sequence.source})"
+            self.failed[kind] += 1
+            self.failures.setdefault(kind, failure)
 
     def progress(self):
         whole, branches = self.counts["whole"], self.counts["branches"]
@@ -144,4 +147,4 @@ class Search:
         names = sorted({name for name, _ in self.met}, key=lambda name: (name in FAULTS, name))
         rows = [["", *(phase.name for phase in Phase)]]
         rows += [[name, *(self.met[name, phase.name] for phase in Phase)] for name in names]
-        return "\n".join(f"{name:12}" + "".join(f"{cell:>10}" for cell in cells) for name, *cells in rows)
+        return "\n".join(f"{name:14}" + "".join(f"{cell:>10}" for cell in cells) for name, *cells in rows)

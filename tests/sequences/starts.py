@@ -46,8 +46,15 @@ def _over_an_edge(flight):
     flight.fly_to((0.25, 0))
 
 
+def _skimming(flight):
+    """As fast as the stick goes, and too low for that with optical flow."""
+    flight.until(lambda: flight.position[2] < 0.75, stick=(0, 0, -0.6))
+    flight.run(1, stick=(0, 1.2, 0))
+
+
 def _return(flight):
-    flight.carry_by_radio((0, flight.config.fence.diameter_m / 2 - 0.1, 1.4))
+    beyond_m = 0.3 if flight.config.own_estimate else -0.1  # so that a drifted estimate is outside too
+    flight.carry_by_radio((0, flight.config.fence.diameter_m / 2 + beyond_m, 1.4))
     flight.hand_back()
     flight.run(0.3)
     flight.press("hold")
@@ -66,7 +73,7 @@ def _late(flight):
 
 
 def _wrong_heading(flight):
-    flight.turn_markers(180)
+    flight.turn_heading(180)
     _until(flight, Phase.COUNTDOWN, take_off=True)
     flight.until(lambda: flight.position[2] > 0.15)
 
@@ -79,6 +86,8 @@ STARTS = {
     "climb": ("spool_up", lambda flight: flight.until(lambda: flight.position[2] > 0.25)),
     "hover": ("climb", _hover),
     "cruise": ("hover", lambda flight: flight.run(1.2, stick=(0, 0.8, 0))),
+    "crossing": ("hover", lambda flight: flight.until(lambda: flight.position[0] > 0.8, stick=(0.6, 0, 0))),
+    "skimming": ("hover", _skimming),
     "hazard": ("hover", lambda flight: flight.fly_to(_HAZARD)),
     "edge": ("hover", _over_an_edge),
     "descent": ("hover", lambda flight: flight.until(lambda: flight.position[2] < 0.45, stick=(0, 0, -0.6))),
@@ -93,14 +102,19 @@ STARTS = {
 GROUNDED = "ground", "countdown", "spool_up", "contact"
 
 
+def starts_for(source, starts=STARTS):
+    """A wrong compass does optical flow no harm."""
+    return [start for start in starts if (source, start) != ("flow", "wrong_heading")]
+
+
 @cache
-def prepared(room, start):
+def prepared(room, start, source):
     """Fly only copies of it."""
     earlier, fly = STARTS[start]
     build, diameter_m = ROOMS[room]
     if earlier:
-        flight = prepared(room, earlier).copy()
+        flight = prepared(room, earlier, source).copy()
     else:
-        flight = Flight(build(np.random.default_rng(0)), FenceConfig(diameter_m=diameter_m))
+        flight = Flight(build(np.random.default_rng(0)), FenceConfig(diameter_m=diameter_m), source)
     fly(flight)
     return flight

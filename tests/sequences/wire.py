@@ -5,9 +5,9 @@ from unittest.mock import patch
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
 from alight_tools.live.autopilot import Autopilot
-from alight_tools.live.flight_controller import Radio
+from alight_tools.live.flight_controller import PARAMETERS, Radio
+from bench import autopilot_config
 from companion.autopilot.ardupilot import ArduPilot
-from companion.config import AutopilotConfig
 
 
 class End(mavlink.MAVLink):
@@ -45,8 +45,8 @@ class Inbox:
 
 
 class WiredAutopilot(Autopilot):
-    def __init__(self, vehicles, radio, parameters):
-        super().__init__(vehicles, radio, parameters, 0)
+    def __init__(self, vehicles, radio, parameters, solids):
+        super().__init__(vehicles, radio, parameters, 0, solids=solids)
         self.close()
         self._socket = self.inbox = Inbox()
         self._mav = self.outbox = End(1, mavlink.MAV_COMP_ID_AUTOPILOT1)
@@ -57,12 +57,14 @@ class WiredAutopilot(Autopilot):
         return {name: value for name, value in vars(self).items() if name != "_reports"}
 
     def __setstate__(self, state):
-        self.__init__(state["_vehicles"], Radio(), {})  # for its table of reports, which cannot be pickled
+        self.__init__(
+            state["_vehicles"], Radio(), PARAMETERS, state["_solids"]
+        )  # for its table of reports, which cannot be pickled
         vars(self).update(state)
 
 
-def wired_adapter():
-    config = AutopilotConfig(url="udpout:127.0.0.1:14550")  # never opened
+def wired_adapter(source):
+    config = autopilot_config(source, 14550)  # never opened
     connection = Inbox(End(config.companion_id, mavlink.MAV_COMP_ID_ONBOARD_COMPUTER))
     with patch("companion.autopilot.ardupilot.Connection", return_value=connection):
         return ArduPilot(config)

@@ -81,7 +81,7 @@ class SelfNavigating(FlightController):
         self._resets: set[str] = set()
         self._slip = np.zeros(3)  # what faults have added to the position's error
         self._velocity_error, self._coast, self._chase = np.zeros((3, 3))
-        self._true_position, self._true_angles = vehicles.position[0].copy(), vehicles.angles[0].copy()
+        self._true_position, self._last_angles = vehicles.position[0].copy(), self.angles
         self._true_velocity = np.zeros(3)
 
     @property
@@ -119,11 +119,11 @@ class SelfNavigating(FlightController):
     def step(self) -> None:
         super().step()
         # From the motion itself, since a hand that carries the drone gives it no velocity.
-        position, angles = self._vehicles.position[0].copy(), self._vehicles.angles[0].copy()
+        position, angles = self._vehicles.position[0].copy(), self.angles
         moved = (position - self._true_position) / STEP_S
         self._true_velocity = moved if math.hypot(*moved) < _TELEPORT_MPS else np.zeros(3)
-        self.rates = np.array([wrap_angle(angle) for angle in angles - self._true_angles]) / STEP_S
-        self._true_position, self._true_angles = position, angles
+        self.rates = np.array([wrap_angle(angle) for angle in angles - self._last_angles]) / STEP_S
+        self._true_position, self._last_angles = position, angles
 
     def _aid(self) -> None:
         self._aided_at, self._first_aided_at = self.now, min(self._first_aided_at, self.now)
