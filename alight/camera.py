@@ -3,11 +3,26 @@
 import math
 from dataclasses import dataclass
 from numbers import Real
-from typing import Self
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 
 from alight.geometry import Array
+
+
+class CameraBuild(NamedTuple):
+    """What sets one model of RealSense apart, by its maker's figures. Both measure depth over 87 by 58 degrees."""
+
+    baseline_m: float  # between the stereo imagers; the nearest range and the blank band grow with it
+    color_offset_m: float  # of the colour imager from the depth's, toward the image's right
+    color_field_deg: tuple[float, float]
+
+
+CameraModel = Literal["d435", "d455"]
+BUILDS: dict[CameraModel, CameraBuild] = {
+    "d435": CameraBuild(0.05, -0.014, (69.0, 42.0)),
+    "d455": CameraBuild(0.095, 0.059, (87.0, 58.0)),  # its colour is 90 by 65 degrees before the crop to 16:9
+}
 
 
 @dataclass(frozen=True)

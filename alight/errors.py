@@ -19,6 +19,18 @@ def needs_extra(extra: str) -> Iterator[None]:
 
 
 @contextmanager
+def needs_whole_install() -> Iterator[None]:
+    """Around any command, since the drone's light install lacks the ground's libraries."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise AlightError(
+            f"This needs {error.name}, which is not installed. If this is the drone, run the command on the base "
+            "station. Otherwise, in the checkout, run: pip install ."
+        ) from error
+
+
+@contextmanager
 def one_line_errors() -> Iterator[None]:
     """End the program with one line and status 2 instead of a traceback."""
     try:

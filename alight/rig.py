@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field, field_validator, model_validator
 
+from alight.camera import BUILDS, CameraBuild, CameraModel
 from alight.config import Settings, matching
 from alight.geometry import Array, Vector, quaternion_from_euler, rotation_matrix
 from alight.units import MAX_DRONE_M, metres, seconds, unless_stored
@@ -54,8 +55,19 @@ class CameraMount(Settings):
     position_m: Annotated[Vector, metres(-MAX_DRONE_M, MAX_DRONE_M), unless_stored(_check_above_the_feet)]
     rotation_deg: Vector = (0.0, 0.0, 0.0)  # roll, pitch, yaw away from looking straight down
     delay_s: Annotated[float, seconds(-0.1, 0.15)] = 0.0  # by which its frames' stamps are later than the poses'
+    model: CameraModel = "d435"
     # Parts of the depth image that show the drone itself: left, top, right and bottom, as shares of its size.
     masks: tuple[Mask, ...] = Field((), max_length=MAX_MASKS)
+
+    @field_validator("model", mode="before")
+    @classmethod
+    def _as_on_its_label(cls, model: Any) -> Any:
+        """A D435i or D435if differs only in parts that Alight does not use."""
+        return model.lower().rstrip("if") if isinstance(model, str) else model
+
+    @property
+    def build(self) -> CameraBuild:
+        return BUILDS[self.model]
 
     def blank(self, image: Array) -> None:
         """Zero the masked parts."""

@@ -5,36 +5,41 @@ import math
 from collections.abc import Mapping
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 import alight_models
 import numpy as np
 import onnxruntime
-from pydantic import Field, ValidationError
+from pydantic import AfterValidator, Field, ValidationError
 
-from alight.config import Settings, describe
+from alight.config import Settings, describe, matching
 from alight.errors import AlightError
 from alight.geometry import Array
 from alight.rig import Rig
+from alight.units import metres
 from basestation.assistant.policy_inputs import LATENT
 from basestation.assistant.views import VIEW_SHAPE
 
 SHIPPED = Path(alight_models.__file__).parent
 MANIFEST, ENCODER, POLICY = "manifest.json", "encoder.onnx", "policy.onnx"
-DECODERS = "decoders.onnx"  # optional: flight does not use it
+DECODERS, WEIGHTS = "decoders.onnx", "weights.pt"  # optional: flight does not use them
 ENCODER_OUTPUTS, POLICY_OUTPUTS = ["latent"], ["action", "goal", "confidence", "next_memory"]
 MAX_FILE_BYTES = 500_000_000
 _REMEDY = "Copy the model folder again, or name another."
+Digest = Annotated[str, matching(r"[0-9a-fA-F]{64}", "a SHA-256 digest: 64 hex digits"), AfterValidator(str.lower)]
 
 
 class Setup(Settings):
     """What models are trained for."""
 
     rig: Rig = Rig()
-    platform_width_m: float = Field(0.5, ge=0.3, le=0.66)  # the usual one; trained_range.py gives the spread
+    # The usual one; trained_range.py gives the spread.
+    platform_width_m: Annotated[float, metres(0.3, 0.66)] = 0.5
 
 
 class Manifest(Setup):
+    """A model folder's manifest.json."""
+
     format: Literal[1] = 1
     period_s: float = Field(0.1, ge=0.02, le=0.5)
     latent_size: int = Field(ge=1, le=4096)
@@ -43,7 +48,7 @@ class Manifest(Setup):
     foot_tolerance: float = Field(0.3, ge=0)
     camera_tolerance_m: float = Field(0.1, ge=0)
     camera_tolerance_deg: float = Field(10.0, ge=0)
-    sha256: dict[str, str] = Field(default_factory=dict)  # by file name; the files listed are checked
+    sha256: dict[str, Digest] = Field(default_factory=dict)  # by file name; a network that is listed is checked
 
     def misfit(self, rig: Rig) -> str:
         """How a rig falls outside that range, if it does."""
@@ -79,18 +84,18 @@ def open_network(content: bytes) -> onnxruntime.InferenceSession:
 
 
 class Models:
+    """A model folder, checked and ready to run."""
+
     def __init__(self, folder: Path | str | None = None) -> None:
         self.folder = SHIPPED if folder is None else Path(folder)
         self.files = {name: _read(self.folder / name) for name in (MANIFEST, ENCODER, POLICY)}
         try:
             self.manifest = Manifest.model_validate_json(self.files[MANIFEST].decode("utf-8-sig", "replace"))
         except ValidationError as error:
-            raise AlightError(f"{self.folder / MANIFEST} is not a manifest: {describe(error)}. {_REMEDY}") from error
+            raise AlightError(f"{self.folder / MANIFEST} is not a manifest: {describe(error)}. Correct it.") from error
         digests = {name: hashlib.sha256(content).hexdigest() for name, content in self.files.items()}
         self.version = hashlib.sha256("".join(digests.values()).encode()).hexdigest()[:12]
-        for name in (ENCODER, POLICY):
-            if self.manifest.sha256.get(name, digests[name]) != digests[name]:
-                raise AlightError(f"{self.folder / name} is damaged: its SHA-256 is not the manifest's. {_REMEDY}")
+        self._check_digest_names()
 
         latent, memory = self.manifest.latent_size, self.manifest.memory_size
         state = LATENT.start + latent
@@ -113,10 +118,23 @@ class Models:
         self.files[DECODERS] = _read(self.folder / DECODERS)
         return self._open(DECODERS, {"latent": (self.manifest.latent_size,)}, ["height", "safe"], [(40, 80)] * 2)
 
+    def _check_digest_names(self) -> None:
+        """A digest under a wrong name would leave a network unchecked."""
+        listed = self.manifest.sha256.keys()
+        unchecked = {ENCODER, POLICY} - listed
+        for name in sorted(listed - {ENCODER, POLICY, DECODERS, WEIGHTS}):
+            if unchecked and name not in {path.name for path in self.folder.iterdir()}:
+                raise AlightError(
+                    f"{self.folder / MANIFEST} has a digest for {name!r}, which is not a file in that folder. "
+                    f"Name it {' or '.join(sorted(unchecked))}, or remove it."
+                )
+
     def _open(
         self, name: str, inputs: Mapping[str, tuple[int, ...]], outputs: list[str], shapes: list[tuple[int, ...]]
     ) -> onnxruntime.InferenceSession:
         """Load a network and run it once, so that a wrong one fails on the ground."""
+        if name in self.manifest.sha256 and self.manifest.sha256[name] != hashlib.sha256(self.files[name]).hexdigest():
+            raise AlightError(f"{self.folder / name} is damaged: its SHA-256 is not the manifest's. {_REMEDY}")
         try:
             network = open_network(self.files[name])
             results = network.run(outputs, {key: np.zeros((1, *shape), np.float32) for key, shape in inputs.items()})

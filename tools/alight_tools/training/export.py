@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import tempfile
 import warnings
 from collections.abc import Mapping
 from pathlib import Path
@@ -11,17 +12,19 @@ import torch
 from torch import Tensor, nn
 
 from alight.errors import AlightError
+from alight.files import ANY_CONTENT, Purpose, write_file, writing
 from alight_tools.sim.pilots.base import PERIOD_S
 from alight_tools.training.cmvae import LATENT_SIZE, CmVae
 from alight_tools.training.policy import MEMORY_SIZE, Policy
 from alight_tools.training.replay_buffer import Batch
 from alight_tools.training.scenes import render_scenes
+from alight_tools.training.stage import serialized
 from basestation.assistant import models as folder_format
-from basestation.assistant.models import DECODERS, Manifest, Models, Setup, open_network
+from basestation.assistant.models import DECODERS, WEIGHTS, Manifest, Models, Setup, open_network
 from basestation.assistant.policy_inputs import LATENT
 from basestation.assistant.views import VIEW_SHAPE
 
-WEIGHTS = "weights.pt"
+_MODEL_FILE = Purpose("a model file", ANY_CONTENT, suffixes=(".onnx",))
 TOLERANCE = 1e-3
 _STATE_SIZE = LATENT.start + LATENT_SIZE
 _FLIGHTS, _TICKS = 4, 100
@@ -106,11 +109,28 @@ def _migrated(weights: dict[str, Tensor]) -> dict[str, Tensor]:
 
 
 def export(model: CmVae, policy: Policy, setup: Setup, folder: Path) -> float:
-    """Returns the largest difference between ONNX Runtime and PyTorch."""
-    folder.mkdir(parents=True, exist_ok=True)
+    """Replaces the models in `folder`, which must be the run's own, once the new ones have passed their check.
+
+    Returns the largest difference between ONNX Runtime and PyTorch.
+    """
+    with tempfile.TemporaryDirectory() as scratch:
+        _write_models(model, policy, setup, Path(scratch))
+        difference = largest_difference(Path(scratch))
+        if not difference < TOLERANCE:
+            raise AlightError(
+                f"The ONNX models for {folder} differ from PyTorch by {difference:.2g}. Train again, in a new folder."
+            )
+        with writing() as outputs:
+            for path in Path(scratch).iterdir():
+                outputs.write(folder / path.name, _MODEL_FILE, path.read_bytes())
+    return difference
+
+
+def _write_models(model: CmVae, policy: Policy, setup: Setup, folder: Path) -> None:
     # Half precision halves the file. Exporting what was saved keeps the two the same networks.
     weights = nn.ModuleDict({"cmvae": model, "policy": policy}).state_dict()
-    torch.save({k: v.half() if v.is_floating_point() else v for k, v in weights.items()}, folder / WEIGHTS)
+    halved = {name: values.half() if values.is_floating_point() else values for name, values in weights.items()}
+    write_file(folder / WEIGHTS, _MODEL_FILE, serialized(halved))
     model, policy = load_weights(folder)
     tick_inputs = {"state": (_STATE_SIZE,), "previous": (_STATE_SIZE + 3,), "memory": (MEMORY_SIZE,)}
     files = {
@@ -126,17 +146,9 @@ def export(model: CmVae, policy: Policy, setup: Setup, folder: Path) -> float:
         **setup.model_dump(include=set(Setup.model_fields)),
         sha256=digests,
     )
-    for name, content in (
-        files | {folder_format.MANIFEST: manifest.model_dump_json(indent=2).encode() + b"\n"}
-    ).items():
-        (folder / name).write_bytes(content)
-    difference = largest_difference(folder)
-    if not difference < TOLERANCE:
-        (folder / folder_format.MANIFEST).unlink()  # so that nothing loads them
-        raise AlightError(
-            f"The ONNX models in {folder} differ from PyTorch by {difference:.2g}. Train again, in a new folder."
-        )
-    return difference
+    files[folder_format.MANIFEST] = manifest.model_dump_json(indent=2).encode() + b"\n"
+    for name, content in files.items():
+        write_file(folder / name, _MODEL_FILE, content)
 
 
 @torch.no_grad()

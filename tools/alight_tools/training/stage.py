@@ -1,8 +1,10 @@
 """What every training stage shares: checkpoints, progress and curves."""
 
+import io
 import math
 import time
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +13,11 @@ from matplotlib.figure import Figure
 from rich.console import Console
 from rich.progress import Progress
 
-from alight_tools.output import replacing
+from alight.errors import AlightError
+from alight.files import Purpose, check_output, write_file
+from alight_tools.output import PLOT, save_figure
 
+_CHECKPOINT = Purpose("a checkpoint", rb"^PK.*done.*seconds.*history")
 _CHECKPOINT_S = 60.0
 _CURVE_POINTS = 200
 
@@ -26,10 +31,15 @@ class Stage:
         self._console = Console(stderr=True)
         self._history: list[dict[str, float]] = []
         if self._path.exists():
-            saved = torch.load(self._path, map_location="cpu")
-            self.done, self.seconds, self._history = saved["done"], saved["seconds"], saved["history"]
-            for key, part in parts.items():
-                part.load_state_dict(saved["parts"][key])
+            with _reading(self._path):
+                saved = torch.load(self._path, map_location="cpu")
+                self.done = saved["done"]
+                self.seconds = saved["seconds"]
+                self._history = saved["history"]
+                for key, part in parts.items():
+                    part.load_state_dict(saved["parts"][key])
+        if self.done < self.total:
+            check_output(self._path.with_suffix(".png"), PLOT)
 
     def steps(self) -> Iterator[int]:
         console = self._console
@@ -72,8 +82,8 @@ class Stage:
 
     def _save(self) -> None:
         parts = {key: part.state_dict() for key, part in self._parts.items()}
-        with replacing(self._path, "wb") as file:
-            torch.save({"done": self.done, "seconds": self.seconds, "history": self._history, "parts": parts}, file)
+        saved = {"done": self.done, "seconds": self.seconds, "history": self._history, "parts": parts}
+        write_file(self._path, _CHECKPOINT, serialized(saved))
 
         curves = self._curves()
         figure = Figure(figsize=(3.2 * len(curves), 2.8), layout="constrained")
@@ -81,12 +91,31 @@ class Stage:
             axes.plot(torch.linspace(0, self.done, len(curve)), curve)
             axes.set(title=key, xlabel=f"{self._name} step")
             axes.grid(alpha=0.3)
-        figure.savefig(self._path.with_suffix(".png"))
+        save_figure(figure, self._path.with_suffix(".png"))
+
+
+def serialized(state: Mapping[str, Any]) -> bytes:
+    """In memory first, since PyTorch reports a full disk as an internal error."""
+    content = io.BytesIO()
+    torch.save(state, content)
+    return content.getvalue()
+
+
+@contextmanager
+def _reading(checkpoint: Path) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # a damaged archive can raise nearly anything
+        raise AlightError(
+            f"{checkpoint} is cut short, damaged, or not this run's checkpoint. "
+            "Copy it again, or move it away to repeat that stage from its start."
+        ) from error
 
 
 def history(folder: Path, name: str) -> list[dict[str, float]]:
     """What each step of a stage logged."""
-    return torch.load(folder / f"{name}.pt", map_location="cpu")["history"]
+    with _reading(path := folder / f"{name}.pt"):
+        return torch.load(path, map_location="cpu")["history"]
 
 
 def descend(optimizer: torch.optim.Optimizer, loss: torch.Tensor, max_norm: float = 1.0) -> None:
