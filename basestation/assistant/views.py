@@ -8,6 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 from numba import njit
 
+from alight.camera import BUILDS
 from alight.geometry import Array
 from basestation.assistant.cloud import Cloud
 
@@ -40,7 +41,10 @@ def ground_views(clouds: Sequence[Sequence[Cloud | None]], positions: Array, gro
 def draw_colors(cloud: Cloud, centre: Array, view: Array, cell_m: float = _VIEW_CELL_M) -> None:
     """Colour the cells that the camera sees, in a view that is centred on `centre` and has heights from it."""
     lens = cloud.frame.color_intrinsics.as_tuple()
-    _draw_colors(cloud.frame.color, lens, cloud.origin, cloud.rotation, centre, view, cell_m)
+    # The networks have learned a D435's small offset between colour and depth, so only the rest is removed.
+    offset_m = cloud.mount.build.color_offset_m - BUILDS["d435"].color_offset_m
+    origin = cloud.origin + offset_m * cloud.rotation[:, 0]
+    _draw_colors(cloud.frame.color, lens, origin, cloud.rotation, centre, view, cell_m)
 
 
 @njit(cache=True, nogil=True, fastmath=True)
