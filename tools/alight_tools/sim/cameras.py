@@ -7,7 +7,7 @@ import numpy as np
 from numba import njit
 from numpy.random import Generator
 
-from alight.camera import MIN_HEIGHT, MIN_WIDTH, CameraFrame, Intrinsics
+from alight.camera import BUILDS, MIN_HEIGHT, MIN_WIDTH, CameraFrame, Intrinsics
 from alight.geometry import Array, as_vector
 from alight.rig import CameraMount
 from alight_tools.sim.arena import Arena
@@ -17,8 +17,7 @@ from alight_tools.sim.materials import TILE, materials
 from alight_tools.sim.raycast import cast
 from alight_tools.sim.solids import FINISH, FLOOR, HEIGHT, MATERIAL, Finish
 
-DEPTH_FIELD_DEG, COLOR_FIELD_DEG = (87.0, 58.0), (69.0, 42.0)
-_COLOR_OFFSET_M = -0.014  # along the image's x
+DEPTH_FIELD_DEG, COLOR_FIELD_DEG = (87.0, 58.0), BUILDS["d435"].color_field_deg
 _BLACK_DIMMING = 16
 
 
@@ -32,7 +31,7 @@ class Optics:
 
 @dataclass(frozen=True)
 class Camera:
-    """Renders what one depth camera would send."""
+    """Renders what one depth camera would send. `color` and `noise` are a D435's, and are scaled to its model."""
 
     mount: CameraMount  # where it truly is, which flight code knows only to a tolerance
     depth: Optics = Optics()
@@ -43,8 +42,8 @@ class Camera:
     def capture(self, arena: Arena, time: float, position: Array, attitude: Array, rng: Generator) -> CameraFrame:
         depth, depth_lens = self.capture_depth(arena, position, attitude, rng), _rays(self.depth)[0]
         origin, rotation = self.mount.in_arena(position, attitude)
-        color_lens, rights, downs, shifts = _rays(self.color)
-        origin = origin + _COLOR_OFFSET_M * rotation[:, 0]
+        color_lens, rights, downs, shifts = _rays(_color_optics(self.color, self.mount.build.color_field_deg))
+        origin = origin + self.mount.build.color_offset_m * rotation[:, 0]
         ranges, hit = cast(arena.solids, origin, rotation, rights, downs, shifts)
         surfaces = arena.solids, arena.floor_material, *materials()
         lighting = arena.light * self.exposure, arena.light_slope, int(rng.integers(1 << 31))
@@ -59,9 +58,9 @@ class Camera:
         origin, rotation = self.mount.in_arena(position, attitude)
         depth, hit = cast(arena.solids, origin, rotation, rights, downs, shifts)
         if arena.all_matt:
-            return measure(depth, lens.fx, self.noise, rng)
+            return measure(depth, lens.fx, self.noise, rng, self.mount.build.baseline_m)
         lost = apply_finishes(depth, hit, origin, rotation, rights, downs, arena.solids, int(arena.floor_finish))
-        return measure(depth, lens.fx, self.noise, rng) * ~lost
+        return measure(depth, lens.fx, self.noise, rng, self.mount.build.baseline_m) * ~lost
 
     def true_view(self, solids: Array, position: Array, attitude: Array) -> tuple[Array, Array]:
         """For a judge: the solid that each depth pixel falls on, and at what height."""
@@ -79,6 +78,7 @@ def random_camera(mount: CameraMount, rng: Generator) -> Camera:
         mount=CameraMount(
             position_m=as_vector(rng.normal(mount.position_m, 0.003)),
             rotation_deg=as_vector(rng.normal(mount.rotation_deg, 0.4)),
+            model=mount.model,
         ),
         depth=Optics(field_deg=(across, down)),
         # The encoder's view samples colour more coarsely than even this.
@@ -86,6 +86,11 @@ def random_camera(mount: CameraMount, rng: Generator) -> Camera:
         noise=random_noise(rng),
         exposure=rng.uniform(0, 0.1) if rng.random() < 0.2 else rng.uniform(0.3, 2.0),
     )
+
+
+def _color_optics(optics: Optics, model_field_deg: tuple[float, float]) -> Optics:
+    across, down = np.divide(model_field_deg, COLOR_FIELD_DEG) * optics.field_deg
+    return Optics(optics.size, (float(across), float(down)))
 
 
 @lru_cache(maxsize=2048)

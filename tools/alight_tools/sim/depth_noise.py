@@ -7,9 +7,10 @@ import numpy as np
 from numba import njit
 from numpy.random import Generator
 
+from alight.camera import BUILDS
 from alight.geometry import Array
 
-BASELINE_M = 0.05
+BASELINE_M = BUILDS["d435"].baseline_m
 _FIELD = 1024  # pixels a side of the noise fields, from which each image cuts its own windows
 _BLOB_SIGMAS_PX = (0.8, 1.2, 2.0)  # at 141 pixels across; the first is a real wall's
 
@@ -56,11 +57,12 @@ def _fields() -> tuple[Array, Array, Array]:
     return np.stack([blurred(sigma) for sigma in _BLOB_SIGMAS_PX]), patches, rng.random((_FIELD, _FIELD), np.float32)
 
 
-def measure(depth: Array, focal_px: float, noise: DepthNoise, rng: Generator) -> Array:
-    """uint16 millimetres as the camera would report them, with fresh noise."""
+def measure(depth: Array, focal_px: float, noise: DepthNoise, rng: Generator, baseline_m: float = BASELINE_M) -> Array:
+    """uint16 millimetres as the camera would report them, with fresh noise. A wider baseline ranges less near."""
+    noise = noise._replace(nearest_m=noise.nearest_m * (baseline_m / BASELINE_M))
     blobs, patches, specks = _fields()
     corners = (rng.random((3, 2)) * (_FIELD - depth.shape[0], _FIELD - depth.shape[1])).astype(np.int64)
-    return _measure(depth, focal_px * BASELINE_M, noise, blobs[noise.blob_size], patches, specks, corners)
+    return _measure(depth, focal_px * baseline_m, noise, blobs[noise.blob_size], patches, specks, corners)
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
