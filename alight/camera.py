@@ -11,13 +11,14 @@ from alight.geometry import Array
 
 
 class CameraBuild(NamedTuple):
-    """What sets one model of RealSense apart, by its maker's figures. Both measure depth over 87 by 58 degrees."""
+    """What sets one model of RealSense apart, by its maker's figures."""
 
     baseline_m: float  # between the stereo imagers; the nearest range and the blank band grow with it
     color_offset_m: float  # of the colour imager from the depth's, toward the image's right
     color_field_deg: tuple[float, float]
 
 
+DEPTH_FIELD_DEG = (87.0, 58.0)  # of both models
 CameraModel = Literal["d435", "d455"]
 BUILDS: dict[CameraModel, CameraBuild] = {
     "d435": CameraBuild(0.05, -0.014, (69.0, 42.0)),

@@ -98,9 +98,10 @@ def test_a_rig_outside_the_models_range_is_refused_and_offered_the_classical_pol
         output = Core(CoreConfig(rig=rig, policy=policy), Models()).step(Tick(time=0))
         return " ".join(alert.text for alert in output.alerts if alert.name == "RIG")
 
-    wide, turned = Recipe.load(WIDE), {"back": {"position_m": (-0.15, 0, 0.17), "rotation_deg": (3, 0, 178)}}
-    assert 'foot_offset_m is 0.2 (range 0.07 to 0.13). Set policy = "classical"' in alerts(wide.rig)
-    assert not alerts(wide.rig, "classical") and not alerts(turned) and Fault.RIG.refuses_take_off
+    widest = {"foot_offset_m": (0.1, 0.3)}
+    wide = Recipe.load(WIDE)
+    assert 'foot_offset_m is 0.3 (limit 0.25). Set policy = "classical"' in alerts(widest)
+    assert not alerts(widest, "classical") and not alerts(wide.rig) and Fault.RIG.refuses_take_off
     assert wide.adapt and wide.policy_from == SHIPPED and wide.perception.steps < Recipe().perception.steps / 3
 
 

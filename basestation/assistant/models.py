@@ -18,6 +18,7 @@ from alight.geometry import Array
 from alight.rig import Rig
 from alight.units import metres
 from basestation.assistant.policy_inputs import LATENT
+from basestation.assistant.rig_range import outside_measured_range
 from basestation.assistant.views import VIEW_SHAPE
 
 SHIPPED = Path(alight_models.__file__).parent
@@ -44,24 +45,34 @@ class Manifest(Setup):
     period_s: float = Field(0.1, ge=0.02, le=0.5)
     latent_size: int = Field(ge=1, le=4096)
     memory_size: int = Field(ge=1, le=65536)
-    # The rigs that they suit: how far the feet may be from `rig`'s, as a share, and each camera, in metres and degrees.
+    # Rigs near `rig` suit them: how far the feet may differ, as a share, and each camera, in metres and degrees.
     foot_tolerance: float = Field(0.3, ge=0)
     camera_tolerance_m: float = Field(0.1, ge=0)
     camera_tolerance_deg: float = Field(10.0, ge=0)
     sha256: dict[str, Digest] = Field(default_factory=dict)  # by file name; a network that is listed is checked
 
     def misfit(self, rig: Rig) -> str:
-        """How a rig falls outside that range, if it does."""
+        """How a rig falls outside the range that these models suit, if it does.
+
+        Unless the manifest sets tolerances of its own, that includes the range that was measured.
+        """
+        difference = self._difference(rig)
+        tolerances = {"foot_tolerance", "camera_tolerance_m", "camera_tolerance_deg"}
+        if not difference or self.model_dump(include=tolerances, exclude_defaults=True):
+            return difference
+        return outside_measured_range(rig)
+
+    def _difference(self, rig: Rig) -> str:
         for offset_m, trained_m in zip(rig.foot_offset_m, self.rig.foot_offset_m, strict=True):
-            least, most = (trained_m * (1 + sign * self.foot_tolerance) for sign in (-1, 1))
-            if not least - 1e-9 <= offset_m <= most + 1e-9:
-                return f"foot_offset_m is {offset_m:g} (range {least:.2f} to {most:.2f})"
-        for side, mount in rig.cameras.items():
+            low_m, high_m = (trained_m * (1 + sign * self.foot_tolerance) for sign in (-1, 1))
+            if not low_m - 1e-9 <= offset_m <= high_m + 1e-9:
+                return f"foot_offset_m is {offset_m:g} (range {low_m:.2f} to {high_m:.2f})"
+        for name, mount in rig.cameras.items():
             trained = min(self.rig.mounts, key=lambda other: math.dist(mount.position_m, other.position_m))
             if (moved := math.dist(mount.position_m, trained.position_m)) > self.camera_tolerance_m:
-                return f"the {side} camera is {moved:.2f} m away (limit {self.camera_tolerance_m:g} m)"
+                return f"the {name} camera is {moved:.2f} m away (limit {self.camera_tolerance_m:g} m)"
             if (turned := mount.turned_from_deg(trained)) > self.camera_tolerance_deg:
-                return f"the {side} camera is turned {turned:.0f}° (limit {self.camera_tolerance_deg:g}°)"
+                return f"the {name} camera is turned {turned:.0f}° (limit {self.camera_tolerance_deg:g}°)"
         return ""
 
 

@@ -1,14 +1,12 @@
 """Writes the settings, results and plots of a run."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any
 
-from alight import files
 from alight.errors import AlightError
-from alight.files import Purpose, check_output, write_file, writing
+from alight.files import Purpose, check_output, replacing, write_file, writing
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -17,23 +15,6 @@ _TABLES_MARK = "<!-- Written by Alight, which replaces this file at its next run
 _TABLES = Purpose("a table of results", b"^" + _TABLES_MARK.encode())
 _FIGURES = Purpose("a file of results", rb'^\{\s*"written_by": "Alight"')
 PLOT = Purpose("a plot", rb"^\x89PNG.*Software\x00Alight plot")
-
-_STORED = (".mcap", ".jsonl", ".toml", ".secret", ".public", ".onnx")  # recordings, logbooks, configuration, models
-
-
-@contextmanager
-def replacing(path: Path, mode: str, **options: Any) -> Iterator[IO[Any]]:
-    """A file that takes `path`'s place once it is whole, but never the place of what Alight stores."""
-    if path.resolve().suffix.lower() in _STORED or path.is_dir():
-        raise AlightError(f"{path} is a folder, or is named as what Alight stores, and is never written. Name another.")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.partial")
-    try:
-        with partial.open(mode, **options) as file:
-            yield file
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 def claim(path: Path, settings: dict[str, Any]) -> None:
@@ -46,8 +27,10 @@ def claim(path: Path, settings: dict[str, Any]) -> None:
     write_file(path, Purpose("a run's settings"), text)
 
 
-def check_results(folder: Path) -> None:
-    """Refuses, before the work, a folder that `write_results` would refuse after it."""
+def check_results(folder: Path, *plots: str) -> None:
+    """Refuses, before the work, a folder that `write_results` or `save_figure` would refuse after it."""
+    for name in plots:
+        check_output(folder / name, PLOT)
     check_output(folder / "results.json", _FIGURES)
     check_output(folder / "results.md", _TABLES)
 
@@ -60,7 +43,7 @@ def write_results(folder: Path, figures: dict[str, Any], markdown: str) -> None:
 
 def save_figure(figure: "Figure", path: Path, dpi: float = 100) -> None:
     """As a PNG file that says who made it."""
-    with files.replacing(path, PLOT, "wb") as file:
+    with replacing(path, PLOT, "wb") as file:
         figure.savefig(file, format="png", dpi=dpi, metadata={"Software": "Alight plot"})
 
 

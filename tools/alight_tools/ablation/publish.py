@@ -13,7 +13,7 @@ from scipy.stats import binned_statistic
 from alight.geometry import Array
 from alight_tools.ablation.studies import STUDIES, Budget, Run
 from alight_tools.evaluation.sweep import sweep_proficiency
-from alight_tools.output import markdown_table, write_results
+from alight_tools.output import markdown_table, save_figure, write_results
 from basestation.course.scoring import SAFE_DOWN_MPS, SAFE_SIDEWAYS_MPS
 
 _COLUMNS = {
@@ -120,7 +120,7 @@ def _plot(variants: Mapping[str, list[dict]], unassisted: list[dict], budget: Bu
     panels[0, 0].set_title("In training: random arenas, with exploration noise")
     panels[0, 1].set_title("Trained: the paper's sweep")
     figure.legend(*panels[0, 1].get_legend_handles_labels(), loc="outside lower center", ncols=3)
-    figure.savefig(path, dpi=90)
+    save_figure(figure, path, dpi=90)
 
 
 def _band(axes: Axes, x: Array, seeds: list[Array], title: str, marker: str) -> None:

@@ -10,13 +10,14 @@ from typing import Any
 
 from rich.console import Console
 
+from alight.files import Purpose, write_file
 from alight.rig import DEFAULT_RIG
 from alight_tools.ablation.publish import publish
 from alight_tools.ablation.studies import MEASURED_ON, MOST_SEEDS, STUDIES, Budget, Run
 from alight_tools.evaluation.conditions import CONDITIONS
 from alight_tools.evaluation.landings import Trial, collect
 from alight_tools.evaluation.perception import measure_perception
-from alight_tools.output import claim, replacing
+from alight_tools.output import check_results, claim
 from alight_tools.training.export import export, sight_onnx
 from alight_tools.training.rollout import roll_out
 from alight_tools.training.stage import history
@@ -32,6 +33,7 @@ def ablate(
     folder: Path, study: str | None, seeds: int, budget: Budget, cluster: str | None
 ) -> tuple[dict[str, Any], str]:
     """The results of every run in `folder`, earlier ones too, as data and as Markdown."""
+    check_results(folder, *(f"{name}.png" for name in STUDIES))
     claim(folder / "budget.json", budget.model_dump())
     runs = [Run(name, variant, seed) for seed in range(MOST_SEEDS) for name in STUDIES for variant in STUDIES[name]]
     paths = {run: folder.absolute() / run.name / _RESULT for run in runs}
@@ -46,8 +48,7 @@ def ablate(
             alone[condition] = [asdict(landing.outcome) for landing in landings]
         jobs = {executor.submit(_train_and_measure, run, budget, paths[run].parent): run for run in missing}
         for done, job in enumerate(as_completed(jobs), 1):
-            with replacing(paths[jobs[job]], "w") as file:
-                json.dump(job.result(), file)
+            write_file(paths[jobs[job]], Purpose("a run's result"), json.dumps(job.result()))
             Console(stderr=True).print(f"{jobs[job].name} is done: {done} of {len(jobs)}")
     results = {run: json.loads(path.read_text()) for run, path in paths.items() if path.exists()}
     return publish(results, alone, budget, folder)

@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from alight.geometry import Array
+from alight_tools.output import save_figure
 from alight_tools.training.scenes import Scenes, render_scenes
 from basestation.assistant.models import Models
 from basestation.assistant.views import HEIGHT_UNIT_M
@@ -45,4 +46,4 @@ def _draw(scenes: Scenes, height: Array, safe: Array, path: Path) -> None:
         for axes, image in zip(panels, images[shown], strict=True):
             axes.imshow(image, vmin=0, vmax=top)
             axes.set(xticks=[], yticks=[])
-    figure.savefig(path, dpi=75)
+    save_figure(figure, path, dpi=75)

@@ -11,14 +11,14 @@ from alight_tools.evaluation.paired import paired, paired_in_words
 from alight_tools.evaluation.perception import measure_perception
 from alight_tools.evaluation.summary import promises_in_words, summarise
 from alight_tools.evaluation.trajectories import plot_trajectories
-from alight_tools.output import markdown_table, write_results
+from alight_tools.output import check_results, markdown_table, write_results
 from alight_tools.workers import workers
 from basestation.assistant.models import Models
 
 _SCENES = 4000
 _COLUMNS = {"unassisted": "Unassisted", "classical": "Classical", "policy": "Policy alone", "shipped": "Shipped"}
 _KNOCK_OUTS = {"no-memory": "No memory", "no-action": "No action", "nearest": "Nearest platform"}
-_AGAINST, _MOST_AGAINST = "against", 300
+_AGAINST, _MAX_AGAINST = "against", 300
 
 
 class Row(NamedTuple):
@@ -47,6 +47,8 @@ ROWS = (
     Row("Scattered platforms", "scattered"),
     Row("Late, dark and noisy", "degraded"),
     Row("One camera dead", "one-camera"),
+    Row("Optical flow, good and poor", "flow", 500, 0),
+    Row("GPS, in wind", "gps", 500, 0),
     Row("Platforms 0.9 m apart", "crowded"),
     Row("Aim past the midpoint", "past-midpoint", 60),
     Row("The paper's arena, 50 calls a second", "arena", 40, 0, rate_hz=50),
@@ -59,7 +61,7 @@ def publish(
     """Write results.json, results.md and two pictures. `most` shortens every row."""
     loaded = Models(models)
     Models(against)  # fail now, rather than after the first row
-    folder.mkdir(parents=True, exist_ok=True)
+    check_results(folder, "reconstructions.png", "trajectories.png")
     results: dict[str, Any] = {}
     perception = measure_perception(loaded, seed, min(_SCENES, most or _SCENES), folder / "reconstructions.png")
     with workers(cluster) as executor:
@@ -84,7 +86,7 @@ def _fly(
 ) -> dict[str, list[Landing]]:
     jobs = {system: (replace(trial, system=system), count) for system, count in row.counts().items()}
     if against:
-        jobs[_AGAINST] = replace(trial, system="policy", models=against), min(row.peers, _MOST_AGAINST)
+        jobs[_AGAINST] = replace(trial, system="policy", models=against), min(row.peers, _MAX_AGAINST)
     return {name: collect(job, min(count, most or count), executor) for name, (job, count) in jobs.items() if count}
 
 

@@ -8,6 +8,7 @@ from matplotlib.patches import Rectangle
 
 from alight_tools.evaluation.conditions import CONDITIONS
 from alight_tools.evaluation.observer import Landing
+from alight_tools.output import save_figure
 
 _DRAWN = 280  # as many as the paper's people flew each way
 _TITLES = {"policy": "policy alone"}
@@ -30,4 +31,4 @@ def plot_trajectories(flown: dict[str, list[Landing]], seed: int, width_m: float
         axes.set(title=title, xlabel="to the pilot's left (m)", xlim=(2.3, -2.3), ylim=(-2.3, 2.3), aspect="equal")
     panels[0].set(ylabel="away from the pilot (m)")
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=2, markerscale=2)
-    figure.savefig(path, dpi=90)
+    save_figure(figure, path, dpi=90)

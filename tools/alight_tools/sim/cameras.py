@@ -7,7 +7,7 @@ import numpy as np
 from numba import njit
 from numpy.random import Generator
 
-from alight.camera import BUILDS, MIN_HEIGHT, MIN_WIDTH, CameraFrame, Intrinsics
+from alight.camera import BUILDS, DEPTH_FIELD_DEG, MIN_HEIGHT, MIN_WIDTH, CameraFrame, Intrinsics
 from alight.geometry import Array, as_vector
 from alight.rig import CameraMount
 from alight_tools.sim.arena import Arena
@@ -17,7 +17,7 @@ from alight_tools.sim.materials import TILE, materials
 from alight_tools.sim.raycast import cast
 from alight_tools.sim.solids import FINISH, FLOOR, HEIGHT, MATERIAL, Finish
 
-DEPTH_FIELD_DEG, COLOR_FIELD_DEG = (87.0, 58.0), BUILDS["d435"].color_field_deg
+COLOR_FIELD_DEG = BUILDS["d435"].color_field_deg
 _BLACK_DIMMING = 16
 
 
