@@ -4,7 +4,6 @@ import csv
 import json
 import shutil
 import subprocess
-from html.parser import HTMLParser
 from pathlib import Path
 
 import numpy as np
@@ -12,20 +11,15 @@ import pygame
 import pytest
 from PIL import Image
 from pymavlink import mavutil
-from scipy import stats
 
 from alight_tools.debrief.playback import Playback
 from alight_tools.debrief.report import report
 from alight_tools.debrief.viewer import Viewer
-from basestation import Mode
 from basestation.course import logbook
-from basestation.course.messages import Briefing
-from basestation.messages import Phase, Tick
-from basestation.recording.format import VERSION, Header, Traffic
+from basestation.messages import Phase
 from basestation.recording.reader import Recording
-from basestation.recording.writer import FlightWriter
 from conftest import alight, complaint
-from test_course import FAR, hop
+from studies import Page
 
 
 @pytest.fixture
@@ -84,20 +78,6 @@ def test_the_viewer_draws_the_reconstruction_and_a_film_is_made(first, tmp_path)
     assert Image.open(tmp_path / "f.gif").n_frames > 30
 
 
-class Page(HTMLParser):
-    def __init__(self, text):
-        super().__init__()
-        self.tags, self.text, self.sources = set(), "", []
-        self.feed(text)
-
-    def handle_starttag(self, tag, attributes):
-        self.tags.add(tag)
-        self.sources += [value for name, value in attributes if name in ("src", "href")]
-
-    def handle_data(self, data):
-        self.text += data
-
-
 def test_a_report_agrees_with_the_truth_and_keeps_names_as_text(flown, first, tmp_path):
     finished = alight("report", first.parent, "--out", tmp_path / "r.html", "--csv", tmp_path / "r.csv", "--json")
     for ours, truth in zip(json.loads(finished.stdout)["landings"], flown["landings"], strict=True):
@@ -105,49 +85,9 @@ def test_a_report_agrees_with_the_truth_and_keeps_names_as_text(flown, first, tm
         assert ours["down_mps"] == pytest.approx(truth["down_mps"], abs=0.08) and 1 < ours["path_ratio"] < 2
     page = Page((tmp_path / "r.html").read_text("utf-8"))
     assert "=<b>Zoë</b>" in page.text and "b" not in page.tags and "Longest pose gap" in page.text
-    assert len(page.sources) == 3 and all(source.startswith("data:image/png") for source in page.sources)
+    assert len(page.sources) == 4 and all(source.startswith("data:image/png") for source in page.sources)
     with (tmp_path / "r.csv").open(encoding="utf-8-sig") as file:
         assert [row["pilot"] for row in csv.DictReader(file)] == ["'=<b>Zoë</b>"] * 2
-
-
-def record(folder, to, mode, **briefing):
-    header = Header(format=VERSION, software="test", models=None, config={}, briefing=Briefing(**briefing))
-    writer = FlightWriter(folder, header)
-    for output in hop(to):
-        writer.write(Tick(time=output.time), output.model_copy(update={"mode": Mode(mode)}), Traffic(packets=[]))
-    writer.close()
-    return writer.path
-
-
-def test_a_study_gives_table_i_with_scipys_tests(tmp_path):
-    rng = np.random.default_rng(0)
-    misses = {"manual": rng.normal(-0.1, 0.3, 24), "assist": rng.normal(0, 0.09, 24)}
-    paths = [
-        record(tmp_path, (1.4 + miss, 0, 0.12), mode, id=f"{mode}{n}", pilot=f"p{n}", target=FAR)
-        for mode, each in misses.items()
-        for n, miss in enumerate(each)
-    ]
-    paths.append(record(tmp_path, (3, 0, 0), "assist", id="void", pilot="p0", target=FAR))
-    paths.append(record(tmp_path, (1, 1, 0), "assist", id="free", replaces=["void"]))
-    result = report(paths, tmp_path / "r.html", None)
-
-    alone, helped = (np.abs(each) for each in misses.values())
-    won, lost = ((a > 0.15) & (b <= 0.15) for a, b in ((alone, helped), (helped, alone)))
-    expected = {
-        "success_rate": stats.binomtest(won.sum(), won.sum() + lost.sum()),
-        "mean_error_m": stats.ttest_ind(alone, helped, equal_var=False),
-        "median_error_m": stats.median_test(alone, helped),
-        "error_variance_m2": stats.levene(alone, helped),
-    }
-    manual, assist = result["conditions"].values()
-    assert {key: assist["p"][key] for key in expected} == pytest.approx({k: v.pvalue for k, v in expected.items()})
-    assert (manual["success_rate"], assist["error_variance_m2"]) == pytest.approx(
-        ((alone <= 0.15).mean(), helped.var(ddof=1))
-    )
-    assert manual["undershoot_share"] == pytest.approx((misses["manual"] < -0.15).sum() / (alone > 0.15).sum())
-    assert len(result["pilots"]) == 24 and assist["landings"] == 24
-    text = Page((tmp_path / "r.html").read_text("utf-8")).text
-    assert "1 of 50 flights had no recorded target" in text and "1 of 50 flights were voided" in text
 
 
 def test_a_cut_file_is_reported_and_a_voided_one_left_out(flown, first, tmp_path):
@@ -155,7 +95,7 @@ def test_a_cut_file_is_reported_and_a_voided_one_left_out(flown, first, tmp_path
     whole = Path(shutil.copy(flown["recordings"][1], tmp_path))
     logbook.append(tmp_path, list(logbook.read(first.parent).values())[1].model_copy(update={"voided": True}))
     result = report([tmp_path / "cut.mcap", whole], tmp_path / "r.html", None)
-    assert [row["voided"] for row in result["landings"]] == [True] and not result["conditions"]
+    assert [row["voided"] for row in result["landings"]] == [True] and not result["courses"][0]["conditions"]
     assert "ended in a cut" in result["notes"][0] and "no tracked touchdown" in result["notes"][1]
 
 

@@ -23,8 +23,9 @@ from basestation.assistant.models import SHIPPED, Models
 from basestation.config import CoreConfig
 from basestation.core import Core
 from basestation.messages import Output, Phase, Tick
+from basestation.recording.container import MAX_CHUNK_BYTES
 from basestation.recording.format import VERSION, Header, Traffic
-from basestation.recording.reader import MAX_CHUNK_BYTES, Recording
+from basestation.recording.reader import Recording
 from basestation.recording.recorder import Recorder, Step
 from basestation.recording.writer import FlightWriter
 from conftest import eventually

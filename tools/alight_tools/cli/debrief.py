@@ -85,5 +85,5 @@ def export(
     from alight_tools.debrief.export import export as write
 
     result = write(flights, out)
-    wrote = f"Wrote {' and '.join(result['files'])}. Ticks: {result['ticks']}. Landings: {result['landings']}."
+    wrote = f"Wrote {', '.join(result['files'])}. Ticks: {result['ticks']}. Landings: {result['landings']}."
     finish(result, "\n".join([*result["notes"], wrote]), as_json)

@@ -5,7 +5,7 @@ are therefore asked once, as the pilot starts down. Until then the drone flies t
 """
 
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -15,7 +15,7 @@ from alight.errors import AlightError
 from alight.geometry import Vector
 from alight_tools.debrief.files import Places, find_recordings, spread
 from alight_tools.debrief.flight import Flight, read_flight
-from alight_tools.debrief.roster import enrol
+from alight_tools.debrief.roster import note_on, take_roster
 from basestation.assistant.assistant import PolicyName
 from basestation.assistant.decision import Mode
 from basestation.assistant.models import Models
@@ -66,17 +66,19 @@ def score_choices(places: Places, models: Path | None, policy: PolicyName = "lea
     version = Models(models).version if policy == "learned" else None
     found = find_recordings(places)
     answered = spread(partial(_ask, models, policy), found, _WORTH_WORKERS_BYTES)
-    roster = enrol([flight for flight, _ in answered], found)
+    roster = take_roster([flight for flight, _ in answered], found)
     rows = []
-    left_out = Counter[str]()
+    left_out = defaultdict(list)
     for flight, (_, answer) in zip(roster.flights, answered, strict=True):
         if flight.voided:
-            left_out["were voided"] += 1
+            left_out["were voided"].append(flight)
         elif isinstance(answer, str):
-            left_out[answer] += 1
+            left_out[answer].append(flight)
         else:
             rows.append(_row(flight, answer))
-    notes = [f"{count} of {len(answered)} flights {why}, and are left out." for why, count in left_out.items()]
+    notes = [
+        note for why, some in left_out.items() for note in note_on(some, roster.flights, f"{why}, and are left out.")
+    ]
     if not rows:
         raise AlightError(f"No flight can be scored. {' '.join(notes)} Record landings on a course.")
     if shown := sum(row["choice_was_shown"] for row in rows):
@@ -84,6 +86,8 @@ def score_choices(places: Places, models: Path | None, policy: PolicyName = "lea
             f"In {shown} of the {len(rows)} scored flights the cockpit showed the choice of the models that flew. "
             "A pilot can wait until it is right, which favours those models."
         )
+    if practice := sum(row["practice"] for row in rows):
+        notes.append(f"{practice} of the {len(rows)} scored flights were practice, which has targets too.")
     by_pilot = defaultdict(list)
     for row in rows:
         by_pilot[row["pilot"]].append(row)
@@ -105,7 +109,7 @@ def _ask(models: Path | None, policy: PolicyName, path: Path) -> tuple[Flight, _
     start_down = StartDown()
     flight = read_flight(path, start_down.add)
     briefing, moment = flight.briefing, start_down.output
-    if not (briefing.target and briefing.platforms):
+    if not (briefing.target and briefing.scored):
         return flight, "had no target at a known place"
     if not flight.score:
         return flight, "held no tracked touchdown"
@@ -117,7 +121,7 @@ def _ask(models: Path | None, policy: PolicyName, path: Path) -> tuple[Flight, _
     ]
     return flight, _Answer(
         chosen=chosen[0].name if chosen else None,
-        nearest=_nearest(briefing.platforms, moment.pose.position).name,
+        nearest=_nearest([briefing.target, *briefing.platforms], moment.pose.position).name,
         shown=moment.mode is not Mode.MANUAL and briefing.gives_aids(moment.mode),
     )
 
@@ -141,6 +145,7 @@ def _row(flight: Flight, answer: _Answer) -> dict[str, Any]:
         "recording": str(flight.path),
         "pilot": flight.briefing.pilot,
         "course": flight.briefing.course,
+        "practice": flight.briefing.practice,
         "target": flight.briefing.target and flight.briefing.target.name,
         "chosen": answer.chosen,
         "nearest": answer.nearest,

@@ -1,4 +1,4 @@
-"""The columns of the tables of ticks and of landings. docs/recordings.md describes each."""
+"""The columns of the tables of ticks, landings and answers. docs/recordings.md describes each."""
 
 import math
 import time
@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from alight_tools.debrief.flight import Flight
+from basestation.course.messages import Answers
 from basestation.messages import Output
 
 _TEXT = object
@@ -74,14 +75,22 @@ _SCORE_NUMBERS = (
     *("sideways_mps", "down_mps", "duration_s", "assistance_m", "braking_mps"),
     *("error_m", "time_ratio_s_per_m", "path_ratio"),
 )
+_FROM_BRIEFING = (
+    *("pilot", "course", "number", "course_id", "block", "condition"),
+    *("practice", "blind", "simulated_pilot", "seed"),
+)
 LANDING = np.dtype(
     [
         *[(name, _TEXT) for name in ("recording", "began", "pilot", "course")],
         ("number", float),
+        *[(name, _TEXT) for name in ("course_id", "block", "condition", "flown_by")],
+        *[(name, bool) for name in ("practice", "blind", "simulated_pilot")],
+        ("place", float),
+        ("seed", float),
         ("target", _TEXT),
         ("voided", bool),
         ("safe", float),
-        *[(name, _TEXT) for name in ("mode", "result", "miss")],
+        *[(name, _TEXT) for name in ("mode", "result", "platform", "miss")],
         ("fenced", bool),
         *[(name, float) for name in _SCORE_NUMBERS],
         *_axes("{}_m", "target_{}_m"),
@@ -95,18 +104,19 @@ LANDING = np.dtype(
 def landing_row(number: int, flight: Flight) -> dict[str, Any]:
     """LANDING's columns for the flight with this number. None is not known."""
     briefing, score, target = flight.briefing, flight.score, flight.briefing.target
+    target_position = target.top if target and briefing.scored else ()
     values = {
+        **{name: getattr(briefing, name) for name in _FROM_BRIEFING},
         **(dict(score) if score else {}),
         "recording": flight.path.name,
         "began": time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(min(flight.began_unix_s, _LATEST_UNIX_S))),
-        "pilot": briefing.pilot,
-        "course": briefing.course,
-        "number": briefing.number,
+        "flown_by": flight.flown_by,
+        "place": briefing.done + 1 if briefing.number else None,
         "target": target.name if target else None,
         "voided": flight.voided,
         "safe": score.result == "safe" if score and score.result else None,
         **dict(zip(("x_m", "y_m", "z_m"), score.position if score else (), strict=False)),
-        **dict(zip(("target_x_m", "target_y_m", "target_z_m"), target.top if target else (), strict=False)),
+        **dict(zip(("target_x_m", "target_y_m", "target_z_m"), target_position, strict=False)),
         "flight": number,
         "alerts": " ".join(alert.name for alert in flight.alerts),
         "truncated": flight.truncated,
@@ -121,3 +131,30 @@ def landings_table(flights: list[Flight]) -> np.ndarray:
         tuple("" if value is None and LANDING[name].hasobject else value for name, value in row.items()) for row in rows
     ]
     return np.array(cells, LANDING)
+
+
+_FROM_FORM = "pilot", "course", "course_id", "block", "condition", "questionnaire"
+ANSWER = np.dtype(
+    [
+        *[(name, _TEXT) for name in (*_FROM_FORM, "question", "text")],
+        *[(name, bool) for name in ("practice", "simulated_pilot")],
+        ("answer", float),
+    ]
+)
+
+
+def answers_table(forms: list[Answers]) -> np.ndarray:
+    """A row for each question. One that was skipped has NaN."""
+    rows = [
+        (
+            *(getattr(form, name) for name in _FROM_FORM),
+            question.id,
+            question.text,
+            form.practice,
+            form.simulated_pilot,
+            form.values.get(question.id),
+        )
+        for form in forms
+        for question in form.questions
+    ]
+    return np.array(rows, ANSWER)

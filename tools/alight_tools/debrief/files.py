@@ -73,7 +73,9 @@ def _walk(top: Path, found: Found, setting_aside: bool = True) -> Iterator[Path]
             if why := _set_aside(folder):
                 folders.remove(folder.name)
                 if count := sum(1 for _ in _walk(folder, Found(), setting_aside=False)):
-                    found.left_out.append(f"{folder} {why}. Name it to include its recordings ({count}).")
+                    found.left_out.append(
+                        f"{folder} {why}, so its recordings are left out ({count}). Name it to include them."
+                    )
 
 
 def _set_aside(folder: Path) -> str:

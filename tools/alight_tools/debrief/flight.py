@@ -1,12 +1,14 @@
 """All that a report needs of one recording."""
 
 import math
+from array import array
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
+from alight.errors import AlightError
 from alight.geometry import Array
 from basestation.course.messages import Briefing, Score
 from basestation.course.scoring import Track
@@ -22,10 +24,13 @@ HEALTH = {  # the columns of Flight.health, after time
     "frame_rate_hz": "Frames, slower camera",
 }
 _ROWS_KEPT, _MIN_STRIDE = 3000, 5
+_HEALTH_PERIOD_S = 0.5
 
 
 @dataclass
 class Alarm:
+    """One kind of alert in one flight."""
+
     name: str
     text: str
     urgent: bool
@@ -35,7 +40,7 @@ class Alarm:
 
 @dataclass(frozen=True, eq=False)
 class Flight:
-    """Times run from the recording's start, as in `alight replay`."""
+    """One recording in brief. Times run from the recording's start, as in `alight replay`."""
 
     path: Path
     briefing: Briefing
@@ -46,14 +51,25 @@ class Flight:
     health: Array  # NaN where nothing came
     alerts: list[Alarm]  # while armed
     untracked_s: float
+    flown_by: str  # "classical", or the models' version
+    header_checked: bool  # format 1 had no checksum on its header
     voided: bool = False
 
 
 def read_flight(path: Path, on_tick: Callable[[float, Output], None] | None = None) -> Flight:
     """`on_tick` is given each tick's time and output, so that the file need be read only once."""
-    recording, track, began, began_unix_s = Recording(path), Track(), math.inf, 0.0
+    recording = Recording(path)
+    briefing = recording.header.briefing
+    stray = briefing.platforms and briefing.target and briefing.target not in briefing.platforms
+    if stray and not recording.header_checked:
+        raise AlightError(f"{path} has a damaged header: its target is none of its platforms. Use another copy.")
+    track = Track()
+    began, began_unix_s = math.inf, 0.0
     alerts: dict[str, Alarm] = {}
-    health, before, untracked_s, previous = list[list[float]](), set[str](), 0.0, 0.0
+    health = array("f")
+    before: set[str] = set()
+    untracked_s = previous = 0.0
+    sampled_at = -math.inf
     for output in recording.messages(Output):
         if output.time < began:
             began, began_unix_s = output.time, recording.stamp_s
@@ -68,19 +84,25 @@ def read_flight(path: Path, on_tick: Callable[[float, Output], None] | None = No
                 alarm = alerts.setdefault(alert.name, Alarm(alert.name, alert.text, alert.urgent, now))
                 alarm.times += alert.name not in before
             before = {alert.name for alert in present}
-            if output.vitals and (not health or now - health[-1][0] >= 0.5):
-                health.append([now, *_health(output.vitals, len(recording.config.rig.cameras))])
+            if output.vitals and now - sampled_at >= _HEALTH_PERIOD_S:
+                sampled_at = now
+                health.extend([now, *_health(output.vitals, len(recording.config.rig.cameras))])
         previous = now
     rows = track.rows
     rows[:, 0] -= began
     stride = max(_MIN_STRIDE, len(rows) // _ROWS_KEPT)
     return Flight(
-        *(path, recording.header.briefing, began_unix_s, recording.truncated),
-        score=track.score(recording.header.briefing.target, recording.config.rig),
+        path=path,
+        briefing=briefing,
+        began_unix_s=began_unix_s,
+        truncated=recording.truncated,
+        score=track.judge(briefing, recording.config.rig),
         rows=rows[::-stride][::-1].astype(np.float32),
         health=np.array(health, np.float32).reshape(-1, 1 + len(HEALTH)),
         alerts=list(alerts.values()),
         untracked_s=untracked_s,
+        flown_by=recording.header.models or "classical",
+        header_checked=recording.header_checked,
     )
 
 

@@ -10,7 +10,7 @@ from alight.geometry import clamp
 from basestation.cockpit.scene import Scene
 from basestation.course import logbook
 from basestation.course.instructor import HISTORY
-from basestation.course.messages import Standing
+from basestation.course.messages import Standing, pilot_key
 from basestation.display import Display, Latest
 from basestation.messages import TICK_S, Output, Tick
 from basestation.recording.reader import Recording
@@ -20,13 +20,15 @@ _SKIMMING_S = 0.15
 
 
 class Event(NamedTuple):
+    """A new phase, reason or alert."""
+
     time: float
     text: str
     alert: bool
 
 
 class Playback:
-    """Times are the recording's own."""
+    """A position in one recording. Times are the recording's own."""
 
     scene: Scene
     _latest: Latest
@@ -34,7 +36,8 @@ class Playback:
     _next: tuple[Tick, Output] | None
 
     def __init__(self, recording: Recording) -> None:
-        self.recording, self.events = recording, list[Event]()
+        self.recording = recording
+        self.events: list[Event] = []
         self._chunks: list[tuple[float, int]] = []  # when each begins, and where
         before: set[tuple[str, bool]] = set()
         for output in recording.messages(Output):
@@ -48,10 +51,9 @@ class Playback:
         if not self._chunks:
             raise AlightError(f"{recording.path} was cut off before its first tick, so there is nothing to show.")
         self.start = self.time = self._chunks[0][0]
-        # Whatever the pilot was allowed to see, a debrief shows everything.
-        briefing = recording.header.briefing.model_copy(update={"aids": True, "manual_by_eye": False})
+        briefing = recording.header.briefing.unveiled()
         before_this = takewhile(lambda entry: entry.id != briefing.id, logbook.read(recording.path.parent).values())
-        history = [entry for entry in before_this if entry.pilot == briefing.pilot][-HISTORY:]
+        history = [entry for entry in before_this if pilot_key(entry.pilot) == pilot_key(briefing.pilot)][-HISTORY:]
         self._standing = Standing(briefing=briefing, history=history)
         self._jump(self.start)
 

@@ -13,6 +13,8 @@ from alight.files import Outputs, Purpose
 DECIMALS = 6
 # Matching the first and the last columns admits an earlier release's table, but not one that a user has added to.
 LANDINGS = Purpose("a table of landings", rb"^\xef\xbb\xbfrecording,began,pilot,course,[a-z_,]*,truncated\r\n")
+# These columns hold floats only so that they can hold NaN.
+_WRITTEN_AS = {"safe": bool, "number": int, "place": int, "seed": np.int64, "answer": int}
 _FORMULA = re.compile(r"\s*[=+\-@]")
 
 
@@ -28,16 +30,17 @@ def write_table(outputs: Outputs, path: Path, purpose: Purpose, table: np.ndarra
 
 
 def write_rows(file: IO[str], table: np.ndarray) -> None:
-    csv.writer(file).writerows(zip(*(_cells(table[name]) for name in table.dtype.names or ()), strict=True))
+    csv.writer(file).writerows(zip(*(_cells(name, table[name]) for name in table.dtype.names or ()), strict=True))
 
 
-def _cells(column: np.ndarray) -> list[Any]:
+def _cells(name: str, column: np.ndarray) -> list[Any]:
     if column.dtype.hasobject:
         # A spreadsheet would run a name that begins as a formula does.
         formulas = {text for text in set(column) if _FORMULA.match(text)}
         return ["'" + text if text in formulas else text for text in column]
     if column.dtype.kind != "f":
         return column.tolist()
-    cells = column.round(DECIMALS).astype(object)
+    exact = _WRITTEN_AS.get(name)
+    cells = (np.nan_to_num(column).astype(exact) if exact else column.round(DECIMALS)).astype(object)
     cells[np.isnan(column)] = ""
     return cells.tolist()

@@ -1,32 +1,26 @@
-"""The paper's Table I and its tests, from landings that had a target."""
+"""The paper's Table I and its tests, for one section's landings."""
 
-import warnings
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import stats
 
-from basestation.course.messages import Score
-from basestation.course.scoring import TAKEOVER
+from alight_tools.debrief.grouping import Condition, Landing, Section
+from alight_tools.debrief.significance import across_pilots, defined, pairs_to_compare, welch
 
-BASELINE = "manual"
-CONDITIONS = {
-    "manual": "Unassisted",
-    "assist": "Assisted",
-    "horizontal": "Horizontal",
-    "mixed": "Mode changed",
-    TAKEOVER: "Landed by a takeover",
-}
 MISSES = ("undershoot", "overshoot", "aside")
 ALPHA = 0.01  # the paper's
-
-
-class Landing(NamedTuple):
-    pilot: str
-    target: str
-    score: Score
+OUTCOMES = {
+    "safe": "Safe",
+    "too fast": "On the target, too fast",
+    "on an edge": "On the target's edge",
+    "wrong platform": "On a wrong platform",
+    "floor": "On the floor",
+    "other surface": "On another surface",
+    "crash": "Crash",
+}
 
 
 def mcnemar(won: int, lost: int) -> float:
@@ -34,23 +28,21 @@ def mcnemar(won: int, lost: int) -> float:
     return float(stats.binomtest(won, won + lost).pvalue) if won + lost else 1.0
 
 
-def _welch(a: list[float], b: list[float]) -> Any:
-    return stats.ttest_ind(a, b, equal_var=False)
-
-
 class Metric(NamedTuple):
+    """A row of Table I."""
+
     title: str
     form: str
     field: str
     summary: Callable[[list[float]], Any]
-    test_name: str
-    test: Callable[[list[float], list[float]], Any] | None  # None is on pairs
+    test_name: str  # the paper's, which takes the landing as the unit
+    test: Callable[..., Any] | None  # None is on pairs
     paper: tuple[float, float]  # unassisted, assisted
 
 
 METRICS = {
     "success_rate": Metric("Success rate", "{:.1%}", "success", np.mean, "McNemar", None, (0.51429, 0.98214)),
-    "mean_error_m": Metric("Average landing error", "{:.3f} m", "error_m", np.mean, "Welch", _welch, (0.325, 0.091)),
+    "mean_error_m": Metric("Average landing error", "{:.3f} m", "error_m", np.mean, "Welch", welch, (0.325, 0.091)),
     "median_error_m": Metric(
         "Median landing error", "{:.3f} m", "error_m", np.median, "Mood", stats.median_test, (0.159, 0.081)
     ),
@@ -58,23 +50,37 @@ METRICS = {
         "Landing error variance", "{:.2g} m²", "error_m", stats.tvar, "Levene", stats.levene, (0.069, 0.006)
     ),
     "time_ratio_s_per_m": Metric(
-        "Time taken / starting distance", "{:.2f} s/m", "time_ratio_s_per_m", np.mean, "Welch", _welch, (10.329, 6.872)
+        "Time taken / starting distance", "{:.2f} s/m", "time_ratio_s_per_m", np.mean, "Welch", welch, (10.329, 6.872)
     ),
     "path_ratio": Metric(
-        "Distance travelled / starting distance", "{:.2f}", "path_ratio", np.mean, "Welch", _welch, (1.705, 1.522)
+        "Distance travelled / starting distance", "{:.2f}", "path_ratio", np.mean, "Welch", welch, (1.705, 1.522)
     ),
 }
 
 
-def by_condition(landings: Iterable[Landing]) -> dict[str, dict[str, Any]]:
-    """Each condition's figures and, for the assisted ones, p-values against the unassisted. None is too few."""
-    groups: dict[str, list[Landing]] = defaultdict(list)
-    for landing in landings:
-        groups[landing.score.mode].append(landing)
-    table = {mode: _figures(groups[mode]) for mode in CONDITIONS if mode in groups}
-    for mode in table.keys() & {"assist", "horizontal"} if BASELINE in table else ():
-        table[mode] |= _tests(groups[BASELINE], groups[mode])
-    return table
+def performance(section: Section) -> dict[str, Any]:
+    """The figures by condition and by pilot, and the tests between conditions. None is too few."""
+    judged = [condition for condition in section.conditions if condition.landings]
+    pilots: dict[str, dict[str, Any]] = defaultdict(dict)
+    for condition in judged:
+        for pilot, landings in condition.by_pilot().items():
+            pilots[pilot][condition.name] = _figures(landings)
+    compared = [] if section.key.practice else pairs_to_compare([each for each in judged if each.testable])
+    return {
+        "conditions": {
+            each.name: {"title": each.title, "mode": each.mode, "flown_by": each.flown_by, **_figures(each.landings)}
+            for each in judged
+        },
+        "pilots": dict(sorted(pilots.items())),
+        "comparisons": [_comparison(first, second) for first, second in compared],
+    }
+
+
+def of_each_pilot(condition: Condition, key: str) -> dict[str, float]:
+    """One of METRICS, for each pilot who has it."""
+    metric = METRICS[key]
+    values = {pilot: _summary(metric, landings) for pilot, landings in condition.by_pilot().items()}
+    return {pilot: value for pilot, value in values.items() if value is not None}
 
 
 def _values(landings: Sequence[Landing], field: str) -> list[float]:
@@ -82,40 +88,51 @@ def _values(landings: Sequence[Landing], field: str) -> list[float]:
     return [value for value in values if value is not None]
 
 
-def _defined(compute: Callable[..., Any], *samples: list[float]) -> float | None:
-    """None for samples that are too small, or too alike."""
-    with warnings.catch_warnings(action="ignore"):
-        try:
-            result = compute(*samples)
-        except ValueError:
-            return None
-    value = float(getattr(result, "pvalue", result))
-    return value if np.isfinite(value) else None
+def _summary(metric: Metric, landings: Sequence[Landing]) -> float | None:
+    return defined(metric.summary, _values(landings, metric.field))
 
 
 def _figures(landings: Sequence[Landing]) -> dict[str, Any]:
     failures = Counter(str(landing.score.miss) for landing in landings if not landing.score.success)
+    outcomes = Counter(str(landing.score.result) for landing in landings)
+    mistaken = Counter((each.target, each.score.platform) for each in landings if each.score.result == "wrong platform")
     return {
         "landings": len(landings),
-        **{key: _defined(metric.summary, _values(landings, metric.field)) for key, metric in METRICS.items()},
-        "mean_assistance_m": _defined(np.mean, _values(landings, "assistance_m")),
+        "pilots": len({landing.pilot for landing in landings}),
+        **{key: _summary(metric, landings) for key, metric in METRICS.items()},
+        "mean_assistance_m": defined(np.mean, _values(landings, "assistance_m")),
+        "outcomes": {outcome: outcomes[outcome] for outcome in OUTCOMES},
+        "wrong_platforms": [
+            {"target": target, "platform": platform, "landings": count}
+            for (target, platform), count in mistaken.most_common()
+        ],
+        "fenced": sum(landing.score.fenced for landing in landings),
         "failures": failures.total(),
         **{f"{miss}_share": failures[miss] / failures.total() if failures else None for miss in MISSES},
     }
 
 
-def _tests(unassisted: Sequence[Landing], assisted: Sequence[Landing]) -> dict[str, Any]:
+def _comparison(first: Condition, second: Condition) -> dict[str, Any]:
+    return {
+        "first": first.name,
+        "second": second.name,
+        "by_pilot": {key: across_pilots(of_each_pilot(first, key), of_each_pilot(second, key)) for key in METRICS},
+        "by_landing": _papers_tests(first.landings, second.landings),
+    }
+
+
+def _papers_tests(first: Sequence[Landing], second: Sequence[Landing]) -> dict[str, Any]:
     """A pair is one pilot's nth landing on one target, under each condition."""
     attempts: dict[tuple[str, str], tuple[list[bool], list[bool]]] = defaultdict(lambda: ([], []))
-    for side, landings in enumerate((unassisted, assisted)):
+    for side, landings in enumerate((first, second)):
         for landing in landings:
             attempts[landing.pilot, landing.target][side].append(landing.score.success)
     pairs = Counter(pair for sides in attempts.values() for pair in zip(*sides, strict=False))
     p: dict[str, float | None] = {}
     for key, metric in METRICS.items():
-        samples = _values(unassisted, metric.field), _values(assisted, metric.field)
+        samples = _values(first, metric.field), _values(second, metric.field)
         if metric.test is None:
             p[key] = mcnemar(pairs[False, True], pairs[True, False]) if pairs else None
         else:
-            p[key] = _defined(metric.test, *samples) if min(map(len, samples)) > 1 else None
+            p[key] = defined(metric.test, *samples) if min(map(len, samples)) > 1 else None
     return {"p": p, "pairs": pairs.total()}

@@ -1,4 +1,4 @@
-"""Flights as two NumPy tables, for a user's own analysis. `alight export` writes the same tables as CSV."""
+"""Flights as NumPy tables, for a user's own analysis. `alight export` writes the same tables as CSV."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from alight_tools.debrief.columns import TICK, landings_table, tick_row
+from alight_tools.debrief.columns import TICK, answers_table, landings_table, tick_row
 from alight_tools.debrief.files import Places, find_recordings, spread
 from alight_tools.debrief.flight import Flight, read_flight
-from alight_tools.debrief.roster import enrol
+from alight_tools.debrief.roster import take_roster
 from basestation.messages import Output
 
 _BLOCK_TICKS = 2000
@@ -18,10 +18,11 @@ _BLOCK_TICKS = 2000
 
 @dataclass(frozen=True, eq=False)
 class Tables:
-    """Structured arrays with the columns of ticks.csv and landings.csv. Their `flight` is an index of `flights`."""
+    """Structured arrays with the columns of the CSV files. The column `flight` is an index of `flights`."""
 
     ticks: np.ndarray
     landings: np.ndarray
+    answers: np.ndarray
     flights: list[Flight]  # oldest first; also those that were voided, or that held no landing
     notes: list[str]  # what was left out and why, and whatever else bears on the figures
 
@@ -34,7 +35,7 @@ def read_tables(places: Places) -> Tables:
     """Every flight in these files and folders. It raises AlightError only if none can be read."""
     found = find_recordings(places)
     read = spread(_read_whole, found, worth_bytes=np.inf)  # workers would run a user's script again as they start
-    roster = enrol([flight for flight, _ in read], found)
+    roster = take_roster([flight for flight, _ in read], found)
     ticks = np.empty(sum(len(block) for _, blocks in read for block in blocks), [("flight", int), *TICK.descr])
     row = 0
     for number, (_, blocks) in enumerate(read):
@@ -42,7 +43,13 @@ def read_tables(places: Places) -> Tables:
             ticks["flight"][row : row + len(block)] = number
             ticks[list(TICK.names or ())][row : row + len(block)] = block
             row += len(block)
-    return Tables(ticks, landings_table(roster.flights), roster.flights, roster.notes + roster.refused)
+    return Tables(
+        ticks=ticks,
+        landings=landings_table(roster.flights),
+        answers=answers_table(roster.answers),
+        flights=roster.flights,
+        notes=roster.notes + roster.refused,
+    )
 
 
 def vectors(table: np.ndarray, pattern: str) -> np.ndarray:

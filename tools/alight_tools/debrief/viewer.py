@@ -11,8 +11,10 @@ import pygame
 
 from alight.errors import AlightError
 from alight.geometry import Array, clamp
+from alight.rig import Rig
 from alight_tools.debrief.playback import Playback
 from alight_tools.debrief.replay import models_that_flew
+from basestation.assistant.cloud import Cloud
 from basestation.assistant.models import DECODERS, Models
 from basestation.assistant.views import HEIGHT_UNIT_M, ground_views
 from basestation.cockpit import canvas as c
@@ -27,14 +29,19 @@ _KEYS = ("[Space] pause  [, .] step  [← →] 2 s  [↑ ↓] speed", "[P N] eve
 
 
 class Viewer:
+    """One recording on the screen, with the keys that move through it."""
+
     def __init__(self, path: Path, models: Path | None) -> None:
-        self.playback, self.speed, self.paused = Playback(Recording(path)), 1.0, False
+        self.playback = Playback(Recording(path))
+        self.speed = 1.0
+        self.paused = False
         self._models = Models(models) if models else None
         with contextlib.suppress(AlightError):  # the rest is still worth seeing
             self._models = self._models or models_that_flew(self.playback.recording)
+        cameras = partial(_draw_cameras, self._models, self.playback.recording.config.rig)
         self._layout: screen.Layout = (
             (screen.DOWNWARD, (12, 98, 380, 472)),
-            (("CAMERAS, AND WHAT THE CM-VAE MADE OF THEM", partial(_draw_cameras, self._models)), (400, 98, 540, 300)),
+            (("CAMERAS, AND WHAT THE CM-VAE MADE OF THEM", cameras), (400, 98, 540, 300)),
             (screen.MAP, (948, 98, 320, 300)),
             (screen.SIDE, (400, 406, 540, 164)),
             (screen.STICKS, (948, 406, 320, 164)),
@@ -62,9 +69,9 @@ class Viewer:
     def draw(self, surface: pygame.Surface) -> None:
         playback, canvas = self.playback, screen.clear(surface)
         latest = [event.text for event in playback.events if event.time <= playback.shown][-1:]
-        notes = [f"Last event: {text}" for text in latest] + [
-            "The file is cut off at its end" * playback.recording.truncated
-        ]
+        notes = [f"Last event: {text}" for text in latest]
+        if playback.recording.truncated:
+            notes.append("The file is cut off at its end")
         screen.draw(canvas, playback.scene, self._layout, notes)
         state = "PAUSED" if self.paused else f"▶ {self.speed:g}x"
         clock = f"{playback.shown - playback.start:.2f} of {playback.end - playback.start:.0f} s"
@@ -87,38 +94,53 @@ class Viewer:
         canvas.circle((clamp(now, 9, canvas.width - 9), 19), 9, c.TEXT)
 
 
-def _draw_cameras(models: Models | None, canvas: Canvas, scene: Scene) -> None:
-    """Away from the pilot is up in each picture, so the front camera's is above the back one's."""
+def _draw_cameras(models: Models | None, rig: Rig, canvas: Canvas, scene: Scene) -> None:
+    """Away from the pilot is up in each picture, so what the front cameras see is above what the back ones see."""
     pose, clouds = scene.display.output.pose, scene.perception.senses.clouds
     width, height = canvas.width / 4, canvas.height - 24
     for column, title in enumerate(("colour", "height seen", "height drawn", "safe to land")):
         canvas.text(title, 16, c.QUIET, midbottom=((column + 0.5) * width, canvas.height))
     if not pose:
         return
-
-    def show(pixels: Array, column: int, top: float, tall: float) -> None:
-        wide = min(width - 6, tall * pixels.shape[0] / pixels.shape[1])
-        canvas.picture(np.rot90(pixels), ((column + 0.5) * width - wide / 2, top, wide, tall))
-
-    position, ground_m = np.array([pose.position]), scene.ground_m
-    views = ground_views([clouds], position, ground_m)
-    for row, (cloud, view) in enumerate(zip(clouds, views[0], strict=True)):
-        if cloud:
-            show(cloud.frame.color, 0, row * height / 2, height / 2 - 3)
-            show(
-                c.shade_heights(np.where(view[1], view[0] * HEIGHT_UNIT_M, np.nan)), 1, row * height / 2, height / 2 - 3
-            )
-        else:
-            canvas.text("no picture", 18, c.CAUTION, center=(width, (row + 0.5) * height / 2))
+    _draw_colours(canvas.part((0, 0, width, height)), rig, clouds)
+    position = np.array([pose.position])
+    views = ground_views([clouds], position, scene.ground_m)
+    for row, (heights, seen, *_) in enumerate(views[0]):  # always two: the drone's front half, and its back half
+        shaded = c.shade_heights(np.where(seen, heights * HEIGHT_UNIT_M, np.nan))
+        _draw_upright(canvas.part((width, row * height / 2, width, height / 2)), shaded)
     if models and (models.folder / DECODERS).exists():
-        heights, safe = (each[0] for each in models.reconstruct(views, position[:, 2:] - ground_m))
-        show(c.shade_heights(heights), 2, 0, height - 3)
-        show(
-            (c.BACKGROUND + safe[..., None] * np.subtract(c.ASSISTANT, c.BACKGROUND)).astype(np.uint8), 3, 0, height - 3
-        )
+        heights, safe = (each[0] for each in models.reconstruct(views, position[:, 2:] - scene.ground_m))
+        tinted = (c.BACKGROUND + safe[..., None] * np.subtract(c.ASSISTANT, c.BACKGROUND)).astype(np.uint8)
+        _draw_upright(canvas.part((2 * width, 0, width, height)), c.shade_heights(heights))
+        _draw_upright(canvas.part((3 * width, 0, width, height)), tinted)
     else:
         words = "The decoders that flew are not here. Give --models."
         canvas.text(words, 18, c.QUIET, wrap=2 * width - 20, midleft=(2 * width + 10, height / 2))
+
+
+def _draw_colours(canvas: Canvas, rig: Rig, clouds: list[Cloud | None]) -> None:
+    """Each camera's picture over its name: the foremost at the top, and then from the left."""
+    cameras = sorted(zip(rig.cameras, clouds, strict=True), key=lambda camera: -rig.cameras[camera[0]].position_m[0])
+    across = 1 if len(cameras) <= 2 else 2
+    rows = [cameras[first : first + across] for first in range(0, len(cameras), across)]
+    width, height = canvas.width / across, canvas.height / len(rows)
+    for row, neighbours in enumerate(rows):
+        neighbours.sort(key=lambda camera: -rig.cameras[camera[0]].position_m[1])
+        for column, (name, cloud) in enumerate(neighbours):
+            cell = canvas.part((column * width, row * height, width, height))
+            cell.text(name, 14, c.QUIET, fit=width - 4, midbottom=(width / 2, height))
+            if cloud:
+                _draw_upright(cell.part((0, 0, width, height - 16)), cloud.frame.color)
+            else:
+                cell.text("no picture", 16, c.CAUTION, fit=width - 4, center=(width / 2, height / 2))
+
+
+def _draw_upright(canvas: Canvas, pixels: Array) -> None:
+    """Turned so that forward is up, and as large as fits."""
+    upright = np.rot90(pixels)
+    scale = min((canvas.width - 6) / upright.shape[1], (canvas.height - 3) / upright.shape[0])
+    width, height = scale * upright.shape[1], scale * upright.shape[0]
+    canvas.picture(upright, ((canvas.width - width) / 2, (canvas.height - height) / 2, width, height))
 
 
 def view(paths: list[Path], models: Path | None, stop: threading.Event) -> list[str]:
