@@ -14,7 +14,7 @@ from basestation.cockpit import cockpit, screen
 from basestation.messages import Phase
 from basestation.recording.reader import Recording
 
-_FILM_SIZE, _FRAME_S, _LONGEST_S = (960, 540), 0.12, 20.0
+_FILM_SIZE, _FRAME_S, _MAX_LENGTH_S = (960, 540), 0.12, 20.0
 _MARK = b"Drawn by alight replay"
 _FILM = Purpose("a picture of the cockpit", _MARK)
 
@@ -31,7 +31,8 @@ def film(path: Path, out: Path) -> None:
         return max((event.time for event in playback.events if event.text == text), default=otherwise)
 
     end = last(Phase.SETTLE, playback.end) + 0.5
-    start = max(last(Phase.FLYING, playback.start), end - _LONGEST_S)
+    flying_from = min((event.time for event in playback.events if event.text == Phase.FLYING), default=playback.start)
+    start = max(flying_from, end - _MAX_LENGTH_S)
     pygame.font.init()
     surface, pictures = pygame.Surface(screen.SIZE if still else _FILM_SIZE), list[Image.Image]()
     for time in np.arange(start, last(Reason.STEERING, end) + 0.3 if still else end, _FRAME_S).tolist() or [start]:
