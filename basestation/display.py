@@ -36,6 +36,11 @@ class Display(Message):
         """False while the landing is meant to be by eye, so that nothing may help the pilot to judge depth."""
         return self.standing.briefing.gives_aids(self.output.mode)
 
+    @property
+    def own_estimate(self) -> bool:
+        """Whether the pose is the autopilot's own, in a frame that begins again at each take-off."""
+        return not self.standing.briefing.scored
+
 
 class Latest:
     """Fills a tick with the latest of each input that does not come in every one."""

@@ -88,8 +88,8 @@ def stops():
         ("steering", ["ASSISTANT IS STEERING", "Steering to platform 7", "ON PLATFORM 7"], {Cue.STEERING}),
         ("fence", ["The fence is braking you"], {Cue.FENCE}),
         ("floor", ["let go to stop", "ON THE FLOOR"], {Cue.FLOOR, "Floor below"}),
-        ("edge", ["ASSISTANT IS HOLDING", "Holding: ", "⚠ 0 of 2"], {Cue.HOLDING, "Cameras lost"}),
-        ("untracked", ["HOLDING", "NO TRACKING", "⚠ lost"], {Cue.ALARM, "Holding"}),
+        ("edge", ["ASSISTANT IS HOLDING", "Holding: ", "⚠ 0 of 2"], {Cue.HOLDING, "No camera sees"}),
+        ("untracked", ["HOLDING", "NO POSITION", "⚠ lost"], {Cue.ALARM, "Holding"}),
         (
             "radio",
             ["THE SAFETY PILOT HAS CONTROL", "changed to LOITER", "No tracking"],

@@ -8,23 +8,30 @@ from pathlib import Path
 
 import pygame
 
+from alight.link.messages import STILL
 from alight.service import log_to_stderr, stop_on_signal
 from basestation.assistant.warm_up import warm_up
 from basestation.cockpit import controls, screen, status
 from basestation.cockpit.keyboard import Keyboard
+from basestation.cockpit.questionnaire import KEYS, Questionnaire, draw_question
 from basestation.cockpit.scene import Scene
 from basestation.cockpit.sounds import Sounds
 from basestation.cockpit.window import Window
 from basestation.config import BaseStationConfig
+from basestation.course.assistants import check_course
 from basestation.course.messages import Enrolment
-from basestation.display import Seat
+from basestation.display import Display, Seat
 
 log = logging.getLogger(__name__)
 _CONFIRM_S = 3.0
+_CONFIRM_VOID = "Press V again to void the last landing"
+_OTHER_SETTINGS = "The base station has other settings than this file, so the fence shown may be wrong. Restart both."
 
 
 def run(config_path: Path, enrolment: Enrolment | None, practice: bool, headless: bool, say_choice: bool) -> None:
     config = BaseStationConfig.load(config_path)
+    if enrolment and enrolment.course:  # the base station checks it too, but here the command itself can refuse it
+        check_course(enrolment.course, config.core, config.models, tracked=config.mocap.system != "none")
     log_to_stderr("cockpit")
     stop = stop_on_signal()
     with Seat(config.keys, config.cockpit, enrolment) as seat:
@@ -36,19 +43,33 @@ def run(config_path: Path, enrolment: Enrolment | None, practice: bool, headless
 
 def _listen(seat: Seat, sounds: Sounds, stop: threading.Event) -> None:
     log.info(sounds.problem or "sound only, until Ctrl-C")
+    questionnaire, told = Questionnaire(), list[str]()
     while not stop.is_set():
         if display := seat.receive(wait_s=0.05) or seat.display:
-            sounds.update(display, seat.connected)
+            _ask(seat, questionnaire, display, set(), set())
+            sounds.update(display, seat.connected, questionnaire.spoken())
+            for note in set(display.standing.notes) - set(told):
+                log.warning("%s", note)
+            told = display.standing.notes
+
+
+def _ask(seat: Seat, questionnaire: Questionnaire, display: Display, held: set[int], tapped: set[int]) -> None:
+    questionnaire.update(display, held, tapped)
+    if questionnaire.answers is not None:
+        seat.answer(questionnaire.answers)
 
 
 def _show(seat: Seat, config: BaseStationConfig, practice: bool, say_choice: bool, stop: threading.Event) -> None:
     window, sounds, keyboard = Window("Alight"), Sounds(say_choice), Keyboard(config.sticks.top_speed_mps)
     warm_up()
-    scene, void_until, digest = None, -math.inf, config.digest
+    questionnaire = Questionnaire()
+    scene: Scene | None = None
+    void_until = -math.inf
     helping = False
     for elapsed_s, events in window.frames(stop):
-        tapped, focused = {event.key for event in events if event.type == pygame.KEYDOWN}, pygame.key.get_focused()
-        seat.sticks.send(keyboard.read(pygame.key.get_pressed(), tapped, elapsed_s, focused))
+        tapped, held = {event.key for event in events if event.type == pygame.KEYDOWN}, pygame.key.get_pressed()
+        pad = keyboard.read(held, tapped, elapsed_s, pygame.key.get_focused())
+        seat.sticks.send(pad.model_copy(update={"stick": STILL}) if questionnaire.form else pad)  # the arrows answer
         practice ^= pygame.K_TAB in tapped
         helping = (helping ^ bool(tapped & {pygame.K_h, pygame.K_F1})) and pygame.K_ESCAPE not in tapped
         sounds.announcer.says_choice ^= pygame.K_n in tapped
@@ -63,15 +84,14 @@ def _show(seat: Seat, config: BaseStationConfig, practice: bool, say_choice: boo
             scene = scene or Scene(config.core, display)
             scene.update(display)
         if scene:
-            sounds.update(scene.display, seat.connected)
-        notes = ["Press V again to void the last landing" * (time.monotonic() < void_until), sounds.problem]
+            _ask(seat, questionnaire, scene.display, {key for key in KEYS if held[key]}, tapped)
+            sounds.update(scene.display, seat.connected, questionnaire.spoken())
+        notes = [_CONFIRM_VOID if time.monotonic() < void_until else "", sounds.problem]
         if not sounds.announcer.says_choice:
             notes.append("The choice is not spoken. N turns that on.")
-        if scene and scene.display.config_digest != digest:
-            notes.append(
-                "The base station has other settings than this file, so the fence shown may be wrong. Restart both."
-            )
-        draw(window.surface, scene if seat.connected else None, practice, notes, bool(scene), helping)
+        if scene and scene.display.config_digest != config.digest:
+            notes.append(_OTHER_SETTINGS)
+        draw(window.surface, scene if seat.connected else None, practice, notes, bool(scene), helping, questionnaire)
 
 
 def draw(
@@ -81,24 +101,31 @@ def draw(
     notes: list[str],
     heard_before: bool = True,
     helping: bool = False,
+    questionnaire: Questionnaire | None = None,
 ) -> None:
-    """Help takes the place of the views. It never hides who is in control, or an alert."""
+    """Help and questions take the place of the views. They never hide who is in control, or an alert."""
     canvas, corner = screen.clear(surface), screen.CORNER
     if not scene:
         screen.draw_silence(canvas, heard_before)
         return
-    if helping:
+    display, standing = scene.display, scene.display.standing
+    if questionnaire and questionnaire.form:
+        screen.draw(canvas, scene, [], notes)
+        draw_question(canvas.panel(screen.WHOLE, "QUESTIONS"), questionnaire, display.tick.pad)
+    elif helping:
         screen.draw(canvas, scene, [], notes)
         controls.draw_help(canvas.panel(screen.WHOLE, "HELP"))
-    elif practice:
+    elif practice and not display.own_estimate:  # an estimate cannot say where the drone is among the platforms
         screen.draw_practice(canvas, scene, notes)
         corner = screen.PRACTICE_CORNER
     else:
-        lesson = "Press Tab to go on with the lesson" if scene.display.standing.briefing.lesson else ""
+        lesson = "Press Tab to go on with the lesson" if standing.briefing.lesson else ""
         screen.draw(canvas, scene, screen.instruments_for(scene), [*notes, lesson])
-    standing = scene.display.standing
-    title = f"HELP PER LANDING: {standing.briefing.pilot.upper()}".removesuffix(": ")
-    if standing.briefing.total and not practice:
-        title += f"  ({standing.briefing.done} OF {standing.briefing.total} FLOWN)"
-    status.draw_trend(canvas.panel(corner, title), standing.history)
-    controls.draw_footer(canvas.part(screen.FOOTER), controls.in_use(scene.display))
+    if standing.briefing.blind:
+        status.draw_progress(canvas.panel(corner, standing.briefing.pilot.upper()), standing.briefing)
+    else:
+        title = f"HELP PER LANDING: {standing.briefing.pilot.upper()}".removesuffix(": ")
+        if standing.briefing.total and not practice:
+            title += f"  ({standing.briefing.done} OF {standing.briefing.total} FLOWN)"
+        status.draw_trend(canvas.panel(corner, title), standing.history)
+    controls.draw_footer(canvas.part(screen.FOOTER), controls.in_use(display))

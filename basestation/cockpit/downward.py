@@ -1,4 +1,4 @@
-"""Both cameras as one picture from straight above the drone, with safe ground, the platform and the touchdown point."""
+"""Every camera as one picture from straight above the drone, with safe ground, the platform and the touchdown point."""
 
 import math
 from collections.abc import Callable
@@ -37,7 +37,7 @@ Projection = Callable[[Array | Vector], Array]
 def draw_downward(canvas: Canvas, scene: Scene) -> None:
     pose, terrain = scene.display.output.pose, scene.terrain
     if not (pose and terrain):
-        canvas.text("NO TRACKING", 32, c.CAUTION, bold=True, center=canvas.centre)
+        canvas.text("NO POSITION", 32, c.CAUTION, bold=True, center=canvas.centre)
         return
     scale, spot, marked = min(canvas.width, canvas.height) / _SPAN_M, scene.spot, scene.marked
     pan_m = _pan_m(np.subtract(marked or pose.position, pose.position)[:2])

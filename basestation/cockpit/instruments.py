@@ -50,7 +50,7 @@ def draw_map(canvas: Canvas, scene: Scene) -> None:
 def draw_side(canvas: Canvas, scene: Scene) -> None:
     """Along the axis that the pilot cannot judge."""
     if not ((pose := scene.display.output.pose) and scene.terrain):
-        canvas.text("NO TRACKING", 22, c.CAUTION, bold=True, center=canvas.centre)
+        canvas.text("NO POSITION", 22, c.CAUTION, bold=True, center=canvas.centre)
         return
     terrain, rig, floor = scene.terrain, scene.config.rig, canvas.height - 24
     ground_m, corner = terrain.ground_m, terrain.window.corner

@@ -1,5 +1,6 @@
 """What the cockpit knows, gathered from the base station's displays."""
 
+import math
 from collections import deque
 
 import numpy as np
@@ -13,6 +14,8 @@ from basestation.cockpit.coach import Coach
 from basestation.cockpit.spot import find_spot
 from basestation.config import CoreConfig
 from basestation.display import Display
+
+_JUMP_M = 0.05
 
 
 class Scene:
@@ -32,6 +35,8 @@ class Scene:
         output, tick = display.output, display.tick
         if output.time < self.display.output.time:  # the base station's machine restarted
             self._forget()
+        if display.own_estimate and self._frame_moved(display):
+            self._forget()
         if output.armed and not self.display.output.armed:
             self.trail.clear()
         self.display, self.terrain, self.spot = display, None, find_spot(display)
@@ -40,6 +45,15 @@ class Scene:
             self.trail.append(pose.position)
             observation = Observation.at_pose(output.time, pose, np.zeros(3), unpack_all(tick.frames))
             self.terrain = self.perception.update(observation)
+
+    def _frame_moved(self, display: Display) -> bool:
+        """Without motion capture, the arena is set on the drone whenever it stands disarmed."""
+        before, now = self.display.output, display.output
+        if before.armed:
+            return False
+        return now.armed or bool(
+            before.pose and now.pose and math.dist(before.pose.position, now.pose.position) > _JUMP_M
+        )
 
     @property
     def ground_m(self) -> float:

@@ -4,6 +4,7 @@ import io
 import shutil
 import subprocess
 import time
+from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import lru_cache
 
@@ -53,11 +54,17 @@ class Sounds:
         except pygame.error:
             self.problem = "No sound: check the speaker"
 
-    def update(self, display: Display, connected: bool) -> None:
+    def update(self, display: Display, connected: bool, asked: Sequence[str] = ()) -> None:
+        """`asked` is what a questionnaire says now."""
         if not self._tones:
             return
         cues = self._cues.update(display.output, display.aids)
-        phrases = self._phrases(display) if connected else [words.SILENT_STATION] * display.output.armed
+        if connected:
+            phrases = [*self._phrases(display), *asked]
+        else:
+            phrases = [words.SILENT_STATION] if display.output.armed else []
+        for phrase in asked:  # an answer is said again whenever the marker comes back to it
+            self._said_at.pop(phrase, None)
         if words.SILENT_STATION in phrases and phrases != self._true:
             cues = [Cue.ALARM]
         if cues:

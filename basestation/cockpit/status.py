@@ -7,12 +7,14 @@ from basestation.cockpit import canvas as c
 from basestation.cockpit import words
 from basestation.cockpit.canvas import Canvas
 from basestation.course.instructor import HISTORY
-from basestation.course.messages import Entry
+from basestation.course.messages import Briefing, Entry
 from basestation.display import Display
-from basestation.messages import Output, Vitals
+from basestation.messages import Vitals
 from basestation.supervisor.faults import Fault, faults_in
 
 _GAUGE_WIDTH = 140
+_OWN_SOURCES = {"flow": "by flow", "gps": "by GPS"}
+_POSITION_FAULTS = {Fault.POSE_LOST, Fault.POSE_SPARSE, Fault.ESTIMATOR}
 _TREND_LANDINGS, _LEANING_M = 3, 0.1
 
 
@@ -23,14 +25,16 @@ def draw_header(canvas: Canvas, display: Display, cameras: int) -> None:
     canvas.box((0, 4, 7, 80), color, radius=3)
     canvas.text(who.upper(), 40, color, bold=True, fit=640, midleft=(18, 26))
     canvas.text(words.why(display), 27, fit=770, midleft=(18, 68))
-    for n, (name, value, well) in enumerate(_gauges(output, cameras)):
+    for n, (name, value, well) in enumerate(_gauges(display, cameras)):
         left = canvas.width - (4 - n) * (_GAUGE_WIDTH + 6) + 6
         canvas.box((left, 2, _GAUGE_WIDTH, 50), c.PANEL if well else c.CAUTION, radius=8)
         canvas.text(name, 14, c.QUIET if well else c.BACKGROUND, bold=True, topleft=(left + 10, 5))
         mark, ink = ("✓", c.TEXT) if well else ("⚠", c.BACKGROUND)
         canvas.text(f"{mark} {value}", 22, ink, bold=True, fit=_GAUGE_WIDTH - 18, topleft=(left + 10, 22))
-    mode = f"{output.mode.upper()}{' (locked)' * bool(briefing.mode)}"
+    mode = f"{output.mode.upper()} (locked)" if briefing.mode else output.mode.upper()
     ink = c.PILOT if output.mode is Mode.MANUAL else c.ASSISTANT
+    if briefing.blind:
+        mode, ink = "MODE HIDDEN", c.QUIET
     edge = canvas.text(mode, 20, ink, bold=True, midright=(canvas.width, 70)).left - 16
     if output.refused:
         canvas.box((800, 56, edge - 800, 30), c.CAUTION, radius=8)
@@ -39,13 +43,17 @@ def draw_header(canvas: Canvas, display: Display, cameras: int) -> None:
         canvas.text(words.task(display.standing), 20, c.CAUTION, bold=True, fit=edge - 800, midright=(edge, 70))
 
 
-def _gauges(output: Output, fitted: int) -> list[tuple[str, str, bool]]:
+def _gauges(display: Display, fitted: int) -> list[tuple[str, str, bool]]:
+    output = display.output
     faults, vitals = set(faults_in(output)), output.vitals or Vitals()
     linked = not faults & {Fault.LINK_LOST, Fault.DRONE_OFF}
     battery = output.battery_percent if linked else None
     cameras = 0 if Fault.BLIND in faults or not linked else len(vitals.cameras)
     link = f"{1000 * vitals.round_trip_s:.0f} ms" if linked and vitals.round_trip_s is not None else "none"
-    tracking = f"{vitals.pose_rate_hz:.0f} Hz" if output.pose else "lost"
+    source, position = "TRACKING", f"{vitals.pose_rate_hz:.0f} Hz"
+    if display.own_estimate:
+        telemetry = display.tick.telemetry
+        source, position = "POSITION", _OWN_SOURCES.get(telemetry.position_source if telemetry else "", "estimate")
     return [
         (
             "BATTERY",
@@ -53,8 +61,12 @@ def _gauges(output: Output, fitted: int) -> list[tuple[str, str, bool]]:
             bool(battery and not faults & {Fault.BATTERY_LOW, Fault.BATTERY_EMPTY}),
         ),
         ("LINK", link, linked and not faults & {Fault.LINK_SLOW, Fault.WATCHDOG}),
-        ("CAMERAS", f"{cameras} of {fitted}", cameras == fitted and not faults & {Fault.CAMERA, Fault.FRAMES_SPARSE}),
-        ("TRACKING", tracking, not faults & {Fault.POSE_LOST, Fault.POSE_SPARSE}),
+        (
+            "CAMERAS" if fitted > 1 else "CAMERA",
+            f"{cameras} of {fitted}",
+            cameras == fitted and not faults & {Fault.CAMERA, Fault.FRAMES_SPARSE},
+        ),
+        (source, position if output.pose else "lost", bool(output.pose) and not faults & _POSITION_FAULTS),
     ]
 
 
@@ -65,11 +77,10 @@ def draw_messages(canvas: Canvas, display: Display, notes: list[str]) -> None:
     # What only explains the last flight comes after its verdict.
     present = len(faults_in(output)) if not output.armed else len(alerts)
     lines = alerts[:present]
+    if not output.armed:
+        lines += [("⚠", note, c.CAUTION, 19) for note in display.standing.notes]
     if history and not output.armed:
-        lines.append(
-            ("✓" if history[-1].score.result in ("safe", None) else "✗", words.verdict(history[-1]), c.TEXT, 22)
-        )
-        lines.append(("", words.assistance(history[-1]), c.ASSISTANT, 20))
+        lines += _verdict(history[-1])
     lines += alerts[present:] + [("•", note, c.QUIET, 18) for note in notes if note]
     top = 4.0
     if not lines:
@@ -80,6 +91,17 @@ def draw_messages(canvas: Canvas, display: Display, notes: list[str]) -> None:
             break
         canvas.text(mark, size, color, bold=True, midtop=(18, top))
         top = canvas.text(text, size, color, bold=n == 0, wrap=canvas.width - 44, topleft=(36, top)).bottom + 2
+
+
+def _verdict(entry: Entry) -> list[tuple[str, str, c.Color, int]]:
+    if entry.blind:
+        return [("•", words.verdict(entry), c.TEXT, 22)]
+    mark = {"safe": "✓", None: "•"}.get(entry.score.result, "✗")
+    return [(mark, words.verdict(entry), c.TEXT, 22), ("", words.assistance(entry), c.ASSISTANT, 20)]
+
+
+def draw_progress(canvas: Canvas, briefing: Briefing) -> None:
+    canvas.text(f"{briefing.done} of {briefing.total} landings flown", 24, fit=canvas.width, center=canvas.centre)
 
 
 def draw_trend(canvas: Canvas, history: list[Entry]) -> None:

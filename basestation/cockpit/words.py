@@ -47,11 +47,11 @@ _ANSWERS = {
     "allowed": "Platforms allowed",
 }
 _SPOKEN_ALERTS = {
-    Fault.LANDING_ALONE: "Landing without tracking. Safety pilot, watch it",
+    Fault.LANDING_ALONE: "Landing by itself. Safety pilot, watch it",
     Fault.LINK_LOST: "Link lost. Safety pilot, be ready",
     Fault.WATCHDOG: "Link late",
     Fault.AUTOPILOT_SILENT: "Autopilot silent. Safety pilot, be ready",
-    Fault.POSE_LOST: "Tracking lost. Safety pilot, be ready",
+    Fault.POSE_LOST: "Position lost. Safety pilot, be ready",
     Fault.AGAINST_COMMAND: "Not obeying. Safety pilot, take over",
     Fault.MOTORS_STOPPED: "Motor stop. Leave the switch on",
     Fault.STILL_ARMED: "Still armed. Safety pilot, stop the motors",
@@ -59,14 +59,14 @@ _SPOKEN_ALERTS = {
     Fault.COMPANION_CLOSING: "The drone is shutting down",
     Fault.THROTTLE: "Safety pilot, centre your throttle",
     Fault.POSITIONS_DIFFER: "Positions differ. Safety pilot, be ready",
-    Fault.POSES_IGNORED: "Position fault. Landing without tracking",
+    Fault.POSES_IGNORED: "Position fault. Landing by itself",
     Fault.ESTIMATOR: "Position fault. Safety pilot, be ready",
     Fault.NO_WAY_BACK: "No way back. Safety pilot, take over",
     Fault.BATTERY_EMPTY: "Battery empty",
     Fault.BATTERY_LOW: "Battery low",
     Fault.CONTROLS_LOST: "Controls lost",
     Fault.RADIO_OFF: "Safety radio lost",
-    Fault.BLIND: "Cameras lost",
+    Fault.BLIND: "No camera sees",
 }
 _RESULTS: dict[Result | None, str] = {
     None: "Landed",
@@ -94,13 +94,13 @@ def _told_reason(display: Display) -> str:
 
 def who(display: Display) -> str:
     output = display.output
-    reason = _told_reason(display) if output.phase is Phase.FLYING else ""
-    if reason in STEERING:
-        return "Assistant is steering"
-    if reason == Reason.BRAKING:
-        return "Assistant is braking"
-    if output.reason in HOLDING and output.phase is Phase.FLYING and output.mode is Mode.ASSIST:
-        return "Assistant is holding"
+    if output.phase is Phase.FLYING and not display.standing.briefing.blind:
+        if _told_reason(display) in STEERING:
+            return "Assistant is steering"
+        if output.reason == Reason.BRAKING:
+            return "Assistant is braking"
+        if output.reason in HOLDING and output.mode is Mode.ASSIST:
+            return "Assistant is holding"
     if Fault.LANDING_ALONE in faults_in(output):
         return TAKEOVERS[Phase.LAND]
     if output.phase is Phase.RADIO and output.autopilot_mode == LAND:
@@ -110,14 +110,17 @@ def who(display: Display) -> str:
 
 def why(display: Display) -> str:
     output, reason = display.output, _told_reason(display)
-    if output.mode is Mode.HORIZONTAL and output.phase is Phase.FLYING:  # the throttle is the pilot's, so nothing holds
+    may_have_throttle = output.mode is Mode.HORIZONTAL or display.standing.briefing.blind
+    if may_have_throttle and output.phase is Phase.FLYING:  # then nothing holds the drone but the pilot
         reason = reason.replace("holding", "let go")
     if output.press and output.press.result == "no_platform" and reason not in HOLDING:
         reason = answer(display) or reason
     elif (spot := find_spot(display)) and (output.phase is Phase.FLYING or reason in STEERING):
-        reason = _NAMING_THE_SPOT.get(reason, reason).format(spot.words + ", as you chose" * spot.named)
+        reason = _NAMING_THE_SPOT.get(reason, reason).format(
+            f"{spot.words}, as you chose" if spot.named else spot.words
+        )
     reason = _for_the_controls(reason, output)
-    return f"{sentence_case(reason)}. " * bool(reason) + output.prompt
+    return f"{sentence_case(reason)}. {output.prompt}" if reason else output.prompt
 
 
 def answer(display: Display) -> str:
@@ -133,12 +136,16 @@ def _for_the_controls(phrase: str, output: Output) -> str:
 
 def task(standing: Standing) -> str:
     briefing = standing.briefing
+    if standing.form:
+        return "Questions"
     if briefing.target:
-        return f"Landing {briefing.done + 1}: platform {briefing.target.name}"
+        return f"{'Practice' if briefing.practice else 'Landing'} {briefing.done + 1}: platform {briefing.target.name}"
     return "Course complete" if briefing.course else ""
 
 
 def verdict(entry: Entry) -> str:
+    if entry.blind:
+        return "The last landing was voided." if entry.voided else "The last landing was recorded."
     score = entry.score
     result = "Voided" if entry.voided else _RESULTS[score.result].format(score.platform)
     where = "" if score.error_m is None else f", {100 * score.error_m:.0f} cm from the middle"
@@ -147,25 +154,32 @@ def verdict(entry: Entry) -> str:
 
 
 def assistance(entry: Entry) -> str:
-    if (score := entry.score).mode == TAKEOVER:
+    score, deeds = entry.score, []
+    if score.mode == TAKEOVER:
         return "It was landed for you."
-    steered = f"corrected your stick by {100 * score.assistance_m:.0f} cm" * (score.assistance_m >= 0.02)
-    braked = f"slowed the touchdown by {score.braking_mps:.1f} m/s" * (score.braking_mps >= 0.05)
-    deeds = " and ".join(filter(None, (steered, braked)))
-    return f"The assistant {deeds}." if deeds else "That was all you."
+    if score.assistance_m >= 0.02:
+        deeds.append(f"corrected your stick by {100 * score.assistance_m:.0f} cm")
+    if score.braking_mps >= 0.05:
+        deeds.append(f"slowed the touchdown by {score.braking_mps:.1f} m/s")
+    return f"The assistant {' and '.join(deeds)}." if deeds else "That was all you."
 
 
 def spoken(display: Display) -> list[str]:
     """All that is worth saying now, the most urgent first. Each is said when it begins."""
     output, standing = display.output, display.standing
     names = [alert.name for alert in output.alerts if not alert.past]
-    news = [f"{output.mode.capitalize()} mode"] * (Notice.MODE.name in names)
+    news = [f"{output.mode.capitalize()} mode"] if Notice.MODE.name in names else []
+    if output.phase is Phase.COUNTDOWN and not output.armed:
+        return ["Stand clear"]
     if not output.armed:
-        counting = output.phase is Phase.COUNTDOWN
-        return ["Stand clear"] if counting else news + [task(standing)] * bool(output.ready and task(standing))
+        return [*news, task(standing)] if output.ready and task(standing) else news
     phrases = [phrase for name in names for fault, phrase in _SPOKEN_ALERTS.items() if fault.name == name]
-    phrases += [who(display)] * (output.phase in TAKEOVERS) + news
-    phrases += [f"{output.controls.split(' ')[0].capitalize()} has control"] * (Notice.HANDED_OVER.name in names)
+    if output.phase in TAKEOVERS:
+        phrases.append(who(display))
+    phrases += news
+    if Notice.HANDED_OVER.name in names:
+        phrases.append(f"{output.controls.split(' ')[0].capitalize()} has control")
     phrases += [phrase for reason, phrase in _SPOKEN_REASONS.items() if reason == _told_reason(display)]
-    said = [_for_the_controls(phrase, output) for phrase in phrases]
-    return said + ["Your control"] * (output.phase is Phase.FLYING)
+    if output.phase is Phase.FLYING:
+        phrases.append("Your control")
+    return [_for_the_controls(phrase, output) for phrase in phrases]

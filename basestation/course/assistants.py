@@ -27,6 +27,13 @@ def load_models(course: Course, config: CoreConfig, usual: Path | None) -> dict[
     return loaded
 
 
+def check_course(course: Course, config: CoreConfig, usual: Path | None, tracked: bool) -> dict[Key, Models | None]:
+    """Refuses a course that cannot be flown with this configuration, and returns its models."""
+    if tracked:  # otherwise the fence moves with each take-off, and nobody knows where the platforms are in it
+        course.check_fits(config)
+    return load_models(course, config, usual)
+
+
 class Assistants:
     """The base station's own assistant, and those of the course that it flies."""
 
@@ -69,9 +76,7 @@ class Assistants:
         """Each is made by a core, as in a replay."""
         if not course:
             return {}
-        if self.tracked:
-            course.check_fits(self._config)
         return {
             key: Core(self._config.model_copy(update={"policy": key[0]}), models).assistant
-            for key, models in load_models(course, self._config, self._usual_folder).items()
+            for key, models in check_course(course, self._config, self._usual_folder, self.tracked).items()
         }

@@ -24,7 +24,7 @@ from basestation.course.scoring import Track
 from basestation.messages import Output, Phase
 
 HISTORY = 20
-_NOT_SCORED = "Without motion capture, nobody knows where the platforms are, so landings on them are not scored."
+_NOT_SCORED = "Without motion capture, the position drifts, so this course's landings are not scored."
 
 
 class Instructor:
@@ -93,10 +93,11 @@ class Instructor:
         self.assistant = self._assistants.for_task(task)
         models = self.assistant.models
         fields |= {"policy": "learned", "models": models.version} if models else {"policy": "classical"}
+        history = entries if fields.get("blind") else [entry for entry in entries if not entry.blind]
         self.standing = Standing(
             briefing=Briefing(**fields),
             enrolment=enrolment.id if enrolment else None,
-            history=entries[-HISTORY:],
+            history=history[-HISTORY:],
             form=form,
             notes=notes,
         )
