@@ -11,6 +11,7 @@ from alight_tools.sim.arena import course_arena, paper_arena
 from alight_tools.sim.solids import highest_near
 from basestation.assistant.decision import Mode
 from basestation.course import logbook
+from basestation.course.blinding import NO_ASSISTANCE
 from basestation.course.messages import Briefing, Enrolment, Order
 from basestation.course.plan import PAPER, Course, Platform, Task
 from basestation.course.scoring import Track
@@ -64,17 +65,46 @@ def test_nothing_changes_a_briefing_in_flight(tmp_path):
         ((1.6, 0, 0.12), 0.2, "on an edge", "overshoot"),
         ((0.9, 0.1, 0), 0.2, "floor", "undershoot"),
         ((1.45, -0.5, 0), 0.2, "floor", "aside"),
+        ((1.4, 1.0, 0.12), 0.2, "wrong platform", "aside"),
+        ((1.4, 0.75, 0.12), 0.2, "wrong platform", "aside"),
+        ((2.4, 0, 0.4), 0.2, "other surface", "overshoot"),
+        ((1.4, 0, 0.12), 2.0, "crash", None),
     ],
 )
 def test_outcomes(to, down_mps, result, miss):
-    track = Track()
-    for output in hop(to, down_mps):
-        track.add(output)
-    score = track.judge(TO_FAR, DEFAULT_RIG)
+    score = judged(hop(to, down_mps))
     assert (score.result, score.miss, score.error_m) == (result, miss, pytest.approx(math.dist(to[:2], (1.4, 0))))
     assert score.time_ratio_s_per_m == pytest.approx(4.9 / math.hypot(1.4, 1))
     assert score.path_ratio == pytest.approx(0.98 * math.dist(to, (0, 0, 1.12)) / math.hypot(1.4, 1))
     assert score.success == (result == "safe")
+    assert score.platform == {"floor": None, "other surface": None, "wrong platform": "next"}.get(result, "far")
+
+
+def judged(outputs):
+    track = Track()
+    for output in outputs:
+        track.add(output)
+    return track.judge(TO_FAR, DEFAULT_RIG)
+
+
+def test_a_drone_that_tips_over_has_crashed_even_if_that_hides_its_markers():
+    *tracked, disarmed = hop((1.65, 0, 0.05), attitude=(0, math.sin(0.6), 0, math.cos(0.6)))
+    assert judged([*tracked, disarmed]).result == "crash"
+    assert judged([*tracked, disarmed.model_copy(update={"time": 9})]).result == "crash"
+
+
+def test_a_flight_into_a_wall_is_a_crash():
+    climb = list(hop((0, 0, 0.6), start=(0, 0, 0.12)))[:-2]
+    across = [each.model_copy(update={"time": each.time + 5.1}) for each in hop((2, 1.5, 0.6), start=(0, 0, 0.6))]
+    assert judged([*climb, *across]).result == "crash"
+
+
+def test_corrections_in_opposite_directions_add_up():
+    def corrected(n, output):
+        velocity = (0.2 if n < 25 else -0.2, 0, 0)
+        return output.model_copy(update={"assistance": NO_ASSISTANCE.model_copy(update={"velocity": velocity})})
+
+    assert judged(corrected(*each) for each in enumerate(hop(FAR.top))).assistance_m == pytest.approx(0.98)
 
 
 def test_a_safe_landing_is_no_success_once_the_fence_has_taken_control():

@@ -44,6 +44,8 @@ class Tour:
 
     def _watch(self, tick, output):
         self.instructor.step(output, [])
+        if self.instructor.assistant is not self.bench.core.assistant:
+            self.bench.core.use(self.instructor.assistant)
         display = Display.for_pilot(self._latest.fill(tick), output, self.instructor.standing)
         self.bench.selector.mode = self.instructor.standing.briefing.mode or self.bench.selector.mode
         self.scene = self.scene or Scene(self.bench.config, display)
@@ -53,12 +55,12 @@ class Tour:
             self.announced.append(self.announcer.phrase)
             self._heard.add(self.announcer.phrase)
 
-    def stop(self, name, practice=False, size=(1280, 720), connected=True, helping=False):
+    def stop(self, name, practice=False, size=(1280, 720), connected=True, helping=False, questionnaire=None):
         """Returns the words on the screen."""
         texts, text, self.surface = [], Canvas.text, pygame.Surface(size)
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(Canvas, "text", lambda *given, **how: texts.append(given[1]) or text(*given, **how))
-            cockpit.draw(self.surface, self.scene if connected else None, practice, [], helping=helping)
+            cockpit.draw(self.surface, self.scene if connected else None, practice, [], helping=helping, questionnaire=questionnaire)
         if folder := os.environ.get("ALIGHT_SCREENS"):
             pygame.image.save(self.surface, Path(folder) / f"{len(self.stops):02}-{name}.png")
         self.stops[name], self._heard = (" | ".join(texts), self._heard, self.scene.display), set()

@@ -19,7 +19,7 @@ SAFETY_REASONS = (
 _ANY_MODE = Mode.ASSIST  # stands in for each of them
 _NO_CONDITION = {"block": "", "condition": "", "number": None, "policy": None, "models": None, "seed": None}
 _NO_SCORE = Score(mode="", position=STILL, sideways_mps=0, down_mps=0, duration_s=0, assistance_m=0, braking_mps=0)
-_NO_ASSISTANCE = Assistance(
+NO_ASSISTANCE = Assistance(
     reason="",
     velocity=STILL,
     action=None,
@@ -34,7 +34,7 @@ _NO_ASSISTANCE = Assistance(
 
 
 def veil_output(output: Output) -> Output:
-    warning = _NO_ASSISTANCE.model_copy(update={"reason": output.reason}) if output.reason in SAFETY_REASONS else None
+    warning = NO_ASSISTANCE.model_copy(update={"reason": output.reason}) if output.reason in SAFETY_REASONS else None
     alerts = [alert for alert in output.alerts if alert.name != Notice.MODE.name]
     command = Command(request=output.command.request)
     return output.model_copy(update={"mode": _ANY_MODE, "assistance": warning, "alerts": alerts, "command": command})

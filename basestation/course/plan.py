@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import AfterValidator, ConfigDict, Field, PlainSerializer, model_validator
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, PlainSerializer, model_validator
 
 from alight.config import ConfigPath, Settings, matching
 from alight.errors import AlightError
@@ -102,21 +102,16 @@ class Task(Condition):
     lesson: Topic | None = None
 
 
+# In a file, a platform's name alone stands for a landing on it.
+Landing = Annotated[Task, BeforeValidator(lambda given: {"target": given} if isinstance(given, str | int) else given)]
+
+
 class Block(Condition):
     """Landings that are flown together, and the questionnaires that follow them."""
 
     name: Name
-    landings: list[Task] = Field(min_length=1, max_length=MAX_LANDINGS)
+    landings: list[Landing] = Field(min_length=1, max_length=MAX_LANDINGS)
     ask: list[Code] = Field(default_factory=list, max_length=10)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _a_name_alone_is_a_landing(cls, table: Any) -> Any:
-        if isinstance(table, dict) and isinstance(landings := table.get("landings"), list):
-            return table | {
-                "landings": [{"target": each} if isinstance(each, str | int) else each for each in landings]
-            }
-        return table
 
 
 class Course(Settings):
@@ -131,7 +126,7 @@ class Course(Settings):
     seed: int = Field(0, ge=0, lt=2**32)
     ask_first: list[Code] = Field(default_factory=list, max_length=10)
     platforms: list[Platform] = Field(min_length=1, max_length=MAX_PLATFORMS)
-    landings: list[Task] = Field(default_factory=list, max_length=MAX_LANDINGS)  # of a course without blocks
+    landings: list[Landing] = Field(default_factory=list, max_length=MAX_LANDINGS)  # of a course without blocks
     blocks: list[Block] = Field(default_factory=list, max_length=100)
     questionnaires: dict[Code, Annotated[list[Question], Field(min_length=1, max_length=50)]] = Field(
         default_factory=dict, max_length=20
