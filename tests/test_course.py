@@ -67,7 +67,7 @@ def test_nothing_changes_a_briefing_in_flight(tmp_path):
         ((1.45, -0.5, 0), 0.2, "floor", "aside"),
         ((1.4, 1.0, 0.12), 0.2, "wrong platform", "aside"),
         ((1.4, 0.75, 0.12), 0.2, "wrong platform", "aside"),
-        ((2.4, 0, 0.4), 0.2, "other surface", "overshoot"),
+        ((0.4, 0, 0.4), 0.2, "other surface", "undershoot"),
         ((1.4, 0, 0.12), 2.0, "crash", None),
     ],
 )

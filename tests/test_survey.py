@@ -2,7 +2,6 @@
 
 import json
 import math
-from contextlib import ExitStack
 
 import numpy as np
 import pytest
@@ -40,7 +39,10 @@ def fly_over(folder, platforms, seed=0, config=None):
     writer = FlightWriter(folder, Header(format=VERSION, software="test", models=None, config=config or {}))
     for time in np.arange(0, 7.6, 0.1):
         position = np.array([0.5 * time - 1.9, 0, 1.4])
-        frames = {name: pack(each.capture(arena, time, position, np.array(LEVEL, float), rng)) for name, each in cameras.items()}
+        frames = {
+            name: pack(each.capture(arena, time, position, np.array(LEVEL, float), rng))
+            for name, each in cameras.items()
+        }
         pose = Pose(position=tuple(position), velocity=(0.5, 0, 0), attitude=LEVEL)
         output = GROUNDED.model_copy(update={"time": time, "armed": True, "pose": pose})
         writer.write(Tick(time=time, frames=frames), output, Traffic(packets=[]))
@@ -58,11 +60,14 @@ def flight(tmp_path_factory):
 
 
 def survey(flight, course):
-    return json.loads(CliRunner().invoke(app, [str(flight), "--course", str(course), "--json"], catch_exceptions=False).stdout)
+    return json.loads(
+        CliRunner().invoke(app, [str(flight), "--course", str(course), "--json"], catch_exceptions=False).stdout
+    )
 
 
 def test_a_new_course_has_each_platform_where_it_stands(flight, tmp_path):
-    assert survey(flight, path := tmp_path / "room.toml")["written"]
+    path = tmp_path / "room.toml"
+    assert survey(flight, path)["written"]
     course = Course.named(path)
     assert [task.target for task in course.tasks] == ["1", "2", "3"]
     for true, found in zip(ROOM, course.platforms, strict=True):
@@ -127,7 +132,9 @@ def test_another_kind_of_file_is_left_alone(flight, tmp_path, text, words):
 
 
 def test_a_flight_without_motion_capture_is_not_surveyed(tmp_path):
-    writer = FlightWriter(tmp_path, Header(format=VERSION, software="", models=None, config={"mocap": {"system": "none"}}))
+    writer = FlightWriter(
+        tmp_path, Header(format=VERSION, software="", models=None, config={"mocap": {"system": "none"}})
+    )
     writer.close()
     with pytest.raises(AlightError, match="without motion capture"):
         measure_platforms(Recording(writer.path))

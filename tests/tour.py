@@ -60,7 +60,14 @@ class Tour:
         texts, text, self.surface = [], Canvas.text, pygame.Surface(size)
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(Canvas, "text", lambda *given, **how: texts.append(given[1]) or text(*given, **how))
-            cockpit.draw(self.surface, self.scene if connected else None, practice, [], helping=helping, questionnaire=questionnaire)
+            cockpit.draw(
+                self.surface,
+                self.scene if connected else None,
+                practice,
+                [],
+                helping=helping,
+                questionnaire=questionnaire,
+            )
         if folder := os.environ.get("ALIGHT_SCREENS"):
             pygame.image.save(self.surface, Path(folder) / f"{len(self.stops):02}-{name}.png")
         self.stops[name], self._heard = (" | ".join(texts), self._heard, self.scene.display), set()

@@ -24,7 +24,9 @@ def listed_platforms(path: Path) -> list[Platform]:
     """Those in the file, which may be new or have none yet. Anything but a course is refused."""
     table = read_toml(path) if path.exists() else {}
     if foreign := table.keys() - Course.model_fields.keys():
-        raise AlightError(f"{path} is not a course, since it has the key {min(foreign)!r}. Name a course or a new file.")
+        raise AlightError(
+            f"{path} is not a course, since it has the key {min(foreign)!r}. Name a course or a new file."
+        )
     if not isinstance(listed := table.get("platforms", []), list):
         raise AlightError(f"{path}: platforms is not a list. Correct it or remove it, and try again.")
     try:

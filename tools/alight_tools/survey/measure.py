@@ -77,9 +77,9 @@ def _looks(recording: Recording) -> Iterator[_Look]:
         terrain = perception.update(observation)
         for platform in terrain.platforms if look_timer.due(tick.time) else ():
             offset = pose.position - platform.top.middle
-            if planar_norm(offset) < _MAX_OFFSET_M and offset[2] > _MIN_CLEARANCE_M and not platform.top.cut_off:
-                if look := _look_at(platform.top, terrain.window):
-                    yield look
+            in_view = planar_norm(offset) < _MAX_OFFSET_M and offset[2] > _MIN_CLEARANCE_M and not platform.top.cut_off
+            if in_view and (look := _look_at(platform.top, terrain.window)):
+                yield look
 
 
 def _look_at(top: Surface, window: Window) -> _Look | None:
