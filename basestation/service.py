@@ -66,12 +66,12 @@ class Station:
         self._gamepads = stack.enter_context(closing(Gamepads(config.sticks))) if config.gamepad else None
         self._orders = Receiver(node, Order, config.cockpit.address(ORDERS), newest_only=False)
         self._selector, self._cues, self._meter = Selector(config.mode), Cues(), VitalsMeter(config.rig)
-        assistants = Assistants(config.core, self._core.assistant, models_folder, tracked=config.mocap.system != "none")
+        assistants = Assistants(config.core, self._core.assistant, models_folder)
         stack.callback(assistants.close)
         book = Logbook.open(config.recordings)
         for problem in book.problems:
             log.warning("%s", problem)
-        self._instructor = Instructor(config.rig, book, assistants)
+        self._instructor = Instructor(config.core, book, assistants)
         header = Header(format=VERSION, software=__version__, models=None, config=config.model_dump(mode="json"))
         self._recorder = stack.enter_context(Recorder(config.recordings, header))
         # Last, since poses that queued meanwhile would all seem to come at once, as if the drone had leapt.
@@ -117,6 +117,7 @@ class Station:
             cockpit_stalled=self._selector.fell_silent("keyboard", now),
             dropped=self._drone.dropped,
             recording_problem=self._recorder.problem,
+            course_wait=self._instructor.wait,
         )
         output = self._core.step(tick)
         self._drone.send(output.command, now)

@@ -31,10 +31,10 @@ def hop(to, down_mps=0.2, start=(0, 0, 1.12), attitude=LEVEL):
     yield GROUNDED.model_copy(update={"time": 5.2})
 
 
-def instructor(stack, config=CLASSICAL, usual=_CORE.assistant, book=None, tracked=True):
-    assistants = Assistants(config, usual, None, tracked)
+def instructor(stack, config=CLASSICAL, usual=_CORE.assistant, book=None):
+    assistants = Assistants(config, usual, None)
     stack.callback(assistants.close)
-    return Instructor(config.rig, book or Logbook(), assistants)
+    return Instructor(config, book or Logbook(), assistants)
 
 
 def enrol(instructor, enrolment):
@@ -48,10 +48,10 @@ def enrol(instructor, enrolment):
 class School:
     """One sitting: a base station that has just started, and a pilot who has enrolled."""
 
-    def __init__(self, folder, pilot="Ana", first=None, course="paper", tracked=True, simulated_pilot=False):
+    def __init__(self, folder, pilot="Ana", first=None, course="paper", config=CLASSICAL, simulated_pilot=False):
         self._folder = folder
         with ExitStack() as stack:
-            self.instructor = instructor(stack, book=Logbook.open(folder), tracked=tracked)
+            self.instructor = instructor(stack, config, book=Logbook.open(folder))
             enrol(self.instructor, Enrolment.typed(pilot, str(course), first, simulated_pilot))
 
     @property

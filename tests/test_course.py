@@ -177,9 +177,9 @@ def test_a_platform_covers_what_the_simulator_builds(heading, rounded, x, y):
 @pytest.mark.parametrize(
     "change, words",
     [
-        (('target = "9"', 'target = "10"'), "landing 1 has the target '10'; use one of 1, 2"),
+        (('["9",', '["10",'), "landing 1 has the target '10'; use one of 1, 2"),
         (('name = "2"', "name = 1"), "two platforms are named '1'"),
-        (('mode = "manual"', 'lesson = "choosing"'), 'the lesson "choosing" needs mode = "assist"'),
+        (('["9",', '[{ target = "9", lesson = "choosing" },'), 'the lesson "choosing" needs mode = "assist"'),
         (("[-1.4, 1.4]", "[-1400, 1400]"), r"platforms \(item 1\).position_m"),
     ],
 )

@@ -15,6 +15,7 @@ from basestation.assistant.decision import Mode, Reason
 from basestation.assistant.models import SHIPPED, Models
 from basestation.cockpit import words
 from basestation.cockpit.questionnaire import Questionnaire
+from basestation.config import CoreConfig
 from basestation.course import logbook
 from basestation.course.logbook import Logbook
 from basestation.course.messages import Order, Reply
@@ -208,7 +209,9 @@ def test_a_course_that_cannot_be_flown_stops_take_off_before_its_first_landing(t
 
 
 def test_without_motion_capture_a_course_is_flown_but_never_scored(tmp_path):
-    school = School(tmp_path, course=written(tmp_path, ("blind = true", "")), tracked=False)
+    school = School(
+        tmp_path, course=written(tmp_path, ("blind = true", "")), config=CoreConfig(mocap={"system": "none"})
+    )
     briefing = school.fly()
     (entry,) = logbook.read(tmp_path).values()
     assert briefing.target and not briefing.platforms and "not scored" in school.standing.notes[0]

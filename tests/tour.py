@@ -39,7 +39,7 @@ class Tour:
 
     def enrol(self, aids=True, course=None):
         first = None if course else "assist"
-        course = course or Course.named("paper").model_copy(update={"aids": aids})
+        course = course or Course.named("paper").model_copy(update={"aids": aids, "ask_first": []})
         enrol(self.instructor, Enrolment(id=uuid.uuid4().hex, pilot="Zoë", course=course, first=first))
 
     def _watch(self, tick, output):

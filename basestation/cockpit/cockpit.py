@@ -31,7 +31,7 @@ _OTHER_SETTINGS = "The base station has other settings than this file, so the fe
 def run(config_path: Path, enrolment: Enrolment | None, practice: bool, headless: bool, say_choice: bool) -> None:
     config = BaseStationConfig.load(config_path)
     if enrolment and enrolment.course:  # the base station checks it too, but here the command itself can refuse it
-        check_course(enrolment.course, config.core, config.models, tracked=config.mocap.system != "none")
+        check_course(enrolment.course, config.core, config.models)
     log_to_stderr("cockpit")
     stop = stop_on_signal()
     with Seat(config.keys, config.cockpit, enrolment) as seat:

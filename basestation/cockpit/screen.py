@@ -55,7 +55,8 @@ def _area(surface: pygame.Surface) -> pygame.Rect:
 
 
 def instruments_for(scene: Scene) -> Layout:
-    return _INSTRUMENTS if scene.display.aids else [(("THIS LANDING IS FLOWN BY EYE", _draw_task), WHOLE)]
+    title = "YOUR TASK" if scene.display.standing.briefing.blind else "THIS LANDING IS FLOWN BY EYE"
+    return _INSTRUMENTS if scene.display.aids else [((title, _draw_task), WHOLE)]
 
 
 def draw(canvas: Canvas, scene: Scene, layout: Layout, notes: list[str]) -> None:
@@ -74,7 +75,7 @@ def draw_practice(canvas: Canvas, scene: Scene, notes: list[str]) -> None:
         _draw_prompt(canvas.part((12, top, 900, _PROMPT_HEIGHT)), prompt)
         top += _PROMPT_HEIGHT + 6
     draw_pilot_view(canvas.part((12, top, 900, 682 - top)), scene)
-    title, instrument = DOWNWARD if scene.display.aids else ("BY EYE", _draw_hidden)
+    title, instrument = DOWNWARD if scene.display.aids else ("NO AIDS", _draw_hidden)
     instrument(canvas.panel((920, 98, 348, 276), title), scene)
     _draw_messages(canvas, (920, 382, 348, 188), scene, notes)
 

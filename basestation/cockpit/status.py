@@ -78,9 +78,8 @@ def draw_messages(canvas: Canvas, display: Display, notes: list[str]) -> None:
     present = len(faults_in(output)) if not output.armed else len(alerts)
     lines = alerts[:present]
     if not output.armed:
+        lines += _verdict(history[-1]) if history else []
         lines += [("⚠", note, c.CAUTION, 19) for note in display.standing.notes]
-    if history and not output.armed:
-        lines += _verdict(history[-1])
     lines += alerts[present:] + [("•", note, c.QUIET, 18) for note in notes if note]
     top = 4.0
     if not lines:

@@ -1,5 +1,6 @@
 """Loads the policies and models that a course names, before anyone flies it and away from the control loop."""
 
+import logging
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from basestation.core import Core
 from basestation.course.messages import Enrolment
 from basestation.course.plan import Course, Task
 
+log = logging.getLogger(__name__)
 MAX_MODEL_FOLDERS = 8
 Key = tuple[PolicyName | None, Path | None]  # a landing's policy and models
 
@@ -27,18 +29,16 @@ def load_models(course: Course, config: CoreConfig, usual: Path | None) -> dict[
     return loaded
 
 
-def check_course(course: Course, config: CoreConfig, usual: Path | None, tracked: bool) -> dict[Key, Models | None]:
+def check_course(course: Course, config: CoreConfig, usual: Path | None) -> dict[Key, Models | None]:
     """Refuses a course that cannot be flown with this configuration, and returns its models."""
-    if tracked:  # otherwise the fence moves with each take-off, and nobody knows where the platforms are in it
-        course.check_fits(config)
+    course.check_fits(config)
     return load_models(course, config, usual)
 
 
 class Assistants:
     """The base station's own assistant, and those of the course that it flies."""
 
-    def __init__(self, config: CoreConfig, usual: Assistant, usual_folder: Path | None, tracked: bool) -> None:
-        self.tracked = tracked  # by motion capture, so that the drone and the platforms share a frame
+    def __init__(self, config: CoreConfig, usual: Assistant, usual_folder: Path | None) -> None:
         self._config, self._usual, self._usual_folder = config, usual, usual_folder
         self._loaded: dict[Key, Assistant] = {}
         self._loader = ThreadPoolExecutor(1, "models")
@@ -69,14 +69,19 @@ class Assistants:
         if not self._asked:
             return ""
         if not (loading := self._asked[1]).done():
-            return "The course is being checked and loaded. Wait."
-        return f"The course was refused. {error} Then open the cockpit again." if (error := loading.exception()) else ""
+            return "it is being checked and loaded. Wait."
+        return f"refused. {error} Then open the cockpit again." if (error := loading.exception()) else ""
 
     def _load(self, course: Course | None) -> dict[Key, Assistant]:
         """Each is made by a core, as in a replay."""
         if not course:
             return {}
+        try:
+            loaded = check_course(course, self._config, self._usual_folder)
+        except AlightError as error:
+            log.error("the course was refused: %s", error)
+            raise
         return {
-            key: Core(self._config.model_copy(update={"policy": key[0]}), models).assistant
-            for key, models in check_course(course, self._config, self._usual_folder, self.tracked).items()
+            (policy, folder): Core(self._config.model_copy(update={"policy": policy}), models).assistant
+            for (policy, folder), models in loaded.items()
         }

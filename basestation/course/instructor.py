@@ -3,7 +3,7 @@
 import uuid
 from typing import Any
 
-from alight.rig import Rig
+from basestation.config import CoreConfig
 from basestation.course.assistants import Assistants
 from basestation.course.logbook import Logbook
 from basestation.course.messages import (
@@ -30,8 +30,9 @@ _NOT_SCORED = "Without motion capture, the position drifts, so this course's lan
 class Instructor:
     """Runs courses for the base station. It changes nothing while the drone is armed, and does no I/O."""
 
-    def __init__(self, rig: Rig, book: Logbook, assistants: Assistants) -> None:
-        self._rig, self._book, self._assistants = rig, book, assistants
+    def __init__(self, config: CoreConfig, book: Logbook, assistants: Assistants) -> None:
+        self._rig, self._book, self._assistants = config.rig, book, assistants
+        self._scored = not config.own_estimate
         self._enrolment: Enrolment | None = None
         self._track: Track | None = None
         self._brief()
@@ -39,7 +40,7 @@ class Instructor:
     @property
     def wait(self) -> str:
         """Why nobody may take off yet, if the course is the cause."""
-        return self._assistants.wait or ("Answer the questions in the cockpit first." if self.standing.form else "")
+        return self._assistants.wait or ("answer the questions in the cockpit first." if self.standing.form else "")
 
     def step(self, output: Output, orders: list[Order]) -> list[Entry | Answers]:
         """Returns what must be added to the logbook."""
@@ -80,7 +81,7 @@ class Instructor:
         key = pilot_key(enrolment.pilot if enrolment else "")
         entries = [entry for entry in book.entries.values() if pilot_key(entry.pilot) == key]
         answers = [each for each in book.answers if pilot_key(each.pilot) == key]
-        fields: dict[str, Any] = {"id": uuid.uuid4().hex, "scored": self._assistants.tracked}
+        fields: dict[str, Any] = {"id": uuid.uuid4().hex, "scored": self._scored}
         notes, task, form = list(book.problems), None, None
         if enrolment:
             spellings = [line.pilot for line in entries] + [line.pilot for line in answers]
@@ -89,7 +90,7 @@ class Instructor:
             progress = Progress(enrolment.course, enrolment, entries, answers)
             fields |= self._describe_course(progress)
             task, form = progress.next.task if progress.next else None, progress.form(fields["pilot"])
-            notes += progress.notes if self._assistants.tracked else [_NOT_SCORED, *progress.notes]
+            notes += progress.notes if self._scored else [_NOT_SCORED, *progress.notes]
         self.assistant = self._assistants.for_task(task)
         models = self.assistant.models
         fields |= {"policy": "learned", "models": models.version} if models else {"policy": "classical"}
@@ -109,7 +110,7 @@ class Instructor:
             "course_id": progress.course_id,
             "blind": course.blind,
             "seed": progress.seed,
-            "platforms": course.platforms if self._assistants.tracked else [],
+            "platforms": course.platforms if self._scored else [],
             "done": len(progress.done),
             "total": len(progress.order),
         }

@@ -178,6 +178,8 @@ class Course(Settings):
 
     def check_fits(self, config: CoreConfig) -> None:
         """Refuses a course with a target that the fence would keep the drone from."""
+        if config.own_estimate:  # the fence then moves with each take-off
+            return
         fence, targets = Fence(config.fence, config.rig), {task.target for task in self.tasks}
         for platform in self.platforms:
             if platform.name in targets and (room_m := fence.room(np.array(platform.top))) < 0:

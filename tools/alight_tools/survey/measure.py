@@ -39,7 +39,7 @@ class _Look(NamedTuple):
 
 def measure_platforms(recording: Recording) -> list[Platform]:
     """Numbered from 1, the nearest to the pilot first and from their left to their right."""
-    if recording.header.config.get("mocap", {}).get("system") == "none":
+    if recording.config.own_estimate:
         raise AlightError(
             f"{recording.path} was flown without motion capture, so its positions drift and begin again at each "
             "take-off. Survey a flight that was tracked."
