@@ -41,7 +41,7 @@ def test_a_stranger_who_does_as_the_prompts_say_is_done_in_about_two_minutes(sta
         assert bench.controller.now < 150, read
     tour.stop("complete", practice=True)
     by_eye, assisted, chosen = (entry.score for entry in tour.scene.display.standing.history)
-    assert (by_eye.mode, by_eye.result, assisted.result, chosen.result) == ("manual", "missed", "safe", "safe")
+    assert (by_eye.mode, by_eye.result, assisted.result, chosen.result) == ("manual", "floor", "safe", "safe")
     assert [each for each in read if re.search(r"\[[CR]]", each) or "overrule" in each] == [
         "Let go, and press [C] + [↓] to move the marker to platform 5",
         "Press [R] to refuse platforms",

@@ -390,7 +390,8 @@ def test_a_blind_pilot_sees_hears_and_feels_the_same_in_every_condition(blind_fl
             told = f"{texts} {[each for each in heard if isinstance(each, str)]}".lower()
             assert not [word for word in ("assist", "manual", "classical", "safe", "floor", " cm") if word in told]
             assert not any(
-                word in display.model_dump_json(exclude={"tick"}) for word in ('"manual"', "classical", "ours")
+                word in display.model_dump_json(exclude={"tick"})
+                for word in ('"manual"', "classical", ", ours", "learned")
             )
     cues = [
         {each for each in tour.stops[f"{moment} {n}"][1] if isinstance(each, Cue)}
