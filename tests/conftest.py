@@ -47,8 +47,14 @@ def stack():
 
 
 @pytest.fixture
-def room(tmp_path):
-    return Room(tmp_path, gamepad=False)
+def position():
+    """The room's source. A test chooses another by a parameter of this name."""
+    return "mocap"
+
+
+@pytest.fixture
+def room(tmp_path, position):
+    return Room(tmp_path, position=position, gamepad=False)
 
 
 @pytest.fixture

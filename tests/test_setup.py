@@ -11,6 +11,7 @@ import pytest
 
 from alight.errors import AlightError
 from alight.link.keys import write_key_pair
+from alight.parameter_sources import SOURCE_NAMES
 from alight_tools.setup import drone_checks, usb
 from alight_tools.setup.ground_checks import PARTS
 from alight_tools.setup.install import Installer, check_systemd
@@ -219,3 +220,15 @@ def test_the_doctors_checks_gate_take_off(stack):
     bench.autopilot.firmware = (4, 1, 5)
     bench.restart_companion()
     bench.until(lambda: "FIRMWARE" in bench.alerts)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("position", ["flow", "gps"])
+def test_the_doctor_passes_the_simulator_without_motion_capture(room, simulated, position):
+    simulated("companion", "basestation")
+    checks = eventually(
+        lambda: (checks := examined(room.companion_path.parent)) and not failures(checks) and checks, 90
+    )
+    details = {check["part"]: check["detail"] for check in checks}
+    assert f"own estimate, by {SOURCE_NAMES[position]}" in details["tracking"] and "all safe" in details["parameters"]
+    assert ("rangefinder" in details) == (position == "flow") and not {"heading", "floor and markers"} & set(details)
