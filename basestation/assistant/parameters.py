@@ -47,6 +47,7 @@ WIDE_MARGIN_M = 0.11  # tuned: the same for a step aside, which would otherwise 
 TIGHT_MARGIN_M = 0.035  # tuned: the same near the middle of a narrow platform, where the map's errors cancel
 NEAR_MIDDLE_M = 0.04  # tuned
 LANDING_MARGIN_M = 0.028  # tuned: the same to touch down, wherever the air has pushed it
+DRIFT_MARGIN_M = 0.025  # chosen: added to the margins that choose a spot, while the pose drifts
 FLAT_M = 0.013  # tuned: the most that firm ground departs from its mean, beyond the cameras' noise
 
 # Holding

@@ -30,7 +30,8 @@ class Perception:
         if anchor.drifts:
             velocity = now.velocity + anchor.velocity_error(now.velocity)
             now = replace(now, position=now.position + anchor.shift(), velocity=velocity)
-        return now, Terrain(self.world_map.survey(now.position, now.time), self._rig, now.position, now.attitude)
+        survey = self.world_map.survey(now.position, now.time)
+        return now, Terrain(survey, self._rig, now.position, now.attitude, anchor.doubt_m)
 
     def in_pose_frame(self, terrain: Terrain) -> Terrain:
         return terrain.shifted(-self.anchor.shift()) if self.anchor.drifts else terrain

@@ -30,22 +30,24 @@ class Caution(IntEnum):
 class Terrain:
     """A survey of the world map, as it bears on a drone of this shape at this pose."""
 
-    def __init__(self, survey: Survey, rig: Rig, position: Array, attitude: Array) -> None:
+    def __init__(self, survey: Survey, rig: Rig, position: Array, attitude: Array, doubt_m: float = 0.0) -> None:
+        """`doubt_m` is how far a drift may have put the drone from that pose. It widens the berths."""
         self.window, self.platforms, self.ground_m = survey.window, survey.platforms, survey.ground_m
         self.tops = survey.tops
         self._survey, self._rig, self._position, self._attitude = survey, rig, position, attitude
+        self._doubt_m = doubt_m
         self._here = self.window.cell(position)
         self._yaw = euler_from_quaternion(attitude)[2]
         self._ground = Ground(
             survey.window.heights, survey.window.sigmas, survey.window.dark, self.tops.seen, self.tops.feared
         )
         self.foot_reach_m = math.hypot(*rig.foot_offset_m)
-        self.berth_m = rig.propeller_reach_m + p.BERTH_M  # from the drone's middle
+        self.berth_m = rig.propeller_reach_m + p.BERTH_M + doubt_m  # from the drone's middle
         self._headroom_m = rig.propeller_height_m - p.UNDER_PROPELLERS_M
 
     def shifted(self, shift: Array) -> "Terrain":
         """The same, in a frame that is displaced sideways."""
-        return Terrain(self._survey.shifted(shift), self._rig, self._position + shift, self._attitude)
+        return Terrain(self._survey.shifted(shift), self._rig, self._position + shift, self._attitude, self._doubt_m)
 
     def footing(self, point: Array, margin_m: float = p.LANDING_MARGIN_M) -> tuple[Footing, float]:
         """What four feet would meet at a point, and its height, which is NaN if none of it is measured."""
@@ -62,7 +64,8 @@ class Terrain:
             (-math.inf, self._position[2]) if height is None else (height - _SAME_LEVEL_M, height + _SAME_LEVEL_M)
         )
         offsets = offsets_by_distance(round(reach_m / CELL_M))
-        found, found_m = first_firm(self._ground, self.window.cell(point), offsets, self._stance(margin_m), low, high)
+        stance = self._stance(margin_m + min(self._doubt_m, p.DRIFT_MARGIN_M))
+        found, found_m = first_firm(self._ground, self.window.cell(point), offsets, stance, low, high)
         if found < 0:
             return None
         spot = point[:2] + offsets[found] * CELL_M
@@ -207,8 +210,8 @@ class Terrain:
             layers = [self._obstacles(tops, travel_m, at_propellers, reach_m, 2 * CELL_M, skip_m=reach_m)]
         else:
             layers = [
-                self._obstacles(tops, travel_m, at_propellers, reach_m, p.BERTH_M),
-                self._obstacles(tops, travel_m, at_feet, self.foot_reach_m, p.LEG_BERTH_M),
+                self._obstacles(tops, travel_m, at_propellers, reach_m, p.BERTH_M + self._doubt_m),
+                self._obstacles(tops, travel_m, at_feet, self.foot_reach_m, p.LEG_BERTH_M + self._doubt_m),
             ]
         i, j, met = sweeps.slide(np.concatenate(layers), legs / CELL_M)
         return legs.sum(axis=0) - (i * CELL_M, j * CELL_M) if met else np.zeros(2)

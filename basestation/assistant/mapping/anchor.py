@@ -16,6 +16,7 @@ _PLAIN_WANDER_M, _MAX_VELOCITY_LAG_S = 0.06, 0.12
 _PLAIN_DRIFT_M, _ERROR_PER_M = 0.02, 0.025  # the second is for each metre flown, since no mount is quite true
 _MIN_INFORMATION = 2500.0  # a frame that fixes the drift to 2 cm
 _SEVERAL_THINGS_M = 0.5  # the spread of rims; those of one platform have less
+_MIN_DOUBT_M, _DOUBT_SIGMAS, _MAX_DOUBT_M = 0.02, 1.3, 0.2
 _STILL_M, _STILL_S = 0.006, 0.5
 _SLOWEST_ROLL_MPS, _PLAIN_LONE_DRIFT_M = 0.04, 0.04
 
@@ -45,6 +46,11 @@ class Anchor:
         if self._offset_at_start is None:
             return np.zeros(3)
         return np.append(self._filter.offset - self._filter.since(time) - self._offset_at_start, 0.0)
+
+    @property
+    def doubt_m(self) -> float:
+        """How far the drone may be from where the map has it."""
+        return min(_MIN_DOUBT_M + _DOUBT_SIGMAS * self._filter.sigma_m, _MAX_DOUBT_M) if self.drifts else 0.0
 
     def velocity_error(self, velocity: Array) -> Array:
         """What to add to a velocity, once the pose drifts."""

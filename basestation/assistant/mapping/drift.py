@@ -35,6 +35,11 @@ class DriftFilter:
     def offset(self) -> Array:
         return self._state[_OFFSET].copy()
 
+    @property
+    def sigma_m(self) -> float:
+        """Of the offset, along the axis on which it is less sure. It grows while no rim is in view."""
+        return math.sqrt(self._covariance.diagonal()[_OFFSET].max())
+
     def velocity_error(self, velocity: Array) -> Array:
         """What to add to a reported velocity."""
         state = self._state

@@ -33,7 +33,7 @@ from alight_tools.sim.furniture import toward
 from alight_tools.sim.vehicle import DEFAULT_RESPONSE, TUNED_RESPONSE, Airframe
 
 _STREAM = 100  # training draws from lower streams, so no seed here repeats a training flight
-_WIND_DRAG_MPS2, _WIND_GUST_MPS = 0.9, 0.06  # SITL on MuJoCo, in 3 m/s with gusts, leans 5° and sways this much
+_WIND_DRAG_MPS2, _WIND_GUST_MPS = 0.9, 0.035  # SITL on MuJoCo, in 3 m/s with gusts, leans 5° and sways this much
 
 
 def _episode(
