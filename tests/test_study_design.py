@@ -393,12 +393,9 @@ def test_a_blind_pilot_sees_hears_and_feels_the_same_in_every_condition(blind_fl
                 word in display.model_dump_json(exclude={"tick"})
                 for word in ('"manual"', "classical", ", ours", "learned")
             )
-    cues = [
-        {each for each in tour.stops[f"{moment} {n}"][1] if isinstance(each, Cue)}
-        for moment in ("descent", "after")
-        for n in range(3)
-    ]
-    assert cues[0] == cues[1] == cues[2] and cues[3] == cues[4] == cues[5] and Cue.TOUCHDOWN in cues[3]
+    heard = [tour.stops[f"descent {n}"][1] | tour.stops[f"after {n}"][1] for n in range(3)]
+    cues = [{each for each in flight if isinstance(each, Cue)} for flight in heard]
+    assert cues == [{Cue.READY, Cue.CONTROL, Cue.TOUCHDOWN}] * 3
 
 
 def test_a_blind_pilot_still_gets_alerts_and_warnings(blind_flights):
