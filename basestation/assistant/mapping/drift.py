@@ -4,6 +4,7 @@ import math
 from collections import deque
 
 import numpy as np
+from numba import njit
 
 from alight.geometry import Array
 from basestation.assistant.cloud import Cloud
@@ -83,15 +84,31 @@ class DriftFilter:
         """Take in a levelled frame. `lift_m` leads from its heights to the map's."""
         rims, time = find_rims(cloud, noise_at_1m), cloud.frame.time
         since = self.since(time)
-        fit = self._rims.fit(rims, np.append(self.offset - since, lift_m), time)
-        seen = self._covariance[:, _OFFSET]
-        gain = seen @ np.linalg.inv(np.eye(2) + fit.information @ seen[_OFFSET])
-        self._state = np.clip(self._state + gain @ fit.pull, -_LIMITS, _LIMITS)
-        covariance = self._covariance - gain @ fit.information @ seen.T
-        self._covariance = (covariance + covariance.T) / 2  # rounding would make it grow lopsided
-        self._rims.add(rims, np.append(self.offset - since, lift_m), time)
+        fit = self._rims.fit(rims, np.array([*(self._state[_OFFSET] - since), lift_m]), time)
+        _update(self._state, self._covariance, fit.information, fit.pull)
+        self._rims.add(rims, np.array([*(self._state[_OFFSET] - since), lift_m]), time)
         return fit
 
 
 def _to_the_left(vector: Array) -> Array:
     return np.array([-vector[1], vector[0]])
+
+
+@njit(cache=True, nogil=True)
+def _update(state: Array, covariance: Array, information: Array, pull: Array) -> None:
+    """The Kalman update for a measured offset, in the form that allows no information along an axis."""
+    seen = covariance[:, :2].copy()
+    # The inverse of I + information @ seen[:2], written out since the library's takes longer than all the rest.
+    a = 1 + information[0, 0] * seen[0, 0] + information[0, 1] * seen[1, 0]
+    b = information[0, 0] * seen[0, 1] + information[0, 1] * seen[1, 1]
+    c = information[1, 0] * seen[0, 0] + information[1, 1] * seen[1, 0]
+    d = 1 + information[1, 0] * seen[0, 1] + information[1, 1] * seen[1, 1]
+    for row in range(len(state)):
+        gain_x = (seen[row, 0] * d - seen[row, 1] * c) / (a * d - b * c)
+        gain_y = (seen[row, 1] * a - seen[row, 0] * b) / (a * d - b * c)
+        state[row] = min(max(state[row] + gain_x * pull[0] + gain_y * pull[1], -_LIMITS[row]), _LIMITS[row])
+        x = gain_x * information[0, 0] + gain_y * information[1, 0]
+        y = gain_x * information[0, 1] + gain_y * information[1, 1]
+        for column in range(row + 1):  # mirrored, or rounding would make it grow lopsided
+            covariance[row, column] -= x * seen[column, 0] + y * seen[column, 1]
+            covariance[column, row] = covariance[row, column]
