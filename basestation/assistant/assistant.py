@@ -159,11 +159,10 @@ class Assistant:
 
         decision = self._decide(now, elapsed_s, None if model_late else self._proposal, terrain)
         self._flown = decision.velocity.copy()
-        if not (anchor := self._perception.anchor).drifts:
-            return decision
-        if self._guarded:
+        if self._guarded and (anchor := self._perception.anchor).drifts:
             decision = replace(decision, velocity=self._by_mode(now.stick, against_drift(decision, anchor, terrain)))
-        return in_pose_frame(decision, anchor)
+        shift = self._perception.shift
+        return in_pose_frame(decision, shift) if shift.any() else decision
 
     def _decide(self, now: Observation, elapsed_s: float, proposal: Proposal | None, terrain: Terrain) -> Decision:
         blended = blend(now.stick, proposal.action) if proposal else now.stick

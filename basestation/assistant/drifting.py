@@ -24,8 +24,9 @@ def against_drift(decision: Decision, anchor: Anchor, terrain: Terrain) -> Array
     return velocity
 
 
-def in_pose_frame(decision: Decision, anchor: Anchor) -> Decision:
-    shift, proposal = anchor.shift(), decision.proposal
+def in_pose_frame(decision: Decision, shift: Array) -> Decision:
+    """`shift` leads from the pose's frame to the map's."""
+    proposal = decision.proposal
     return replace(
         decision,
         target=None if decision.target is None else decision.target - shift,

@@ -15,6 +15,7 @@ class Perception:
     def __init__(self, rig: Rig) -> None:
         self.senses, self.world_map = Senses(rig), WorldMap(rig)
         self.anchor = self.world_map.anchor
+        self.shift = self.anchor.shift()  # from the latest pose's frame to the map's
         self._rig = rig
 
     def update(self, now: Observation) -> Terrain:
@@ -27,11 +28,12 @@ class Perception:
         anchor.move(now)
         for camera, cloud in self.senses.update(now).items():
             self.senses.clouds[camera] = self.world_map.add(camera, cloud)
-        if anchor.drifts:
+        self.shift = anchor.shift()
+        if anchor.drifts or self.shift.any():
             velocity = now.velocity + anchor.velocity_error(now.velocity)
-            now = replace(now, position=now.position + anchor.shift(), velocity=velocity)
+            now = replace(now, position=now.position + self.shift, velocity=velocity)
         survey = self.world_map.survey(now.position, now.time)
         return now, Terrain(survey, self._rig, now.position, now.attitude, anchor.doubt_m)
 
     def in_pose_frame(self, terrain: Terrain) -> Terrain:
-        return terrain.shifted(-self.anchor.shift()) if self.anchor.drifts else terrain
+        return terrain.shifted(-self.shift) if self.shift.any() else terrain

@@ -17,7 +17,8 @@ _PLAIN_DRIFT_M, _ERROR_PER_M = 0.02, 0.025  # the second is for each metre flown
 _MIN_INFORMATION = 2500.0  # a frame that fixes the drift to 2 cm
 _SEVERAL_THINGS_M = 0.5  # the spread of rims; those of one platform have less
 _MIN_DOUBT_M, _DOUBT_SIGMAS, _MAX_DOUBT_M = 0.02, 1.3, 0.2
-_STILL_M, _STILL_S = 0.006, 0.5
+_STILL_M, _STILL_S, _SETTLED_S = 0.006, 0.5, 2.0
+_MAX_STRIDE_M = 0.008  # of one frame's evidence; a longer one is likelier a false match
 _SLOWEST_ROLL_MPS, _PLAIN_LONE_DRIFT_M = 0.04, 0.04
 
 
@@ -25,27 +26,24 @@ class Anchor:
     """Leads from the pose's frame to the map's, in x and y.
 
     It takes the pose as true, so that motion capture loses nothing, until the ground is plainly seen to move or the
-    position plainly disagrees with the velocity. From then on it follows the drift for the rest of the flight.
+    position plainly disagrees with the velocity. It then follows the drift, until the ground is seen to stand still.
     """
 
     def __init__(self) -> None:
         self._filter = DriftFilter()
-        self._offset_at_start: Array | None = None  # the filter's, when the drift became plain
+        self.drifts = False
+        self._shift_at_start = np.zeros(2)  # when it last began or ceased to follow a drift
+        self._offset_at_start = np.zeros(2)  # the filter's, likewise
         self._last: Observation | None = None
         self._flown, self._wandered, self._seen_drift = np.zeros(2), np.zeros(2), np.zeros(2)
         self._wanders = False
         self._last_offset = np.zeros(2)
         self._stillness, self._rolled_at = _Stillness(), -math.inf
 
-    @property
-    def drifts(self) -> bool:
-        return self._offset_at_start is not None
-
     def shift(self, time: float = math.inf) -> Array:
         """What to add to a position: the latest, or one from this recent time."""
-        if self._offset_at_start is None:
-            return np.zeros(3)
-        return np.append(self._filter.offset - self._filter.since(time) - self._offset_at_start, 0.0)
+        followed = self._filter.offset - self._filter.since(time) - self._offset_at_start if self.drifts else 0.0
+        return np.array([*(self._shift_at_start + followed), 0.0])
 
     @property
     def doubt_m(self) -> float:
@@ -53,8 +51,8 @@ class Anchor:
         return min(_MIN_DOUBT_M + _DOUBT_SIGMAS * self._filter.sigma_m, _MAX_DOUBT_M) if self.drifts else 0.0
 
     def velocity_error(self, velocity: Array) -> Array:
-        """What to add to a velocity, once the pose drifts."""
-        return np.append(self._filter.velocity_error(velocity), 0.0)
+        """What to add to a velocity."""
+        return np.append(self._filter.velocity_error(velocity), 0.0) if self.drifts else np.zeros(3)
 
     @property
     def creep_mps(self) -> Array:
@@ -77,19 +75,23 @@ class Anchor:
         lag_m = _MAX_VELOCITY_LAG_S * planar_norm(now.velocity[:2] - self._flown / _EVIDENCE_S)
         if not self._wanders and planar_norm(self._wandered) > _PLAIN_WANDER_M + lag_m:
             self._wanders = True
-            self._start_following()
+            self._follow(True)
             self._filter.suspect_wander()
 
     def look(self, cloud: Cloud, noise_at_1m: float, lift_m: float) -> None:
         """Take in a levelled frame. `lift_m` leads from its heights to the map's."""
         fit = self._filter.correct(cloud, noise_at_1m, lift_m)
-        if self.drifts or not self._last:
-            return
         offset = self._filter.offset
         step, self._last_offset = offset - self._last_offset, offset
-        if np.trace(fit.information) < _MIN_INFORMATION:
+        if not self._last or fit.information.trace() < _MIN_INFORMATION:
             return
         self._stillness.note(cloud.frame.time, self._last.position, offset)
+        if self.drifts:
+            if self._stillness.lasted_s > _SETTLED_S:
+                self._follow(False)
+                self._wanders = False
+            return
+        step = limit_norm(step, _MAX_STRIDE_M)
         # One thing that stood still and now moves briskly is rolling, which says nothing about the pose.
         may_roll = fit.spread_m < _SEVERAL_THINGS_M and self._stillness.seen
         if may_roll and planar_norm(self._filter.creep_mps) > _SLOWEST_ROLL_MPS:
@@ -97,22 +99,29 @@ class Anchor:
         self._seen_drift = self._seen_drift + step if self._last.time > self._rolled_at + _EVIDENCE_S else np.zeros(2)
         plain_m = (_PLAIN_LONE_DRIFT_M if may_roll else _PLAIN_DRIFT_M) + _ERROR_PER_M * planar_norm(self._flown)
         if planar_norm(self._seen_drift) > plain_m:
-            self._start_following()
+            self._follow(True)
 
-    def _start_following(self) -> None:
-        if self._offset_at_start is None:
-            self._offset_at_start = self._filter.offset
+    def _follow(self, drifts: bool) -> None:
+        """The shift stays as it is, so that the map does not jump."""
+        self._shift_at_start, self._offset_at_start = self.shift()[:2], self._filter.offset
+        self._seen_drift, self.drifts = np.zeros(2), drifts
+        self._stillness.lasted_s = 0.0
 
 
 class _Stillness:
-    """Notices whether the ground has ever been seen to stand still."""
+    """Notices the ground standing still, in frames that follow each other closely."""
 
     def __init__(self) -> None:
-        self.seen = False
-        self._since, self._offset, self._position = math.inf, np.zeros(2), np.zeros(3)
+        self.seen = False  # ever
+        self._noted_at = -math.inf
+        self._offset, self._position = np.zeros(2), np.zeros(3)
+        self.lasted_s = 0.0
 
     def note(self, time: float, position: Array, offset: Array) -> None:
+        elapsed_s, self._noted_at = time - self._noted_at, time
         allowed_m = _STILL_M + _ERROR_PER_M * planar_norm(position - self._position)
-        if time < self._since or planar_norm(offset - self._offset) > allowed_m:
-            self._since, self._offset, self._position = time, offset, position
-        self.seen |= time - self._since >= _STILL_S
+        if elapsed_s > _MAX_STEP_S or planar_norm(offset - self._offset) > allowed_m:
+            self.lasted_s, self._offset, self._position = 0.0, offset, position
+        else:
+            self.lasted_s += elapsed_s
+        self.seen |= self.lasted_s >= _STILL_S

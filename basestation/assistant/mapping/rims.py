@@ -176,7 +176,10 @@ def _ignore_sliding(information: Array, pull: Array) -> None:
         pull_across = across[0] * pull[0] + across[1] * pull[1]
         for row in range(2):
             pull[row] = across[row] * pull_across
-            information[row, 0], information[row, 1] = strong * across[row] * across[0], strong * across[row] * across[1]
+            information[row, 0], information[row, 1] = (
+                strong * across[row] * across[0],
+                strong * across[row] * across[1],
+            )
 
 
 @njit(cache=True, nogil=True, fastmath=True)
