@@ -81,9 +81,9 @@ def test_a_turned_autopilot_or_a_mirrored_room_is_named_and_nothing_is_written(f
     assert words in said and not (passed or conclusion["written"] or conclusion["settings"])
 
 
-def waved(mounts, seed, hand=waving, legs=(), rig=DEFAULT_RIG):
+def waved(mounts, seed, hand=waving, legs=(), rig=DEFAULT_RIG, leg_mm=170):
     rng = np.random.default_rng(seed)
-    arena, frames = paper_arena(rng), {"front": [], "back": []}
+    arena, frames = paper_arena(rng), {name: [] for name in rig.cameras}
     for kept, mount in zip(frames.values(), mounts, strict=True):
         camera = Camera(mount)
         camera = replace(camera, noise=camera.noise._replace(scale=rng.normal(1, 0.005)))
@@ -91,7 +91,7 @@ def waved(mounts, seed, hand=waving, legs=(), rig=DEFAULT_RIG):
             position, angles = hand(time)
             kept.append(camera.capture(arena, time + mount.delay_s, position, quaternion_from_euler(*angles), rng))
             for column, row in itertools.product(legs, range(30)):
-                kept[-1].depth[row, column + row // 2 :][:6] = rng.normal(170, 3, 6)
+                kept[-1].depth[row, column + row // 2 :][:6] = leg_mm * rng.normal(1, 0.02, 6)
     return cameras.solve(rig, [sample_of(hand, time, rng) for time in np.arange(0, 25, 0.03)], frames), frames
 
 
@@ -123,6 +123,49 @@ def test_masks_change_just_when_the_parts_in_view_do():
     for legs, changed in ([100], False), ([100, 20], True), ([], True):
         result, _ = waved(DEFAULT_RIG.mounts, 1, legs=legs, rig=rig)
         assert not result.problems and bool(result.settings) == changed, legs
+
+
+@pytest.mark.parametrize(
+    "truths",
+    [
+        {"belly": {"position_m": (0.02, 0.05, 0.22), "rotation_deg": (8, -14, 60), "model": "d455"}},
+        pytest.param(
+            {
+                name: {"position_m": (0.15 * math.cos(way), 0.15 * math.sin(way), 0.1), "rotation_deg": (0, -20, turn)}
+                for name, turn in zip("abcd", (45, 135, -135, -45), strict=True)
+                for way in [math.radians(turn)]
+            },
+            marks=pytest.mark.long,
+        ),
+    ],
+    ids=["one tilted D455", "four that look outward"],
+)
+def test_any_mounting_is_found_from_a_wrong_guess_and_legs_too_near_to_range_are_masked(truths):
+    guess = Rig(
+        cameras={name: each | {"position_m": (0, 0, 0.17), "rotation_deg": (0, 0, 0)} for name, each in truths.items()}
+    )
+    result, _ = waved(Rig(cameras=truths).mounts, 0, legs=[115], rig=guess, leg_mm=0)
+    assert not result.problems
+    for name, truth in truths.items():
+        found = CameraMount(**result.settings["rig"]["cameras"][name])
+        assert math.dist(found.position_m, truth["position_m"]) < 0.01
+        assert math.dist(found.rotation_deg, truth["rotation_deg"]) < 1
+        found.blank(shown := np.ones((80, 141), bool))
+        assert not shown[10, 120:126].any() and shown[:, :100].all()
+
+
+def test_without_motion_capture_only_the_masks_are_found():
+    rig = Rig(cameras={"belly": {"position_m": (0, 0, 0.17), "rotation_deg": (0, 0, 90)}})
+    position, angles = waving(0)
+    rng = np.random.default_rng(0)
+    camera, arena = Camera(rig.mounts[0]), paper_arena(rng)
+    frames = [camera.capture(arena, time, position, quaternion_from_euler(*angles), rng) for time in range(30)]
+    assert not cameras.solve(rig, [], {"belly": frames}).problems
+    for frame in frames:
+        frame.depth[:20, 100:110] = 170
+    found = CameraMount(**cameras.solve(rig, [], {"belly": frames}).settings["rig"]["cameras"]["belly"])
+    found.blank(shown := np.ones((80, 141), bool))
+    assert not shown[:20, 100:110].any() and found.rotation_deg == (0, 0, 90)
 
 
 def test_swapped_cameras_are_noticed_and_a_timid_carry_is_not_trusted():

@@ -1,4 +1,4 @@
-"""A RealSense D400 through pyrealsense2. No other module imports that library."""
+"""A RealSense D435 or D455 through pyrealsense2. No other module imports that library."""
 
 import time
 from collections.abc import Iterator
@@ -23,8 +23,8 @@ except ImportError as error:
 RATE_HZ = 30
 _SIZES = (424, 240), (480, 270)  # both show the whole view; USB 2 has only the second for depth
 _STREAMS = (rs.stream.depth, rs.format.z16), (rs.stream.color, rs.format.rgb8)
-_USUAL_LATENCY_S, _MOST_LATENCY_S = 0.03, 0.2
-_MOST_COLOR_REPEATS = 3  # a few dropped colour images do no harm
+_USUAL_LATENCY_S, _MAX_LATENCY_S = 0.03, 0.2
+_MAX_COLOR_REPEATS = 3  # a few dropped colour images do no harm
 
 
 class RealSense:
@@ -115,7 +115,7 @@ class RealSense:
             self._color_repeats += 1
         if self._color_repeats > RATE_HZ:
             raise CameraError("its colour stopped while depth went on; restarting it")
-        return depth_number != last_depth and self._color_repeats <= _MOST_COLOR_REPEATS
+        return depth_number != last_depth and self._color_repeats <= _MAX_COLOR_REPEATS
 
     def reset(self) -> bool:
         if self._recording:
@@ -146,7 +146,7 @@ def _size(device: Any, stream: Any, pixel_format: Any) -> tuple[int, int]:
     }
     if size := next((size for size in _SIZES if size in offered), None):
         return size
-    remedy = _usb_warning(device) or "use a D435 or D435i"
+    remedy = _usb_warning(device) or "use a D435 or D455"
     raise CameraError(f"it offers no small {stream.name} image at {RATE_HZ} Hz; {remedy}")
 
 
@@ -168,4 +168,4 @@ def _decimated(frame: Any) -> tuple[np.ndarray, Intrinsics]:
 def _capture_time(frame: Any) -> float:
     """The camera's stamp follows the wall clock and can step, so it is believed only when it is plausible."""
     age = time.time() - frame.get_timestamp() / 1000
-    return time.monotonic() - (age if 0 <= age <= _MOST_LATENCY_S else _USUAL_LATENCY_S)
+    return time.monotonic() - (age if 0 <= age <= _MAX_LATENCY_S else _USUAL_LATENCY_S)

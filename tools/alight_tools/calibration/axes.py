@@ -68,6 +68,8 @@ STEPS: tuple[tuple[str, Callable[[list[Station], Station], bool]], ...] = (
 
 def calibrate_axes(config_path: Path) -> Calibration:
     config = BaseStationConfig.load(config_path)
+    if config.own_estimate:
+        return Calibration(['With mocap.system = "none" there are no axes to find. Each take-off sets them.'])
     placement = Placement(config.mocap)
     prompt("Stand the drone on the floor, not on a platform, with its nose straight away from the pilot. Press Enter.")
     sys.stdin.readline()

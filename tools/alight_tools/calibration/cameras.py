@@ -6,6 +6,7 @@ from contextlib import closing
 from pathlib import Path
 
 import numpy as np
+from pydantic import ValidationError
 from scipy import ndimage
 from scipy.interpolate import make_interp_spline
 from scipy.optimize import least_squares
@@ -14,19 +15,20 @@ from scipy.spatial.transform import Rotation, Slerp
 from alight.camera import CameraFrame
 from alight.errors import AlightError
 from alight.geometry import Array, as_vector
-from alight.link.frames import unpack
+from alight.link.frames import unpack, unpack_all
 from alight.rig import LOOKING_DOWN, MAX_MASKS, CameraMount, Rig
 from alight_tools.calibration.result import Calibration, prompt
 from alight_tools.calibration.sighting import Sighting, masks_over, own_pixels, sight
-from alight_tools.calibration.watch import tracked_ticks
+from alight_tools.calibration.watch import camera_ticks, tracked_ticks
 from basestation.config import BaseStationConfig
-from basestation.messages import Sample
+from basestation.messages import Sample, Tick
 
-_HELD_M, _FRAMES, _LEAST_SIGHTINGS, _LIFT_LIMIT_S = 0.6, 200, 25, 90.0
+_HELD_M, _FRAMES, _MIN_SIGHTINGS, _LIFT_LIMIT_S = 0.6, 200, 25, 90.0
 _POSITION, _ANGLES, _DELAY, _PLATFORM, _SCALE = slice(0, 3), slice(3, 6), 6, slice(7, 10), 10
 _TILT_NOISE_RAD, _RANGE_NOISE_M, _PLATFORM_NOISE_M, _SCALE_NOISE = 0.004, 0.003, 0.006, 0.01
 _WANTED = np.r_[[0.01] * 3, [math.radians(1)] * 3, 0.01]  # metres, radians and seconds
-_NEEDLESS_MASK_SHARE = 0.01
+_NEEDLESS_MASK_SHARE, _MAX_OWN_SHARE = 0.01, 0.6
+_OPPOSITES = ("front", "back"), ("left", "right")  # names that say where a camera is, along x and along y
 _HOW = "Carry it 1 m over a platform on a clear floor. Sway and tilt it briskly, and turn it 90° each way."
 
 
@@ -36,17 +38,19 @@ def calibrate_cameras(config_path: Path, seconds: float) -> Calibration:
     frames: dict[str, list[CameraFrame]] = {name: [] for name in config.rig.cameras}
     prompt(f"Lift the drone. {_HOW}")
     asked_at = lifted_at = math.inf
-    with closing(tracked_ticks(config)) as ticks:
+    with closing(camera_ticks(config) if config.own_estimate else tracked_ticks(config)) as ticks:
         for tick in ticks:
-            asked_at, held = min(asked_at, tick.time), tick.samples[-1].position[2] > _HELD_M
+            asked_at = min(asked_at, tick.time)
+            held = _ground_is_far(tick) if config.own_estimate else tick.samples[-1].position[2] > _HELD_M
             lifted_at = min(lifted_at, tick.time) if held else lifted_at
             if tick.time - lifted_at > seconds:
                 break
             if lifted_at == math.inf and tick.time - asked_at > _LIFT_LIMIT_S:
-                raise AlightError(f"The drone never rose {_HELD_M} m. If it did, run `alight calibrate axes` first.")
+                remedy = "run `alight doctor`" if config.own_estimate else "run `alight calibrate axes` first"
+                raise AlightError(f"The drone never rose {_HELD_M} m. If it did, {remedy}.")
             samples |= {sample.time: sample for sample in tick.samples}
             for name, packed in tick.frames.items():
-                kept = frames.setdefault(name, [])
+                kept = frames[name]
                 due = held and (not kept or packed.time - kept[-1].time > seconds / _FRAMES)
                 if due and (frame := unpack(packed)):
                     kept.append(frame.decimated())
@@ -54,49 +58,77 @@ def calibrate_cameras(config_path: Path, seconds: float) -> Calibration:
     return solve(config.rig, [samples[time] for time in sorted(samples)], frames)
 
 
+def _ground_is_far(tick: Tick) -> bool:
+    return any(np.median(frame.depth) > 1000 * _HELD_M for frame in unpack_all(tick.frames).values() if frame)
+
+
 def solve(rig: Rig, samples: Sequence[Sample], frames: dict[str, list[CameraFrame]]) -> Calibration:
-    result, found, rng = Calibration(), dict[str, CameraMount](), np.random.default_rng(0)
-    own: dict[str, Array] = {}
-    for side, pictures in frames.items():
-        if len(pictures) < _LEAST_SIGHTINGS:
-            result.problems.append(
-                f"Only {len(pictures)} frames came from the {side} camera. `alight doctor` says why."
-            )
+    """Without samples from motion capture, it finds only the masks."""
+    result = Calibration()
+    found: dict[str, CameraMount] = {}
+    changed = {}
+    for name, configured in rig.cameras.items():
+        try:
+            found[name], own = _calibrate_one(configured, samples, frames[name])
+        except AlightError as problem:
+            result.problems.append(f"The {name} camera {problem}")
             continue
-        own[side] = own_pixels(pictures)
-        sightings = [each for frame in pictures if (each := sight(frame, own[side], rng))]
-        sightings = [each for each in sightings if samples[0].time + 0.2 < each.time < samples[-1].time - 0.2]
-        if (seen := sum(np.isfinite(each.platform[0]) for each in sightings)) < _LEAST_SIGHTINGS:
+        result.findings.append(f"The {name} camera {_in_words(found[name], measured=bool(samples))}")
+        if _moved(found[name], configured) or _masked_wrongly(own, found[name], configured):
+            changed[name] = found[name].model_dump(mode="json", exclude={"model"})
+    for axis, (one, other) in enumerate(_OPPOSITES):
+        if {one, other} <= found.keys() and found[one].position_m[axis] < found[other].position_m[axis]:
             result.problems.append(
-                f"The {side} camera saw a whole platform {seen} times (least {_LEAST_SIGHTINGS}). {_HOW}"
+                f"The {one} and {other} cameras are swapped. Exchange their serials in companion.toml, and repeat."
             )
-        elif len(masks := tuple(masks_over(own[side]))) > MAX_MASKS:
-            result.problems.append(
-                f"The {side} camera sees the drone in {len(masks)} places. Mount it clear of cables."
-            )
-        elif (x := _fit(samples, sightings)) is None:
-            result.problems.append(
-                f"The {side} camera's views do not fix its mounting. Check `alight calibrate axes`, and repeat. {_HOW}"
-            )
-        else:
-            position, angles = as_vector(x[_POSITION].round(3) + 0), as_vector(np.degrees(x[_ANGLES]).round(1) + 0)
-            found[side] = CameraMount(
-                position_m=position, rotation_deg=angles, delay_s=round(x[_DELAY], 3) + 0, masks=masks
-            )
-    if {"front", "back"} <= found.keys() and found["front"].position_m[0] < found["back"].position_m[0]:
-        result.problems.append(
-            "The front and back cameras are swapped. Exchange their serials in companion.toml, and repeat."
-        )
-        return result
-    for side, mount in found.items():
-        result.findings.append(
-            f"The {side} camera is at {list(mount.position_m)} m, turned by {list(mount.rotation_deg)}°, and "
-            f"{1000 * mount.delay_s:.0f} ms late." + " It sees part of the drone." * bool(mount.masks)
-        )
-        configured = rig.cameras[side]
-        if _moved(mount, configured) or _masked_wrongly(own[side], mount, configured):
-            result.settings.setdefault("rig", {"cameras": {}})["cameras"][side] = mount.model_dump(mode="json")
+    if changed and not result.problems:
+        result.settings = {"rig": {"cameras": changed}}
     return result
+
+
+def _calibrate_one(
+    configured: CameraMount, samples: Sequence[Sample], frames: list[CameraFrame]
+) -> tuple[CameraMount, Array]:
+    """Its mount, and the pixels that show the drone. An error's text follows the camera's name."""
+    if len(frames) < _MIN_SIGHTINGS:
+        raise AlightError(f"sent only {len(frames)} frames. `alight doctor` says why.")
+    baseline_m = configured.build.baseline_m
+    own = own_pixels(frames, baseline_m)
+    if own.mean() > _MAX_OWN_SHARE:
+        raise AlightError(f"is blind in {own.mean():.0%} of its view. Clean it, and mount it clear of the drone.")
+    if len(masks := tuple(masks_over(own))) > MAX_MASKS:
+        raise AlightError(f"sees the drone in {len(masks)} places. Mount it clear of cables.")
+    if not samples:
+        return configured.model_copy(update={"masks": masks}), own
+
+    rng = np.random.default_rng(0)
+    sightings = [each for frame in frames if (each := sight(frame, own, baseline_m, rng))]
+    sightings = [each for each in sightings if samples[0].time + 0.2 < each.time < samples[-1].time - 0.2]
+    if (seen := sum(np.isfinite(each.platform[0]) for each in sightings)) < _MIN_SIGHTINGS:
+        raise AlightError(f"saw a whole platform {seen} times, and needs {_MIN_SIGHTINGS}. {_HOW}")
+    if (x := _fit(samples, sightings)) is None:
+        raise AlightError(f"gave views that do not fix its mounting. Check `alight calibrate axes`, and repeat. {_HOW}")
+    position = as_vector(x[_POSITION].round(3) + 0)  # adding 0 turns -0.0 into 0.0
+    try:
+        return CameraMount(
+            position_m=position,
+            rotation_deg=as_vector(np.degrees(x[_ANGLES]).round(1) + 0),
+            delay_s=round(x[_DELAY], 3) + 0,
+            model=configured.model,
+            masks=masks,
+        ), own
+    except ValidationError as error:
+        raise AlightError(
+            f"seems to be at {list(position)} m, off the drone. Repeat `alight calibrate axes`."
+        ) from error
+
+
+def _in_words(mount: CameraMount, measured: bool) -> str:
+    view = "sees part of the drone." if mount.masks else "sees nothing of the drone."
+    if not measured:
+        return f"{view} Without motion capture, measure its position and rotation by hand."
+    place = f"is at {list(mount.position_m)} m, turned by {list(mount.rotation_deg)}°"
+    return f"{place}, and {1000 * mount.delay_s:.0f} ms late. It {view}"
 
 
 def _moved(found: CameraMount, configured: CameraMount) -> bool:

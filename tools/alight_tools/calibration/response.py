@@ -22,15 +22,15 @@ _DELAYS_S, _LAGS_S = (
     (0.05, 0.09, 0.138, 0.2, 0.28, 0.4, 0.55),
 )  # beyond SITL's; in place of it
 _AIRBORNE_M, _LONGEST_S, _SETTLING_S = 0.4, 90.0, 1.5
-_LEAST_STIR_MPS, _MOST_MISFIT = 0.12, 0.3
+_MIN_STIR_MPS, _MAX_MISFIT = 0.12, 0.3
 _MARGIN_S = 0.15  # for a link that is slower on another day
 _HOW = "Fly for 20 s at about 0.4 m/s, over 0.4 m up, starting and stopping sharply."
 
 
 def calibrate_response(path: Path, config: Path) -> Calibration:
     commands, velocities, parameters = _longest_stretch(Recording(path))
-    if (stir := np.linalg.norm(velocities[:, :2].std(axis=0))) < _LEAST_STIR_MPS:
-        return Calibration(problems=[f"Its speed varied by {stir:.2f} m/s (least {_LEAST_STIR_MPS}). {_HOW}"])
+    if (stir := np.linalg.norm(velocities[:, :2].std(axis=0))) < _MIN_STIR_MPS:
+        return Calibration(problems=[f"Its speed varied by {stir:.2f} m/s (least {_MIN_STIR_MPS}). {_HOW}"])
     try:
         accelerations = parameters["WPNAV_ACCEL"] / 100, parameters["WPNAV_ACCEL_Z"] / 100
         shaped = DEFAULT_RESPONSE.shaped(accelerations, (parameters["PSC_JERK_XY"], parameters["PSC_JERK_Z"]))
@@ -43,7 +43,7 @@ def calibrate_response(path: Path, config: Path) -> Calibration:
     errors = (_fly(candidates, commands) - velocities[:, None])[round(_SETTLING_S / STEP_S) :, :, :2]
     misfits = np.sqrt(np.square(errors).sum(axis=2).mean(axis=0))
     best = candidates[misfits.argmin()]
-    if misfits.min() > _MOST_MISFIT * stir:
+    if misfits.min() > _MAX_MISFIT * stir:
         remedy = "Check `alight calibrate axes` and the autopilot's tuning."
         return Calibration(problems=[f"No response fits: {misfits.min():.2f} m/s is left of {stir:.2f}. {remedy}"])
 

@@ -1,5 +1,6 @@
 """What depth frames alone say, in the camera's own frame: the floor's plane, a platform's middle, and legs in view."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -12,8 +13,9 @@ from alight.geometry import Array
 _OWN_MM, _OWN_SHARE = 400, 0.3  # what is this near in this many frames is part of the drone
 _BANDS = 8  # of rows; a mask is a box or two in each
 _TRIALS, _DISPARITY_SLACK = 40, 0.025  # per metre; stereo's noise is the same at every range in these units
-_RAISED_M, _TOP_M, _LEAST_TOP_M2 = 0.05, 0.03, 0.06
-_RIM = 7  # pixels, which covers the blank band
+_RAISED_M, _TOP_M, _MIN_TOP_M2 = 0.05, 0.03, 0.06
+_NEVER_RANGED_SHARE = 0.95  # of the frames
+_NEAREST_GROUND_M = 0.53  # while it is carried; the blank band is widest there
 Mask = tuple[float, float, float, float]
 
 
@@ -24,10 +26,19 @@ class Sighting(NamedTuple):
     platform: Array  # the middle of the nearest whole top; NaN if there is none
 
 
-def own_pixels(frames: Sequence[CameraFrame]) -> Array:
-    """With a margin, since the legs flex and stereo smears their edges."""
-    near = np.mean([(frame.depth > 0) & (frame.depth < _OWN_MM) for frame in frames], axis=0) > _OWN_SHARE
-    return ndimage.binary_dilation(near, np.ones((3, 3)), iterations=2)
+def _blank_band(frame: CameraFrame, baseline_m: float) -> int:
+    """How many columns at the left the second imager may not see."""
+    return math.floor(frame.depth_intrinsics.fx * baseline_m / _NEAREST_GROUND_M)
+
+
+def own_pixels(frames: Sequence[CameraFrame], baseline_m: float) -> Array:
+    """Those that show the drone itself, with a margin, since the legs flex and stereo smears their edges."""
+    depths = np.array([frame.depth for frame in frames])
+    near = ((depths > 0) & (depths < _OWN_MM)).mean(axis=0) > _OWN_SHARE
+    # A leg that is too near to range leaves a hole, which the map would take for a black object.
+    too_near = (depths == 0).mean(axis=0) > _NEVER_RANGED_SHARE
+    too_near[:, : _blank_band(frames[0], baseline_m)] = False
+    return ndimage.binary_dilation(near | too_near, np.ones((3, 3)), iterations=2)
 
 
 def masks_over(pixels: Array) -> list[Mask]:
@@ -46,7 +57,7 @@ def masks_over(pixels: Array) -> list[Mask]:
     return masks
 
 
-def sight(frame: CameraFrame, own: Array, rng: np.random.Generator) -> Sighting | None:
+def sight(frame: CameraFrame, own: Array, baseline_m: float, rng: np.random.Generator) -> Sighting | None:
     """None unless most of the picture is floor."""
     lens, (v, u) = frame.depth_intrinsics, np.indices(frame.depth.shape)
     rays = np.dstack([(u - lens.cx) / lens.fx, (v - lens.cy) / lens.fy, np.ones(u.shape)])
@@ -57,7 +68,7 @@ def sight(frame: CameraFrame, own: Array, rng: np.random.Generator) -> Sighting 
     falls = rays @ plane * range_m  # for each metre along the optical axis
     heights = np.where(known, range_m - falls * frame.depth / 1000, 0.0)
     unseen = ndimage.binary_dilation(own, iterations=2)
-    unseen[:, :_RIM] = unseen[:, -2:] = unseen[:2] = unseen[-2:] = True
+    unseen[:, : _blank_band(frame, baseline_m)] = unseen[:, -2:] = unseen[:2] = unseen[-2:] = True
 
     middles = []
     labels, count = ndimage.label(ndimage.binary_opening(heights > _RAISED_M))
@@ -68,7 +79,7 @@ def sight(frame: CameraFrame, own: Array, rng: np.random.Generator) -> Sighting 
         )
         depths = (range_m - height) / falls[top]
         areas = depths**3 / (range_m - height) / lens.fx / lens.fy
-        if areas.sum() > _LEAST_TOP_M2 and not (blob & unseen).any():
+        if areas.sum() > _MIN_TOP_M2 and not (blob & unseen).any():
             middles.append(np.average(rays[top] * depths[:, None], axis=0, weights=areas))
     return Sighting(frame.time, plane * range_m, range_m, min(middles, key=np.linalg.norm, default=np.full(3, np.nan)))
 
