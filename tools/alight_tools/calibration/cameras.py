@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -27,6 +28,7 @@ _HELD_M, _FRAMES, _MIN_SIGHTINGS, _LIFT_LIMIT_S = 0.6, 200, 25, 90.0
 _POSITION, _ANGLES, _DELAY, _PLATFORM, _SCALE = slice(0, 3), slice(3, 6), 6, slice(7, 10), 10
 _TILT_NOISE_RAD, _RANGE_NOISE_M, _PLATFORM_NOISE_M, _SCALE_NOISE = 0.004, 0.003, 0.006, 0.01
 _WANTED = np.r_[[0.01] * 3, [math.radians(1)] * 3, 0.01]  # metres, radians and seconds
+_SAME_PLATFORM_M = 0.5
 _NEEDLESS_MASK_SHARE, _MAX_OWN_SHARE = 0.01, 0.6
 _OPPOSITES = ("front", "back"), ("left", "right")  # names that say where a camera is, along x and along y
 _HOW = "Carry it 1 m over a platform on a clear floor. Sway and tilt it briskly, and turn it 90° each way."
@@ -118,9 +120,7 @@ def _calibrate_one(
             masks=masks,
         ), own
     except ValidationError as error:
-        raise AlightError(
-            f"seems to be at {list(position)} m, off the drone. Repeat `alight calibrate axes`."
-        ) from error
+        raise AlightError(f"seems to be off the drone, at {list(position)} m. Calibrate the axes again.") from error
 
 
 def _in_words(mount: CameraMount, measured: bool) -> str:
@@ -156,11 +156,14 @@ def _fit(samples: Sequence[Sample], sightings: Sequence[Sighting]) -> Array | No
     stamps, downs, ranges, middles = map(np.array, zip(*sightings, strict=True))
     whole = np.isfinite(middles[:, 0])
 
-    def misfits(x: Array) -> Array:
+    def placed(x: Array) -> tuple[Array, Rotation]:
         body = attitude_at(stamps - x[_DELAY])
         origins = position_at(stamps - x[_DELAY]) + body.apply(x[_POSITION])
-        camera = body * Rotation.from_euler("xyz", x[_ANGLES]) * Rotation.from_matrix(LOOKING_DOWN)
-        platform = origins[whole] + camera[whole].apply(middles[whole] * x[_SCALE]) - x[_PLATFORM]
+        return origins, body * Rotation.from_euler("xyz", x[_ANGLES]) * Rotation.from_matrix(LOOKING_DOWN)
+
+    def misfits(x: Array, used: Array) -> Array:
+        origins, camera = placed(x)
+        platform = origins[used] + camera[used].apply(middles[used] * x[_SCALE]) - x[_PLATFORM]
         return np.r_[
             camera.apply(downs)[:, :2].ravel() / _TILT_NOISE_RAD,
             (origins[:, 2] - ranges * x[_SCALE]) / _RANGE_NOISE_M,
@@ -170,12 +173,19 @@ def _fit(samples: Sequence[Sample], sightings: Sequence[Sighting]) -> Array | No
 
     bounds = np.array([[-np.inf], [np.inf]]).repeat(11, axis=1)
     bounds[:, _DELAY] = -0.1, 0.15
+    fit = partial(least_squares, misfits, bounds=bounds, loss="soft_l1", x_scale="jac", max_nfev=40)
     below = np.median(position_at(stamps), axis=0) * (1, 1, 0)
     starts = [np.r_[0, 0, 0.15, 0, 0, yaw, 0, below, 1] for yaw in np.radians([0, 90, 180, -90])]
-    fits = [
-        least_squares(misfits, start, bounds=bounds, loss="soft_l1", x_scale="jac", max_nfev=40) for start in starts
-    ]
-    best = min(fits, key=lambda fit: fit.cost)
+    rough = min((fit(start, args=(whole,)) for start in starts), key=lambda each: each.cost).x
+
+    # A tilted camera also sees other platforms. They spoil the position but not the angles, which tell them apart.
+    rough[_POSITION] = starts[0][_POSITION]
+    origins, camera = placed(rough)
+    places = origins + camera.apply(middles)
+    together = np.linalg.norm(places[:, None] - places, axis=2) < _SAME_PLATFORM_M
+    most_seen = together[together.sum(axis=1).argmax()]
+    rough[_PLATFORM] = places[most_seen].mean(axis=0)
+    best = fit(rough, args=(most_seen,))
     scatter = 1.5 * np.median(np.abs(best.fun))
     doubts = np.sqrt(np.diag(np.linalg.inv(best.jac.T @ best.jac + 1e-6 * np.eye(11)))) * max(scatter, 1)
     best.x[_ANGLES] = Rotation.from_euler("xyz", best.x[_ANGLES]).as_euler("xyz")
