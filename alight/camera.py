@@ -9,6 +9,8 @@ import numpy as np
 
 from alight.geometry import Array
 
+_NUMBERS = (float, int, Real)  # the first two are far quicker to check
+
 
 class CameraBuild(NamedTuple):
     """What sets one model of RealSense apart, by its maker's figures."""
@@ -36,7 +38,7 @@ class Intrinsics:
     cy: float
 
     def __post_init__(self) -> None:
-        finite = all(isinstance(value, Real) and math.isfinite(value) for value in vars(self).values())
+        finite = all(isinstance(value, _NUMBERS) and math.isfinite(value) for value in vars(self).values())
         if not (finite and self.fx > 0 and self.fy > 0):
             raise ValueError(f"{self} is no lens: give positive focal lengths and a finite centre, in pixels")
 
@@ -48,6 +50,8 @@ class Intrinsics:
 
     def decimated(self, step: int) -> "Intrinsics":
         """The lens of `image[::step, ::step]`."""
+        if step == 1:
+            return self
         return Intrinsics(self.fx / step, self.fy / step, self.cx / step, self.cy / step)
 
     def as_tuple(self) -> tuple[float, float, float, float]:
@@ -71,7 +75,7 @@ def decimate(image: Array, lens: Intrinsics) -> tuple[Array, Intrinsics]:
 
 
 def as_seconds(time: object) -> float:
-    if not isinstance(time, Real):
+    if not isinstance(time, _NUMBERS):
         raise ValueError(f"time is {time!r:.60}: give a number of seconds")
     return float(time)
 

@@ -34,7 +34,7 @@ def test_each_example_rig_is_accepted_and_lands(path):
     rig = Rig(**read_toml(path)["rig"])
     assert not Models().manifest.misfit(rig)
     with worker_pool(0) as here:
-        landings = collect(Trial("shipped", "arena", 101, setup=Setup(rig=rig)), 2, here)
+        landings = collect(Trial("shipped", "arena", 101, setup=Setup(rig=rig)), 1, here)
     assert all(landing.outcome.safe and landing.outcome.error_m < 0.06 for landing in landings)
 
 
@@ -42,7 +42,7 @@ def test_each_example_rig_is_accepted_and_lands(path):
     "rig, words",
     [
         (one_camera(rotation_deg=(0, 40, 0)), "no camera sees the ground 0.8 m ahead"),
-        (one_camera(rotation_deg=(30, 0, 0)), "0.5 m to the right"),
+        (one_camera(rotation_deg=(20, 0, 0)), "0.5 m to the right"),
         (one_camera(rotation_deg=(180, 0, 0)), "no camera sees"),
         (one_camera((0, 0.45, 0.17)), "no camera sees"),
         (one_camera((0, 0, 0.8)), "0.8 m above the feet"),

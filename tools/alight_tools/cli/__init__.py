@@ -12,7 +12,7 @@ import typer
 
 from alight import __version__
 from alight.errors import needs_whole_install, one_line_errors
-from alight_tools.cli import debrief, flying, models, setup
+from alight_tools.cli import courses, debrief, flying, models, setup
 from alight_tools.cli.common import finish
 
 
@@ -40,7 +40,7 @@ def _expand_home_in_paths(group: typer.Typer) -> None:
 
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for commands in (flying, setup, debrief, models):
+for commands in (flying, setup, courses, debrief, models):
     app.add_typer(commands.app)
 _expand_home_in_paths(app)
 
