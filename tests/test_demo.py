@@ -125,3 +125,9 @@ def test_closing_the_terminal_ends_the_services(tmp_path, stack):
     os.close(terminal)
     running.wait(60)
     assert not any(service.is_running() for service in services) and not list(tmp_path.glob("alight-demo-*"))
+
+
+@pytest.mark.long
+def test_a_course_without_motion_capture_starts_each_flight_in_the_middle(tmp_path):
+    result = demo(tmp_path, "--landings", 2, "--position", "flow", "--course", "paper", "--first", "assist")
+    assert [landing["safe"] for landing in result["landings"]] == [True, True] and not result["left_fence"]

@@ -167,7 +167,9 @@ class Demo:
             if near != far
             else None
         )
-        enrolment = plan.enrolment.model_copy(update={"course": course})
+        enrolment = plan.enrolment
+        if plan.position == "mocap" or not plan.human:  # otherwise the cockpit could not show a person their target
+            enrolment = enrolment.model_copy(update={"course": course})
         self._seat = stack.enter_context(Seat(room.basestation.keys, room.basestation.cockpit, enrolment))
         rng = np.random.default_rng([plan.seed, 1])
         self._pilot = None if plan.human else DemoPilot(self._seat, self._world, rng)

@@ -16,7 +16,8 @@ _TRACKING_FAULTS = ("pose", "pose-zero", "pose-frozen", "pose-jump", "pose-flip"
 _DEVICE_FAULTS = ("cameras", "camera", "camera-frozen", "takeover", "radio", "battery", "ekf", "chatter", "refusal")
 # These need the demo's processes, or its target.
 DEMO_FAULTS = ("gamepad", "link", "basestation", "companion", "cockpit", "disk", "person")
-_CRUISE_MPS, _LAST_STRETCH_M = 0.3, 0.5
+_CRUISE_MPS, _CRUISE_HEIGHT_M = 0.3, 0.8
+_LAST_STRETCH_M = 0.5
 _ARRIVING_MPS, _SINKING_MPS = 0.25, 0.1
 _SECONDS = r"\d{1,6}(?:\.\d+)?"
 
@@ -35,6 +36,11 @@ def possible_faults(human: bool, window: bool, sitl: bool, position: PositionSou
         **dict.fromkeys(("chatter", "refusal", "estimate-jump", "estimate-turn"), sitl),  # it says only what it means
     }
     return tuple(name for name in world_faults(position) + DEMO_FAULTS if not impossible.get(name))
+
+
+def _cruising(clearance_m: float, velocity: Array) -> bool:
+    """Wind can push a drone this fast as it lifts off, so it must also be clear of the ground."""
+    return clearance_m > _CRUISE_HEIGHT_M and planar_norm(velocity) > _CRUISE_MPS
 
 
 @dataclass(frozen=True)
@@ -59,7 +65,7 @@ class PlannedFault:
         if isinstance(self.when, float):
             return flown_s >= self.when
         if self.when == "cruise":
-            return planar_norm(velocity) > _CRUISE_MPS
+            return _cruising(clearance_m, velocity)
         sinking = bool(velocity[2] < -_SINKING_MPS)
         if self.name == "person":  # they must set off now: nobody can get near a drone that is over the platform
             return has_cruised and (sinking or planar_norm(velocity) < _ARRIVING_MPS)
@@ -89,7 +95,7 @@ class Injector:
     def step(self, now: float, airborne: bool, clearance_m: float, velocity: Array) -> None:
         if airborne and self._lifted_at is None:
             self._lifted_at, self._has_flown = now, True
-        self._has_cruised = airborne and (self._has_cruised or planar_norm(velocity) > _CRUISE_MPS)
+        self._has_cruised = airborne and (self._has_cruised or _cruising(clearance_m, velocity))
         for name in [name for name, end in self._ends.items() if now >= end]:
             del self._ends[name]
             self._switch(name, False)

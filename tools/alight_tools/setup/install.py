@@ -1,11 +1,13 @@
 """Sets a service up under systemd, upgrades it or removes it. Configuration and recordings are never changed."""
 
+import importlib
 import os
 import re
 import shlex
 import stat
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -56,6 +58,8 @@ class Installer:
             _check_reachable(path)
         if self._live and not self._dry_run:
             check_systemd(subprocess.run(["systemctl", "--version"], capture_output=True, text=True).stdout)
+            if self._service == "companion":
+                _compile_companion()
         files = self._system_files(keys or service_config.INSTALLED, recordings)
 
         for path, (text, like) in additions.items():
@@ -156,6 +160,13 @@ class Installer:
             raise AlightError(
                 f"`{shlex.join(command)}` failed. `alight doctor` and `journalctl -u {self._name}` say why."
             )
+
+
+def _compile_companion() -> None:
+    """The service may not write bytecode, so without this it would compile its libraries again at every start."""
+    importlib.import_module("companion.service")
+    with suppress(AlightError):  # pyrealsense2 is missing, which the doctor says
+        importlib.import_module("companion.cameras.realsense")
 
 
 def check_systemd(version_text: str) -> None:
