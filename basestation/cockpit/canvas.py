@@ -1,7 +1,7 @@
 """The cockpit's colours, type and shapes. Sizes are those of a 1280x720 window, and are drawn sharp at any other."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ from alight.geometry import Array, clamp
 
 Color = tuple[int, int, int]
 Point = Array | tuple[float, ...]
+Points = Array | Sequence[Point]
 Box = tuple[float, float, float, float]  # left, top, width, height
 BACKGROUND, PANEL, LINE = (11, 15, 21), (23, 29, 39), (66, 77, 93)
 TEXT, QUIET = (238, 242, 247), (158, 170, 186)
@@ -38,9 +39,30 @@ def _rendered(text: str, size: int, bold: bool, color: Color, wrap: int, fit: in
     return _font(size, bold).render(text, True, color, wraplength=wrap)
 
 
+@lru_cache(maxsize=128)
+def _split_keys(text: str, size: int) -> tuple[list[str], float]:
+    """Words and keys by turns, and their width."""
+    parts = re.split(r"\[(.+?)]", text)
+    words = sum(_font(size, False).size(part)[0] for part in parts[::2])
+    return parts, words + sum(_font(size, True).size(key)[0] + 2 * _KEY_MARGIN * size for key in parts[1::2])
+
+
 def shade_heights(heights: Array) -> Array:
     shades = np.where(np.isnan(heights), len(_PALETTE), np.clip(heights, 0, 1) * 255).astype(np.intp)
     return np.vstack([_PALETTE, np.array(PANEL, np.uint8)]).take(shades, axis=0)
+
+
+class Picture:
+    """(rows, columns, 3) pixels, which are stretched only once however many frames show them."""
+
+    def __init__(self, pixels: Array) -> None:
+        self._image = pygame.image.frombuffer(pixels.tobytes(), pixels.shape[1::-1], "RGB")
+        self._stretched: pygame.Surface | None = None
+
+    def stretched(self, size: tuple[int, int], like: pygame.Surface) -> pygame.Surface:
+        if self._stretched is None or self._stretched.get_size() != size:
+            self._stretched = pygame.transform.smoothscale(self._image.convert(like), size)
+        return self._stretched
 
 
 class Canvas:
@@ -76,7 +98,7 @@ class Canvas:
         image = _rendered(text, round(size * s), bold, color, round(wrap * s), round(fit * s))
         place = image.get_frect(**{name: self._at(point) for name, point in anchor.items()})
         self._surface.blit(image, place)
-        return pygame.FRect([each / s for each in place])
+        return pygame.FRect(place.x / s, place.y / s, place.w / s, place.h / s)
 
     def label(self, text: str, size: int, color: Color, **anchor: Any) -> pygame.FRect:
         """Text that stays legible over a picture."""
@@ -86,10 +108,7 @@ class Canvas:
 
     def keyed_text(self, text: str, size: int, color: Color, midleft: Point, fit: float = 0) -> None:
         """One line, with whatever is in square brackets drawn as a key."""
-        parts = re.split(r"\[(.+?)]", text)  # words and keys by turns
-        width = sum(
-            _font(size, n % 2 == 1).size(part)[0] + 2 * _KEY_MARGIN * size * (n % 2) for n, part in enumerate(parts)
-        )
+        parts, width = _split_keys(text, size)
         size = int(size * min(1, fit / width)) if fit else size
         left, middle, margin = midleft[0], midleft[1], _KEY_MARGIN * size
         for n, part in enumerate(parts):
@@ -103,14 +122,14 @@ class Canvas:
     def box(self, box: Any, color: Color, stroke: float = 0, radius: float = 0) -> None:
         pygame.draw.rect(self._surface, color, self._rect(box), self._stroke(stroke), round(radius * self._scale))
 
-    def line(self, points: Iterable[Point], color: Color, stroke: float = 1, closed: bool = False) -> None:
+    def line(self, points: Points, color: Color, stroke: float = 1, closed: bool = False) -> None:
         if len(pixels := self._all(points)) > 1 and self._stroke(stroke) == 1:
             pygame.draw.aalines(self._surface, color, closed, pixels)
         elif len(pixels) > 1:
             for start, end in zip(pixels, pixels[1:] + pixels[:closed], strict=False):
                 pygame.draw.aaline(self._surface, color, start, end, self._stroke(stroke))
 
-    def polygon(self, points: Iterable[Point], color: Color) -> None:
+    def polygon(self, points: Points, color: Color) -> None:
         pygame.draw.polygon(self._surface, color, pixels := self._all(points))
         pygame.draw.aalines(self._surface, color, True, pixels)
 
@@ -123,16 +142,16 @@ class Canvas:
         """A triangle that points down."""
         self.polygon(np.add(tip, [(0, 0), (-0.6 * size, -size), (0.6 * size, -size)]), color)
 
-    def picture(self, pixels: Array, box: Iterable[float]) -> None:
-        """(rows, columns, 3) pixels, stretched over a box."""
-        place, image = self._rect(box), pygame.image.frombuffer(pixels.tobytes(), pixels.shape[1::-1], "RGB")
-        self._surface.blit(pygame.transform.smoothscale(image.convert(self._surface), place.size), place)
+    def picture(self, picture: Picture, box: Iterable[float]) -> None:
+        place = self._rect(box)
+        self._surface.blit(picture.stretched(place.size, self._surface), place)
 
-    def _at(self, point: Point) -> list[float]:
-        return [clamp(each * self._scale, -_FAR, _FAR) for each in point]
+    def _at(self, point: Point) -> tuple[float, float]:
+        x, y = point[0] * self._scale, point[1] * self._scale
+        return (x, y) if -_FAR < x < _FAR and -_FAR < y < _FAR else (clamp(x, -_FAR, _FAR), clamp(y, -_FAR, _FAR))
 
-    def _all(self, points: Iterable[Point]) -> list[list[float]]:
-        return np.clip(np.array(list(points), float) * self._scale, -_FAR, _FAR).tolist()
+    def _all(self, points: Points) -> list[list[float]]:
+        return (np.array(points, float) * self._scale).clip(-_FAR, _FAR).tolist()
 
     def _rect(self, box: Any) -> pygame.Rect:
         return pygame.Rect([round(each * self._scale) for each in box])

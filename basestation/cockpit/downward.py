@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Callable
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from scipy import ndimage
@@ -15,7 +17,7 @@ from basestation.assistant.terrain import Below, Terrain
 from basestation.assistant.views import HEIGHT_UNIT_M, draw_colors
 from basestation.cockpit import canvas as c
 from basestation.cockpit import relief
-from basestation.cockpit.canvas import Canvas
+from basestation.cockpit.canvas import Canvas, Picture
 from basestation.cockpit.scene import Scene
 from basestation.messages import Phase
 
@@ -24,7 +26,7 @@ _SPAN_M = 2.5
 _HALF_CELLS = 52  # of the map's window, to fill that span
 _UNPANNED_M = 0.75  # what is marked within this distance is well in view
 _NOTABLE_CELLS = 4
-_BRIGHTNESS, _MOST_GAIN = 0.42, 6.0
+_BRIGHTNESS, _MAX_GAIN = 0.42, 6.0
 _BELOW: dict[Below, tuple[str, c.Color]] = {
     "platform": ("✓ OVER A PLATFORM", c.ASSISTANT),
     "floor": ("▼ OVER THE FLOOR", c.CAUTION),
@@ -32,6 +34,14 @@ _BELOW: dict[Below, tuple[str, c.Color]] = {
     "unseen": ("? OVER UNSEEN GROUND", c.CAUTION),
 }
 Projection = Callable[[Array | Vector], Array]
+_RING = np.array([(math.cos(angle), math.sin(angle)) for angle in np.arange(24) * math.tau / 24])
+
+
+class _Ground(NamedTuple):
+    picture: Picture
+    middle: Array  # in the arena
+    obstructed: bool
+    has_dark: bool
 
 
 def draw_downward(canvas: Canvas, scene: Scene) -> None:
@@ -40,24 +50,21 @@ def draw_downward(canvas: Canvas, scene: Scene) -> None:
         canvas.text("NO POSITION", 32, c.CAUTION, bold=True, center=canvas.centre)
         return
     scale, spot, marked = min(canvas.width, canvas.height) / _SPAN_M, scene.spot, scene.marked
-    pan_m = _pan_m(np.subtract(marked or pose.position, pose.position)[:2])
+    pan_m = _pan_m(scene)
 
     def pixel(point: Array | Vector) -> Array:
         return canvas.centre - (np.subtract(point[:2], pose.position[:2]) - pan_m)[::-1] * scale
 
-    pan_cells = np.clip(np.round(pan_m / CELL_M), _HALF_CELLS - REACH_CELLS, REACH_CELLS - _HALF_CELLS).astype(int)
-    shown = tuple(slice(n - _HALF_CELLS, n + _HALF_CELLS + 1) for n in REACH_CELLS + pan_cells)
-    middle, side = terrain.window.middle + pan_cells * CELL_M, (2 * _HALF_CELLS + 1) * CELL_M * scale
-    canvas.picture(_ground(scene, terrain, shown, middle), (*(pixel(middle) - side / 2), side, side))
+    ground, side = _ground(scene, terrain), (2 * _HALF_CELLS + 1) * CELL_M * scale
+    canvas.picture(ground.picture, (*(pixel(ground.middle) - side / 2), side, side))
     drone = pixel(pose.position)
-    if terrain.in_the_way[shown].any():
+    if ground.obstructed:
         canvas.circle(drone, (scene.config.rig.propeller_reach_m + BERTH_M) * scale, c.DANGER, 2)
         canvas.label("▨ IN THE WAY", 15, c.DANGER, topleft=(2, 2))
-    if ndimage.binary_erosion(terrain.window.dark[shown]).sum() > _NOTABLE_CELLS:
+    if ground.has_dark:
         canvas.label("⁙ NO DEPTH", 15, relief.NO_DEPTH, topright=(canvas.width - 2, 2))
-    for angle in np.arange(24) * math.tau / 24:
-        reach = scene.config.rig.propeller_reach_m * scale
-        canvas.circle(drone + reach * np.array([math.cos(angle), math.sin(angle)]), 2, c.TEXT)
+    for dot in (drone + scene.config.rig.propeller_reach_m * scale * _RING).tolist():
+        canvas.circle(dot, 2, c.TEXT)
     canvas.polygon(drone + np.array([(0, -11), (8, 8), (0, 3), (-8, 8)]), c.TEXT)
     if marked and (spot.on_platform if spot else not terrain.is_floor(np.array(marked))):
         _bracket(canvas, pixel(marked), 0.33 * scale)
@@ -69,12 +76,28 @@ def draw_downward(canvas: Canvas, scene: Scene) -> None:
         canvas.label("NO PICTURE: FROM MEMORY", 17, c.CAUTION, midtop=(canvas.centre[0], 30))
 
 
-def _pan_m(marked_m: Array) -> Array:
+def _pan_m(scene: Scene) -> Array:
     """How far the picture's middle is from the drone, so that it shows what is marked as well."""
+    pose, marked = scene.display.output.pose, scene.marked
+    marked_m = np.subtract(marked, pose.position)[:2] if pose and marked else np.zeros(2)
     return np.clip(marked_m - np.clip(marked_m, -_UNPANNED_M, _UNPANNED_M), -_UNPANNED_M, _UNPANNED_M)
 
 
-def _ground(scene: Scene, terrain: Terrain, shown: tuple[slice, ...], middle: Array) -> Array:
+@lru_cache(maxsize=1)
+def _ground(scene: Scene, terrain: Terrain) -> _Ground:
+    """Painted once for each terrain."""
+    pan_cells = np.round(_pan_m(scene) / CELL_M).clip(_HALF_CELLS - REACH_CELLS, REACH_CELLS - _HALF_CELLS).astype(int)
+    shown = tuple(slice(n - _HALF_CELLS, n + _HALF_CELLS + 1) for n in REACH_CELLS + pan_cells)
+    middle = terrain.window.middle + pan_cells * CELL_M
+    return _Ground(
+        picture=Picture(_paint(scene, terrain, shown, middle)),
+        middle=middle,
+        obstructed=bool(terrain.in_the_way[shown].any()),
+        has_dark=ndimage.binary_erosion(terrain.window.dark[shown]).sum() > _NOTABLE_CELLS,
+    )
+
+
+def _paint(scene: Scene, terrain: Terrain, shown: tuple[slice, ...], middle: Array) -> Array:
     """Live colour where a camera has it, and the remembered height elsewhere. Away from the pilot is up."""
     window = terrain.window
     images: list[Array] = [window.heights - terrain.ground_m, terrain.safe_cells(), window.dark]
@@ -87,7 +110,7 @@ def _ground(scene: Scene, terrain: Terrain, shown: tuple[slice, ...], middle: Ar
     colors = view[2:, ::-1].T
     pixels, seen = c.shade_heights(heights), colors[..., 0] >= 0
     if len(live := colors[seen]):
-        gain = min(_BRIGHTNESS / (live.mean() + 1e-3), _MOST_GAIN)
+        gain = min(_BRIGHTNESS / (live.mean() + 1e-3), _MAX_GAIN)
         muted = (live + live.mean(axis=1, keepdims=True)) / 2  # so that no floor is as green as safe ground
         pixels[seen] = np.minimum(muted * (255 * gain), 255) * 0.6 + pixels[seen] * 0.4
     raised = np.nan_to_num(heights) > RAISED_M

@@ -1,18 +1,22 @@
 """The map, the side view and the sticks. Every top view has away from the pilot up, and their left on the left."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from alight.geometry import Array, Vector
 from alight.rig import MAX_SPEED_MPS
 from basestation.assistant.mapping.cells import CELL_M
 from basestation.assistant.mapping.tops import PROBABLY_TALL_M
+from basestation.assistant.terrain import Terrain
 from basestation.cockpit import canvas as c
 from basestation.cockpit import relief
-from basestation.cockpit.canvas import Canvas
+from basestation.cockpit.canvas import Canvas, Picture
 from basestation.cockpit.scene import Scene
 from basestation.messages import Phase
 
 _MAP_CELLS = 127  # half the world map
+_MAX_FIXED_HALF_M = 3.6  # in a larger fence, the picture follows the drone
 _SIDE_HALF_M, _SIDE_STRIP_CELLS = 1.1, 4
 
 
@@ -24,11 +28,9 @@ def draw_map(canvas: Canvas, scene: Scene) -> None:
     def pixels(points: object) -> Array:
         return canvas.centre - (np.array(points)[..., :2] - middle)[..., ::-1] * scale
 
-    around = np.array(pose.position[:2]) if pose and half > 3.6 else middle
-    window = scene.perception.world_map.window(around, _MAP_CELLS, scene.display.output.time)
-    images = window.heights - scene.ground_m, window.dark, relief.thicken(window.rising > PROBABLY_TALL_M)
-    side = len(window.heights) * CELL_M * scale
-    canvas.picture(relief.paint(*(image[::-2, ::-2] for image in images)), (*(pixels(around) - side / 2), side, side))
+    picture, around = _relief(scene, scene.terrain, tuple(middle) if half <= _MAX_FIXED_HALF_M else None)
+    side = (2 * _MAP_CELLS + 1) * CELL_M * scale
+    canvas.picture(picture, (*(pixels(around) - side / 2), side, side))
     for outline in scene.config.fence.outlines:
         canvas.line(pixels(outline), c.CAUTION, 2, closed=True)
     canvas.text("fence", 16, c.CAUTION, topleft=(2, 0))
@@ -45,6 +47,16 @@ def draw_map(canvas: Canvas, scene: Scene) -> None:
     if pose:
         canvas.circle(pixels(pose.position), scene.config.rig.propeller_reach_m * scale, c.TEXT, 2)
         canvas.circle(pixels(pose.position), 3, c.TEXT)
+
+
+@lru_cache(maxsize=1)
+def _relief(scene: Scene, terrain: Terrain | None, middle: tuple[float, ...] | None) -> tuple[Picture, Array]:
+    """The world map about a point, or else about the drone, and that point. It is painted once for each terrain."""
+    around = np.array(middle or (scene.trail[-1][:2] if scene.trail else (0.0, 0.0)))
+    window = scene.perception.world_map.window(around, _MAP_CELLS, scene.display.output.time)
+    images = window.heights, window.dark, relief.thicken(window.rising > PROBABLY_TALL_M)
+    heights, dark, tall = (image[::-2, ::-2] for image in images)
+    return Picture(relief.paint(heights - scene.ground_m, dark, tall)), around
 
 
 def draw_side(canvas: Canvas, scene: Scene) -> None:
@@ -64,14 +76,14 @@ def draw_side(canvas: Canvas, scene: Scene) -> None:
     middle = len(terrain.tops.seen) // 2
     tops = terrain.tops.seen[:, middle - _SIDE_STRIP_CELLS : middle + _SIDE_STRIP_CELLS + 1].max(axis=1)
     profile = np.clip(tops, ground_m, ground_m + floor / scale)
-    outline = [pixel((corner[0] + n * CELL_M, 0, height)) for n, height in enumerate(profile)]
-    canvas.polygon([(outline[0][0], floor + 2), *outline, (outline[-1][0], floor + 2)], c.QUIET)
+    outline = pixel(np.array([corner[0] + np.arange(len(profile)) * CELL_M, np.zeros(len(profile)), profile])).T
+    canvas.polygon(np.vstack([(outline[0, 0], floor + 2), outline, (outline[-1, 0], floor + 2)]), c.QUIET)
     canvas.line([(0, floor + 1), (canvas.width, floor + 1)], c.QUIET, 2)
     for n in np.flatnonzero(np.isposinf(tops)):  # no top has been seen
         canvas.line([outline[n], (outline[n][0], floor)], c.DANGER, 5)
     feet = pixel(pose.position)
     for y in np.arange(feet[1], outline[middle][1] - 4, 10):
-        canvas.line([(feet[0], y), (feet[0], y + 4)], c.QUIET)
+        canvas.box((feet[0], y, 1, 5), c.QUIET)
     top = feet - (0, rig.propeller_height_m * scale)
     reach, stance = (np.array([size * scale, 0]) for size in (rig.propeller_reach_m, rig.foot_offset_m[0]))
     canvas.line([top - reach, top + reach], c.TEXT, 3)

@@ -7,6 +7,7 @@ import numpy as np
 
 from alight.geometry import Vector
 from alight.link.frames import unpack_all
+from basestation.assistant.decision import Mode
 from basestation.assistant.observation import Observation
 from basestation.assistant.perception import Perception
 from basestation.assistant.terrain import Terrain
@@ -16,6 +17,7 @@ from basestation.config import CoreConfig
 from basestation.display import Display
 
 _JUMP_M = 0.05
+_MAP_PERIOD_S = 0.09  # the ground seldom changes, so only the drone and the markers move in every frame
 
 
 class Scene:
@@ -29,7 +31,8 @@ class Scene:
     def _forget(self) -> None:
         self.perception = Perception(self.config.rig)
         self.trail: deque[Vector] = deque(maxlen=240)
-        self.terrain: Terrain | None = None  # None without tracking
+        self.terrain: Terrain | None = None  # None without a pose, or while no view shows it
+        self._mapped_at = -math.inf
 
     def update(self, display: Display) -> None:
         output, tick = display.output, display.tick
@@ -39,12 +42,19 @@ class Scene:
             self._forget()
         if output.armed and not self.display.output.armed:
             self.trail.clear()
-        self.display, self.terrain, self.spot = display, None, find_spot(display)
+        self.display, self.spot = display, find_spot(display)
         self.coach.update(display)
-        if pose := output.pose:
-            self.trail.append(pose.position)
-            observation = Observation.at_pose(output.time, pose, np.zeros(3), unpack_all(tick.frames))
-            self.terrain = self.perception.update(observation)
+        briefing = display.standing.briefing
+        if not (output.pose and any(map(briefing.gives_aids, Mode))):
+            self.terrain = None
+            return
+        self.trail.append(output.pose.position)
+        if self.terrain and output.time - self._mapped_at < _MAP_PERIOD_S:
+            # The pose is still needed, to place the next frames.
+            self.perception.senses.update(Observation.at_pose(output.time, output.pose, np.zeros(3), {}))
+            return
+        observation = Observation.at_pose(output.time, output.pose, np.zeros(3), unpack_all(tick.frames))
+        self.terrain, self._mapped_at = self.perception.update(observation), output.time
 
     def _frame_moved(self, display: Display) -> bool:
         """Without motion capture, the arena is set on the drone whenever it stands disarmed."""

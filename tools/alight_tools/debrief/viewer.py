@@ -19,7 +19,7 @@ from basestation.assistant.models import DECODERS, Models
 from basestation.assistant.views import HEIGHT_UNIT_M, ground_views
 from basestation.cockpit import canvas as c
 from basestation.cockpit import screen
-from basestation.cockpit.canvas import Canvas
+from basestation.cockpit.canvas import Canvas, Picture
 from basestation.cockpit.scene import Scene
 from basestation.cockpit.window import Window
 from basestation.recording.reader import Recording
@@ -140,7 +140,7 @@ def _draw_upright(canvas: Canvas, pixels: Array) -> None:
     upright = np.rot90(pixels)
     scale = min((canvas.width - 6) / upright.shape[1], (canvas.height - 3) / upright.shape[0])
     width, height = scale * upright.shape[1], scale * upright.shape[0]
-    canvas.picture(upright, ((canvas.width - width) / 2, (canvas.height - height) / 2, width, height))
+    canvas.picture(Picture(upright), ((canvas.width - width) / 2, (canvas.height - height) / 2, width, height))
 
 
 def view(paths: list[Path], models: Path | None, stop: threading.Event) -> list[str]:
