@@ -16,6 +16,7 @@ from alight_tools.debrief.report import report
 from alight_tools.debrief.significance import across_pilots
 from alight_tools.debrief.tables import read_tables
 from basestation.course.questions import Question
+from school import School
 from studies import FAR, ROUND, Page, answer, off_by, record
 
 PILOTS, LANDINGS = 12, 3
@@ -199,3 +200,29 @@ def test_only_an_earlier_report_and_table_are_replaced(tmp_path, reported):
         with pytest.raises(AlightError):
             report(flight, out / page, out / table)
     assert {path: path.read_bytes() for path in out.iterdir() if not path.is_fifo()} == before
+
+
+def test_a_course_as_the_base_station_runs_it_is_reported_with_its_answers(tmp_path, reported):
+    (course := tmp_path / "course.toml").write_text("""
+        name = "Blind"
+        blind = true
+        shuffle = "blocks"
+        platforms = [{ name = "A", position_m = [1.4, 0] }]
+        blocks = [
+            { name = "warm-up", mode = "manual", practice = true, landings = ["A"] },
+            { name = "one", mode = "manual", condition = "alone", landings = ["A"], ask = ["tlx"] },
+            { name = "two", mode = "assist", landings = ["A"], ask = ["tlx"] },
+        ]""")
+    for pilot in ("Ana", "Bo"):
+        school = School(tmp_path, pilot, course=course)
+        while not school.standing.complete:
+            if school.standing.form:
+                school.answer()
+            else:
+                fields = dict(school.fly())
+                record(tmp_path, **fields | {"models": None})
+    result = reported()
+    earnest, practice = result["courses"]
+    assert {name: group["pilots"] for name, group in earnest["conditions"].items()} == {"alone": 2, "assist": 2}
+    assert list(earnest["questionnaires"]["tlx"][0]["groups"]) == ["alone", "Assisted"]
+    assert practice["title"] == "Blind (practice)" and len(result["notes"]) == 1

@@ -6,6 +6,7 @@ import os
 import re
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -170,31 +171,39 @@ def figures(path):
     return repr((tables.ticks.tolist(), tables.landings.tolist(), tables.notes))
 
 
+def messages(path):
+    recording = Recording(path)
+    return recording.header, list(recording.messages(Output)), recording.truncated
+
+
 @pytest.fixture(scope="module")
 def small(tmp_path_factory):
     path = record(tmp_path_factory.mktemp("small"), FAR.top, number=1)
-    return path, path.read_bytes(), figures(path)
+    return SimpleNamespace(
+        path=path, content=path.read_bytes(), read={read: read(path) for read in (figures, messages)}
+    )
 
 
-def flipped_is_named_or_harmless(small, at, bit):
-    path, content, expected = small
-    path.write_bytes(content[:at] + bytes([content[at] ^ 1 << bit]) + content[at + 1 :])
+def check_a_flip(small, read, at, bit):
+    content = bytearray(small.content)
+    content[at] ^= 1 << bit
+    small.path.write_bytes(content)
     try:
-        assert figures(path) == expected
+        assert read(small.path) == small.read[read]
     except AlightError as error:
         assert "damaged" in str(error)
 
 
 @settings(max_examples=150)
-@given(st.randoms(use_true_random=True))
+@given(st.randoms(use_true_random=True))  # seeded, and spread evenly over the file
 def test_a_flipped_bit_gives_the_same_figures_or_a_message(small, random):
-    flipped_is_named_or_harmless(small, random.randrange(len(small[1])), random.randrange(8))
+    check_a_flip(small, figures, random.randrange(len(small.content)), random.randrange(8))
 
 
 @pytest.mark.long
 def test_every_byte_of_a_recording_is_guarded(small):
-    for at in range(len(small[1])):
-        flipped_is_named_or_harmless(small, at, at % 8)
+    for at in range(len(small.content)):
+        check_a_flip(small, messages, at, at % 8)
 
 
 @pytest.mark.parametrize("cut", [False, True])

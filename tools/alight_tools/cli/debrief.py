@@ -1,5 +1,6 @@
 """Commands that read recordings."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -35,6 +36,8 @@ def replay(
     if view:
         from alight_tools.debrief.viewer import view as show
 
+        for note in found.left_out:
+            print(note, file=sys.stderr)
         if refused := found.refused + show(paths, models, stop_on_signal()):
             finish({"refused": refused}, "Some flights could not be shown.", as_json)
     elif tlog:

@@ -11,7 +11,7 @@ import numpy as np
 from alight.errors import AlightError
 from alight.geometry import Array
 from basestation.course.messages import Briefing, Score
-from basestation.course.scoring import Track
+from basestation.course.scoring import TIME, Track
 from basestation.messages import Output, Vitals
 from basestation.recording.reader import Recording
 
@@ -88,22 +88,26 @@ def read_flight(path: Path, on_tick: Callable[[float, Output], None] | None = No
                 sampled_at = now
                 health.extend([now, *_health(output.vitals, len(recording.config.rig.cameras))])
         previous = now
-    rows = track.rows
-    rows[:, 0] -= began
-    stride = max(_MIN_STRIDE, len(rows) // _ROWS_KEPT)
     return Flight(
         path=path,
         briefing=briefing,
         began_unix_s=began_unix_s,
         truncated=recording.truncated,
         score=track.judge(briefing, recording.config.rig),
-        rows=rows[::-stride][::-1].astype(np.float32),
+        rows=_thinned(track.rows, began),
         health=np.array(health, np.float32).reshape(-1, 1 + len(HEALTH)),
         alerts=list(alerts.values()),
         untracked_s=untracked_s,
         flown_by=recording.header.models or "classical",
         header_checked=recording.header_checked,
     )
+
+
+def _thinned(rows: Array, began: float) -> Array:
+    """Counted back from the last row, so that the touchdown is kept."""
+    rows[:, TIME] -= began
+    stride = max(_MIN_STRIDE, len(rows) // _ROWS_KEPT)
+    return rows[::-stride][::-1].astype(np.float32)
 
 
 def _health(vitals: Vitals, fitted: int) -> list[float]:
