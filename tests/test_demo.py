@@ -10,14 +10,20 @@ import sys
 import threading
 from pathlib import Path
 
+import numpy as np
 import psutil
 import pytest
 
 from alight.errors import AlightError
 from alight.refuge import RIDE_THROUGH_S
 from alight_tools.live import demo as live
+from alight_tools.live.faults import PlannedFault
+from alight_tools.live.referee import Referee
+from alight_tools.live.room import Room
 from alight_tools.live.services import Services
+from alight_tools.live.world import World
 from alight_tools.setup.init import init
+from basestation.course.plan import Course
 from basestation.recording.reader import Recording
 from conftest import alight, complaint, demo, eventually
 
@@ -131,3 +137,22 @@ def test_closing_the_terminal_ends_the_services(tmp_path, stack):
 def test_a_course_without_motion_capture_starts_each_flight_in_the_middle(tmp_path):
     result = demo(tmp_path, "--landings", 2, "--position", "flow", "--course", "paper", "--first", "assist")
     assert [landing["safe"] for landing in result["landings"]] == [True, True] and not result["left_fence"]
+
+
+def test_without_motion_capture_the_referees_fence_is_about_the_true_take_off(tmp_path, stack):
+    room = Room(tmp_path, position="gps", gamepad=False)
+    world = World(room, 0, stack, Course.named("paper"))
+    referee, steps = Referee(world, room.basestation), world.steps()
+    world.hand = lambda _: ((1.4, 1.4, 0.12), (0, 0, math.pi / 2))
+    next(steps)
+    assert world.arena_frame.place(np.array([1.4, 2.4, 1.12])) == pytest.approx((1, 0, 1), abs=0.01)
+    world.aircraft.armed = True
+    for position, outside in [((3.0, 3.0, 1.0), False), ((-1.4, -1.4, 1.0), True)]:  # the reverse of the room's own
+        world.hand = lambda _, position=position: (position, (0, 0, 0))
+        referee.step(next(steps), None)
+        assert referee.left_fence == outside
+
+
+def test_wind_at_lift_off_is_not_cruise():
+    fault, drifting = PlannedFault("link", "cruise"), np.array([0.35, 0, 0.5])
+    assert not fault.due(0.5, 0.1, drifting, False) and fault.due(6, 1.3, drifting, True)
