@@ -172,5 +172,5 @@ def test_an_autopilot_that_gets_no_poses_is_landed_before_it_drifts_far(flying):
 def test_a_drone_that_hovers_just_over_an_edge_is_not_taken_to_stand():
     hovering = Pose(position=(0, 0, 0.14), velocity=(0, 0, 0), attitude=(0, 0, 0, 1))
     for firm in (False, True):
-        touchdown = Touchdown()
+        touchdown = Touchdown(own_estimate=False)
         assert [touchdown.update(now, hovering, 0.0, 0.12, firm) for now in (0, 1)] == [False, firm]

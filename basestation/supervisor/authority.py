@@ -24,14 +24,14 @@ _RESTED_S = 1.0
 class Authority:
     """Gathers the facts for the state machine in phases.py, and steps it."""
 
-    def __init__(self, fence: Fence, take_off_height_m: float) -> None:
+    def __init__(self, fence: Fence, take_off_height_m: float, own_estimate: bool) -> None:
         self.phase, self.facts = Phase.GROUND, phases.Facts()
         self.buttons, self.deadline = Buttons(), Deadline()
         self.launch: Launch | None = None
         self.stick_counts = False  # in a landing by itself; it may have frozen while nobody was flying by it
         self._fence, self._take_off_height_m = fence, take_off_height_m
         self._entered = math.inf
-        self._touchdown = Touchdown()
+        self._touchdown = Touchdown(own_estimate)
         self._may_return = self._may_go_round = self._paused = False
 
     def in_phase_s(self, now: float) -> float:
@@ -115,7 +115,7 @@ class Authority:
             return True
         going_round = situation.stick[2] > _LIFT_MPS and self._may_go_round and not forced
         if going_round or not situation.armed or self.phase is Phase.TAKE_OFF:
-            self._touchdown = Touchdown()
+            self._touchdown = Touchdown(situation.own_estimate)
             return False
         if not pose:
             return self.phase is Phase.SETTLE

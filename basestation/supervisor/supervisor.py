@@ -41,7 +41,7 @@ class Supervisor:
 
     def __init__(self, config: CoreConfig, source: PoseSource) -> None:
         self._fence = fence = Fence(config.fence, config.rig, about_take_off=config.own_estimate)
-        self.authority = Authority(fence, config.take_off_height_m)
+        self.authority = Authority(fence, config.take_off_height_m, config.own_estimate)
         self._finder, self._explanations = FaultFinder(fence), Explanations()
         self._refuges, self._refuge_timer = Refuges(fence, config.rig, source), Every(_REFUGE_PERIOD_S)
         self._way_back, self._landing = WayBack(fence), ForcedLanding(self._refuges)

@@ -193,6 +193,8 @@ class Flight(Bench):
         )
         self.output = self.core.step(tick)
         self.cues = self._cues.update(self.output, aids=True)
+        for watcher in self.watchers:
+            watcher(tick, self.output)
         if not troubles & {"link", "uplink", "companion"}:
             self.watchdog.accept(self.output.command, now, now)
 

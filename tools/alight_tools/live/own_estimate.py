@@ -64,6 +64,7 @@ class SelfNavigating(FlightController):
     """It flies in the simulator's frame, and reports in one of its own. Call `sense` before each step."""
 
     model: drift.DriftModel
+    standing_climb_mps = 0.0  # its error from contact until it knows that it has landed
 
     def __init__(
         self,
@@ -147,6 +148,8 @@ class SelfNavigating(FlightController):
         self._slip = self._slip + error * STEP_S
         self._position_error = self.drift.position_error + self._slip
         self._velocity_error = self.drift.velocity_error + error
+        if not (flying or self.landed):
+            self._velocity_error[2] += self.standing_climb_mps
         return self.drift.unasked_velocity + self._chase - error
 
 
@@ -195,7 +198,7 @@ class ByFlow(SelfNavigating):
 class ByGps(SelfNavigating):
     """Plain GPS. It finds its own origin."""
 
-    model = drift.GPS
+    model, standing_climb_mps = drift.GPS, -0.055
     _followed, _rejected_s = np.zeros(3), 0.0  # the part of the GPS's fault that is in the estimate
 
     def sense(self, faults: Set[str], solids: Array) -> None:
