@@ -12,6 +12,7 @@ from basestation.mocap.filter import PoseFilter, Witness
 
 ESTIMATE_LIFE_S = 0.3  # from its stamp, so the link's delay counts
 _MAX_TURN_S = 0.06  # a rate of turn says little about what comes later
+_FLOW_DRIFT_M_PER_ROOT_S, _GPS_DRIFT_M_PER_ROOT_S = 0.045, 0.085  # of poor flow and plain GPS, over 3 to 10 s
 
 
 class PoseSource(Protocol):
@@ -31,7 +32,7 @@ class PoseSource(Protocol):
         """The drone turns out to be in flight, so nothing has vouched for the poses so far."""
 
     def drift_m(self, alone_s: Array) -> Array:
-        """How far the drone strays while the companion has it for this long: the median on SITL."""
+        """How far the drone strays while the companion has it for this long, in a usual flight."""
 
 
 class MotionCapture:
@@ -66,10 +67,11 @@ class AutopilotEstimate:
 
     def __init__(self) -> None:
         self._newest: Estimate | None = None
+        self._by_flow = False
 
     def take(self, tick: Tick, witness: Witness | None) -> bool:
         if tick.telemetry:
-            self._newest = tick.telemetry.estimate
+            self._newest, self._by_flow = tick.telemetry.estimate, tick.telemetry.position_source == "flow"
         return bool(tick.telemetry and self._newest)
 
     def pose(self, now: float) -> Pose | None:
@@ -90,4 +92,4 @@ class AutopilotEstimate:
         """It has no other witness than the autopilot, whose poses these are."""
 
     def drift_m(self, alone_s: Array) -> Array:
-        return 0.06 * np.sqrt(alone_s)  # plain GPS; good flow drifts a third as far
+        return (_FLOW_DRIFT_M_PER_ROOT_S if self._by_flow else _GPS_DRIFT_M_PER_ROOT_S) * np.sqrt(alone_s)

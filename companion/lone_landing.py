@@ -20,7 +20,7 @@ class Stage(Enum):
 
     CROSSING = auto()  # to the refuge; with none, it brakes
     DESCENDING = auto()  # over the refuge, and still steered
-    DOWN = auto()  # straight down: with a level attitude, unless the autopilot navigates by itself
+    DOWN = auto()  # straight down
 
 
 class Contact(Enum):
@@ -29,11 +29,6 @@ class Contact(Enum):
     NONE = auto()
     SINKING = auto()
     TOUCHED = auto()  # it sank, and then stopped near the ground
-
-
-def navigates(state: AutopilotState) -> bool:
-    """Whether the autopilot knows where it is without the base station."""
-    return bool(state.estimate and state.position_sensor_healthy)
 
 
 class LoneLanding:
@@ -65,7 +60,7 @@ class LoneLanding:
                 self.stage = Stage.DESCENDING
             over = self.stage is Stage.DESCENDING
             standing = abs(clearance_m) < _STANDING_M and abs(climb_mps) < _STOPPED_MPS  # it must not lift off again
-            down_there = standing or touched or (over and clearance_m < _LAST_STRETCH_M and not navigates(state))
+            down_there = standing or touched or (over and clearance_m < _LAST_STRETCH_M and not state.estimate)
             if not down_there and planar_norm(goal.spot - position) < _FURTHEST_M:
                 wanted = refuge.fly_to(goal, position, velocity)
                 return as_vector(np.append(wanted[:2], down) if over else wanted)
@@ -73,7 +68,7 @@ class LoneLanding:
         return 0.0, 0.0, down
 
     def is_level(self, state: AutopilotState) -> bool:
-        return self.stage is Stage.DOWN and not navigates(state)
+        return self.stage is Stage.DOWN and (self._contact is Contact.TOUCHED or not state.estimate)
 
     def _feel_for_ground(self, climb_mps: float, clearance_m: float) -> None:
         if self._contact is Contact.NONE and self.stage is not Stage.CROSSING and climb_mps < -_SINKING_MPS:

@@ -25,7 +25,7 @@ from alight.link.messages import (
     Telemetry,
 )
 from alight.refuge import HOLD_ALONE_S, RIDE_THROUGH_S
-from companion.lone_landing import LoneLanding, navigates
+from companion.lone_landing import LoneLanding
 
 log = logging.getLogger(__name__)
 
@@ -192,7 +192,7 @@ class Watchdog:
             velocity = self._landing.velocity(state, self._height_m, now)
             level = self._landing.is_level(state)
         elif self.stopped or command.request in (Request.IDLE, Request.TAKE_OFF):
-            velocity, level = STILL, self._coming_down and not navigates(state)
+            velocity, level = STILL, self._coming_down and not state.estimate
         else:
             velocity, level = command.velocity, command.request is Request.LEVEL
         if level or self._runs_away:
@@ -204,7 +204,8 @@ class Watchdog:
         """For how long it waits for the base station before it lands."""
         if self._coming_down:
             return STOP_AFTER_S
-        waiting_s = self._alone_s if navigates(state) and not self._command.emergency else RIDE_THROUGH_S
+        navigates = state.estimate and state.position_sensor_healthy
+        waiting_s = self._alone_s if navigates and not self._command.emergency else RIDE_THROUGH_S
         if self._refuge and self._refuge.at_once:
             waiting_s = _AT_ONCE_S
         return max(STOP_AFTER_S, waiting_s - self._earlier_gaps_s)

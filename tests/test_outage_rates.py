@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from alight_tools.sim.arena import furnish, random_arena
+from alight_tools.sim.drift import Drift
 from alight_tools.sim.solids import distance_to, solid
 from basestation.messages import Phase
 from basestation.supervisor.faults import Reaction
@@ -94,6 +95,27 @@ def test_outages_for_good(stack):
     bench = Bench(stack).take_off()
     print(outcomes := Counter(on_a_copy(bench, with_an_outage(math.inf), seed) for seed in SEEDS))
     assert outcomes["edge"] <= 0.02 * FLIGHTS and set(outcomes) <= {"meant", "elsewhere", "edge"}
+
+
+@pytest.mark.parametrize("source", ["flow", "gps"])
+def test_a_link_that_is_lost_for_good_without_motion_capture(stack, source):
+    def flight(bench, rng):
+        bench.controller.drift = Drift(bench.controller.model, rng)
+        bench.controller.drift.yaw_error, bench.controller.drift.position_error = (
+            before.yaw_error,
+            before.position_error,
+        )
+        approach = Approach(bench, rng)
+        approach.fly(rng.uniform(0.3, 6.5))
+        bench.lost = {"link"}
+        approach.fly(20)
+        return approach.outcome()
+
+    bench = Bench(stack, source=source).take_off()
+    before = bench.controller.drift
+    print(outcomes := Counter(on_a_copy(bench, flight, seed) for seed in SEEDS))
+    assert outcomes["edge"] <= {"flow": 0.02, "gps": 0.15}[source] * FLIGHTS
+    assert set(outcomes) <= {"meant", "elsewhere", "edge"}
 
 
 def cluttered(rng):

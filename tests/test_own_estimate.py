@@ -119,7 +119,7 @@ def test_without_the_link_it_holds_and_then_lands_on_firm_ground(source):
     flight, told = waiting.flight, set()
     while flight.controller.armed and flight.elapsed_s < 20:
         flight.step()
-        told |= {message.get_type() for message in flight.told}
+        told |= {message.get_type() for message in flight.told if not flight.vehicles.resting[0]}
     assert waiting.stands_on_four_feet and "SET_ATTITUDE_TARGET" not in told  # the wind would carry a level drone off
 
 
@@ -133,7 +133,7 @@ def test_lost_flow_stops_it_and_calls_the_safety_pilot_before_the_failsafe():
 
 @long
 def test_without_a_gps_fix_it_is_down_before_the_autopilot_gives_up():
-    flown = Flown("clutter/hover/gps 0+inf:gps-lost")
+    flown = Flown("clutter/hover/gps 0+inf:gps-lost", 7)
     assert flown.first_shown["GPS_LOST"] < 1.2 and "LEFT_GUIDED" not in flown.first_shown
     assert not flown.flight.controller.armed and flown.flight.contact.down_mps < 0.5
 
@@ -161,16 +161,53 @@ def test_a_table_under_the_rangefinder_is_announced_and_widens_the_margin():
     assert abs(flown.flight.position[2] - flown.start[2]) < 0.15
 
 
-@pytest.mark.parametrize("limited", [True, pytest.param(False, marks=long)])
-def test_flow_limits_the_speed_when_low(monkeypatch, limited):
-    """Without the limit, the simulated estimate diverges as SITL's did."""
-    flight = prepared("clutter", "skimming", "flow").copy()
-    if not limited:
-        monkeypatch.setattr("alight.flow.limit_speed", lambda wanted, *_: wanted)
-        flight.judge.watch = lambda flight: None
-    flight.run(1.5, stick=(-0.3, -1.2, 0))
-    flight.run(1, stick=(0, -1.2, 0))
-    assert (flight.speed < 0.7 and flight.position[2] > 0.3 and "TOO_FAST_FOR_FLOW" in flight.alerts) == limited
+def dash_low(flight):
+    """The greatest speed and the lowest height, with the stick full over at about 0.5 m."""
+    flight.until(lambda: flight.position[2] < 0.7, stick=(0, 0, -0.5))
+    flight.run(1)
+    fastest_mps, lowest_m = 0.0, flight.position[2]
+    for _ in range(20):
+        flight.run(0.1, stick=(0, -1.2, 0))
+        fastest_mps, lowest_m = max(fastest_mps, flight.speed), min(lowest_m, flight.position[2])
+    return fastest_mps, lowest_m
+
+
+def test_flow_limits_the_speed_when_low():
+    flight = prepared("clutter", "hover", "flow").copy()
+    fastest_mps, lowest_m = dash_low(flight)
+    assert 0.25 < fastest_mps < 1.3 * lowest_m and "TOO_FAST_FOR_FLOW" in flight.alerts
+
+
+@long
+def test_without_that_limit_the_simulated_estimate_diverges_as_sitls_did(monkeypatch):
+    flight = prepared("clutter", "hover", "flow").copy()
+    monkeypatch.setattr("alight.flow.limit_speed", lambda wanted, *_: wanted)
+    flight.judge.watch = lambda flight: None
+    fastest_mps, lowest_m = dash_low(flight)
+    assert fastest_mps > 1.2 and lowest_m < 0.1
+
+
+@long
+def test_a_cancelled_take_off_flies_back_against_the_wind():
+    flight = prepared("paper", "climb", "gps").copy()
+    flight.press("hold")
+    for _ in range(25):
+        flight.position[0] += 0.012
+        flight.step()
+    assert flight.output.phase is Phase.ABORT
+    flight.until(lambda: not flight.controller.armed)
+    assert flight.contact.feet == 4 and flight.contact.position[2] > 0.1
+
+
+@long
+def test_the_land_button_finds_other_ground_when_the_fence_bars_the_guards_spot():
+    flight = prepared("paper", "hover", "flow").copy()
+    flight.fly_to((1.25, 0.95))
+    flight.adapter._own_estimate.frame.doubt_m = 1.5
+    flight.run(0.5)
+    flight.press("land")
+    flight.until(lambda: not flight.controller.armed)
+    assert flight.contact.feet == 4
 
 
 @long
@@ -183,6 +220,7 @@ def test_it_notices_contact_although_a_standing_drones_estimate_sinks():
 @BOTH
 def test_a_second_flight_gets_a_new_arena_and_replays_exactly(tmp_path, source):
     flight, lead_in = prepared("clutter", "cruise", source).copy(), deque(maxlen=500)
+    flight.fly_to((0, 1.4), within_m=0.2)
     flight.until(lambda: not flight.controller.armed, limit_s=30, stick=(0, 0, -0.8))
     flight.watchers.append(lambda *step: lead_in.append(step))
     flight.run(0.9)

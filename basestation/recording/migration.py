@@ -1,7 +1,8 @@
 """Brings the messages of a format 1 recording up to today's format."""
 
-import json
 from typing import Any
+
+from pydantic_core import from_json, to_json
 
 from alight.link.messages import Message
 from basestation.messages import Output, Tick
@@ -12,7 +13,7 @@ _CAMERAS = ("front", "back")
 def from_format_1(kind: type[Message], text: bytes) -> bytes:
     if kind not in (Tick, Output):
         return text
-    fields = json.loads(text)
+    fields = from_json(text)
     if vitals := fields.get("vitals"):
         vitals["cameras"] = _by_camera(vitals)
     if kind is Tick:
@@ -22,7 +23,7 @@ def from_format_1(kind: type[Message], text: bytes) -> bytes:
     else:
         fields["pose"] = fields["command"].get("pose")
         fields["command"]["located"] = fields["pose"] is not None
-    return json.dumps(fields).encode()
+    return to_json(fields)
 
 
 def _by_camera(fields: dict[str, Any]) -> dict[str, Any]:

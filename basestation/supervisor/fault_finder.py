@@ -23,8 +23,8 @@ _REMEMBERED = (*_UNTIL_DISARMED, Fault.CONTROLS_GONE)  # the last, until control
 class FaultFinder:
     """Adds to the detectors what needs the phase, or a memory."""
 
-    def __init__(self, fence: Fence) -> None:
-        self._fence, self.obedience = fence, Obedience(fence.stopping)
+    def __init__(self, fence: Fence, own_estimate: bool) -> None:
+        self._fence, self.obedience = fence, Obedience(fence.stopping, own_estimate)
         self._lasting: dict[Fault, tuple[object, ...]] = {}
         self.sensor_lost = False  # the autopilot has no poses, flow or GPS, so the companion must land it
         self._ignored_since = math.inf

@@ -108,6 +108,10 @@ class Fence:
     def well_inside(self, position: Array) -> bool:
         return self.room(position) >= MARGIN_M
 
+    def may_rest_at(self, point: Array) -> bool:
+        """Whether `limit` lets the drone get there."""
+        return self._inner.depth(as_point(point)) >= 0
+
     def allows_way(self, start: Array, end: Array) -> bool:
         """Whether a straight flight keeps the propellers inside or, from outside, takes them no further out."""
         return self._free.keeps_inside(as_point(start), as_point(end), self.reach_m + MARGIN_M / 2)

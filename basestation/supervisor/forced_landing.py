@@ -84,6 +84,7 @@ class ForcedLanding:
         landing = guarded.state in (State.LANDING, State.CREEPING) and guarded.velocity[2] < -p.DESCENDING_MPS
         waiting = guarded.reason in _FOR_THE_PILOT and deadline.left_s == math.inf
         approaching = guarded.state in (State.APPROACHING, State.LANDING) and not deadline.near
+        approaching &= guarded.target is None or self._refuges.within_reach(position, guarded.target)
         if self._progress_at is None or pushed or (not self._refuge and (landing or approaching or waiting)):
             self._progress_at, self._refuge, self.stranded = now, None, False
         if self._refuge:

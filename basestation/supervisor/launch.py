@@ -4,8 +4,9 @@ import math
 
 import numpy as np
 
+from alight import refuge
 from alight.geometry import Array, clamp, planar_norm, tilt
-from alight.link.messages import Landed, Pose
+from alight.link.messages import STILL, Landed, Pose, Refuge
 
 LEAST_CLIMB_M = 0.5  # also all that the autopilot is asked for, so that it stays low if the companion dies
 _LIFTED_M, _CLEAR_M = 0.1, 0.35
@@ -13,6 +14,18 @@ _CLIMB_MPS, _CLIMB_GAIN_PER_S, _LOOKAHEAD_S = 0.6, 1.5, 0.25
 _ARRIVED_M = 0.03
 _MOVED_M, _RAISED_M, _TILTED_RAD = 0.06, 0.2, math.radians(15)
 _CARRIED_MPS = 0.4
+_TAKE_OFF_POINT = Refuge(spot=STILL, way_m=0.2)
+_STEERED_ABOVE_M, _STEERED_S = 0.06, 3.0
+
+
+def back_to_the_start(pose: Pose, aborting_s: float) -> Array | None:
+    """For a cancelled take-off in an arena that was set there. None once it must simply come down.
+
+    On SITL, a wind of 3 m/s carries the drone 0.3 m in its first second, which is onto its platform's edge.
+    """
+    if aborting_s > _STEERED_S or pose.position[2] < _STEERED_ABOVE_M:
+        return None
+    return refuge.fly_to(_TAKE_OFF_POINT, np.array(pose.position), np.array(pose.velocity))
 
 
 class Launch:

@@ -6,7 +6,7 @@ from collections import deque
 
 import numpy as np
 
-from alight.geometry import Vector, limit_norm, planar_norm
+from alight.geometry import Vector, as_vector, limit_norm, planar_norm
 from alight.link.messages import Pose
 from basestation.stopping import Stopping
 
@@ -19,6 +19,7 @@ _RECOVERY_S = 2.0  # after a loss of poses the autopilot flies back to where it 
 # With a wrong heading, SITL triples its speed each second from lift-off. Neither a gust nor a glitch goes on growing.
 _STRETCH_S, _GROWTH, _RUNAWAY_MPS, _CREEP_MPS = 0.25, 1.08, 0.27, 0.07
 _BRAKING_S = 1.2
+_OUTDOORS = 2.0  # times these allowances: in a wind of 3 m/s, SITL slides 0.35 m as it lifts off
 
 
 class Obedience:
@@ -27,13 +28,15 @@ class Obedience:
     Its verdicts stand until a restart on the ground, which a new calibration needs anyway.
     """
 
-    def __init__(self, stopping: Stopping) -> None:
+    def __init__(self, stopping: Stopping, own_estimate: bool = False) -> None:
         self.disobeyed = False
         self.runs_away = False  # even a stop speeds it up, so its position must not be controlled at all
         self._memory_s = _MEMORY * stopping.coasting_s
         self._commands: deque[tuple[float, Vector]] = deque()
         self._places: deque[tuple[float, Vector]] = deque()
         self._strayed_m = np.zeros(3)  # a vector, so that jitter cancels
+        self._own_estimate, self._leeway = own_estimate, _OUTDOORS if own_estimate else 1.0
+        self._reckoned = np.zeros(3)
         self._trusted_from = 0.0
         self._steered_at = -math.inf
 
@@ -41,6 +44,7 @@ class Obedience:
         """Call while anything else moves the drone."""
         self._strayed_m, self._trusted_from = np.zeros(3), now + _RECOVERY_S * (recovering and not self.disobeyed)
         self._places.clear()
+        self._reckoned = np.zeros(3)
         self._remember(now, velocity)
 
     def judge(self, now: float, command: Vector, pose: Pose) -> None:
@@ -53,10 +57,12 @@ class Obedience:
         low, high = np.array([(min(0.0, *axis), max(0.0, *axis)) for axis in each_axis]).T
         explained = np.clip(pose.velocity, low - _OVERSHOOT * (high - command), high + _OVERSHOOT * (command - low))
         self._strayed_m += (pose.velocity - explained) * _WEIGHTS * elapsed_s
-        self._strayed_m -= limit_norm(self._strayed_m, _GUST_MPS * elapsed_s)
+        self._strayed_m -= limit_norm(self._strayed_m, self._leeway * _GUST_MPS * elapsed_s)
         at_rest = now - self._steered_at > (_BRAKING_S if self.disobeyed else self._memory_s)
-        self.runs_away |= self._gathers_speed(now, pose.position) and at_rest
-        self.disobeyed |= self.runs_away or math.hypot(*self._strayed_m) > _STRAY_LIMIT_M
+        self._reckoned += np.multiply(pose.velocity, elapsed_s)
+        place = as_vector(self._reckoned) if self._own_estimate else pose.position  # a GPS's position wanders by itself
+        self.runs_away |= self._gathers_speed(now, place) and at_rest
+        self.disobeyed |= self.runs_away or math.hypot(*self._strayed_m) > self._leeway * _STRAY_LIMIT_M
 
     def _remember(self, now: float, velocity: Vector) -> None:
         self._commands.append((now, velocity))
@@ -75,4 +81,4 @@ class Obedience:
         marks = (places[n * (len(places) - 1) // 3] for n in range(4))
         first, second, third = (math.dist(a[:2], b[:2]) / (t - s) for (s, a), (t, b) in itertools.pairwise(marks))
         began = self.disobeyed or second > _GROWTH * first > _CREEP_MPS
-        return began and third > max(_GROWTH * second, _RUNAWAY_MPS)
+        return began and third > max(_GROWTH * second, self._leeway * _RUNAWAY_MPS)

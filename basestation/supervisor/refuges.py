@@ -86,13 +86,15 @@ class Refuges:
             if room_m <= 0 or scores(room_m, distances_m[n], ways_m[n], spots[n, 2]) <= best_score:
                 continue
             tries += 1
-            if found := self.check(terrain, start, spots[n]):
+            if found := self.check(terrain, start, spots[n], blind):
                 score = float(scores(room_m, distances_m[n], np.array(found.way_m), spots[n, 2]))
                 best, best_score = (found, score) if score > best_score else (best, best_score)
         return best
 
-    def check(self, terrain: Terrain, start: Array, spot: Array) -> Refuge | None:
+    def check(self, terrain: Terrain, start: Array, spot: Array, blind: bool = False) -> Refuge | None:
         """The spot as a refuge, if it is firm and the straight way to it is open."""
+        if not (blind or self.within_reach(start, spot)):
+            return None
         footing, height = terrain.footing(spot, p.KEPT_MARGIN_M)
         if footing is not Footing.FIRM or terrain.disturbed(spot) or not self._fence.allows_way(start, spot):
             return None
@@ -105,6 +107,10 @@ class Refuges:
             return None
         reachable = way_m < max(self._fence.highest_m, start[2] - MARGIN_M)
         return Refuge(spot=as_vector(spot), way_m=way_m) if reachable else None
+
+    def within_reach(self, start: Array, spot: Array) -> bool:
+        """Whether the fence's braking lets the drone come down there."""
+        return planar_norm(spot - start) < refuge.OVER_M or self._fence.may_rest_at(spot)
 
     def _fence_room(self, spot: Array) -> float:
         return min(self._fence.room(spot), self._fence.room_beside(spot) - self._fence.widened_m)

@@ -23,7 +23,7 @@ from basestation.supervisor.fault_finder import FaultFinder
 from basestation.supervisor.faults import Fault, Finding, Reaction
 from basestation.supervisor.fence import Fence, PendingCommands
 from basestation.supervisor.forced_landing import ForcedLanding, straight_down
-from basestation.supervisor.launch import LEAST_CLIMB_M
+from basestation.supervisor.launch import LEAST_CLIMB_M, back_to_the_start
 from basestation.supervisor.prompts import prompt
 from basestation.supervisor.refuges import Refuges, all_but_down
 from basestation.supervisor.situation import Situation
@@ -42,7 +42,7 @@ class Supervisor:
     def __init__(self, config: CoreConfig, source: PoseSource) -> None:
         self._fence = fence = Fence(config.fence, config.rig, about_take_off=config.own_estimate)
         self.authority = Authority(fence, config.take_off_height_m, config.own_estimate)
-        self._finder, self._explanations = FaultFinder(fence), Explanations()
+        self._finder, self._explanations = FaultFinder(fence, config.own_estimate), Explanations()
         self._refuges, self._refuge_timer = Refuges(fence, config.rig, source), Every(_REFUGE_PERIOD_S)
         self._way_back, self._landing = WayBack(fence), ForcedLanding(self._refuges)
         self._pending = PendingCommands(fence.stopping)
@@ -161,6 +161,9 @@ class Supervisor:
         position, velocity, authority = np.array(pose.position), np.array(pose.velocity), self.authority
         if authority.facts.reaction is Reaction.STOP:
             return np.zeros(3)
+        if self.phase is Phase.ABORT and situation.own_estimate and not (authority.facts.touching or self._unsteerable):
+            back = back_to_the_start(pose, authority.in_phase_s(situation.now))
+            return _SETTLING if back is None else back
         if self.phase in (Phase.SETTLE, Phase.ABORT):
             return _SETTLING
         if authority.facts.reaction is Reaction.DOWN:

@@ -38,7 +38,11 @@ class ArenaFrame:
         offset = local_position - self.origin
         self.origin = local_position - turned(offset, angle)
         self.heading = wrap_angle(self.heading + angle)
-        self.doubt_m += 2 * math.sin(abs(angle) / 2) * planar_norm(offset)  # either heading may be the true one
+        self.add_doubt(2 * math.sin(angle / 2) * planar_norm(offset))  # either heading may be the true one
+
+    def add_doubt(self, error_m: float) -> None:
+        """Separate upsets err in separate directions, so they add as squares."""
+        self.doubt_m = math.hypot(self.doubt_m, error_m)
 
     def lose(self, local_position: Array) -> None:
         """Nobody knows the way to the take-off point any more, so the origin moves under the drone."""

@@ -24,7 +24,6 @@ _NAVIGATING = mavlink.EKF_ATTITUDE | mavlink.EKF_VELOCITY_HORIZ | mavlink.EKF_PO
 _POSITION_SENSORS = {
     "mocap": mavlink.MAV_SYS_STATUS_SENSOR_VISION_POSITION,
     "flow": mavlink.MAV_SYS_STATUS_SENSOR_OPTICAL_FLOW,
-    "gps": mavlink.MAV_SYS_STATUS_SENSOR_GPS,
 }
 _REFUSABLE = {
     mavlink.MAV_CMD_COMPONENT_ARM_DISARM: "arm or disarm",
@@ -115,7 +114,8 @@ class Monitor:
             case "SYS_STATUS":
                 healthy = m.onboard_control_sensors_health & m.onboard_control_sensors_present
                 fields["radio_live"] = bool(healthy & mavlink.MAV_SYS_STATUS_SENSOR_RC_RECEIVER)
-                fields["position_sensor_healthy"] = bool(healthy & _POSITION_SENSORS[self._config.position])
+                if sensor := _POSITION_SENSORS.get(self._config.position):
+                    fields["position_sensor_healthy"] = bool(healthy & sensor)
                 fields["checks_pass"] = bool(healthy & mavlink.MAV_SYS_STATUS_PREARM_CHECK)
                 if fields["checks_pass"]:
                     self._complaints.checks_passed()
@@ -126,6 +126,8 @@ class Monitor:
                 if fields.get("armed") and (before := fields.get("battery_percent")) is not None:
                     percent = min(percent, before)  # a voltage recovers as the drone descends, but the pack does not
                 fields["battery_percent"] = percent if m.battery_remaining >= 0 else None
+            case "GPS_RAW_INT" if self._config.position == "gps":  # SYS_STATUS calls a receiver with no fix healthy
+                fields["position_sensor_healthy"] = m.fix_type >= mavlink.GPS_FIX_TYPE_3D_FIX
             case "RC_CHANNELS":
                 radio, pulses = self.settings.radio, [getattr(m, name) for name in _CHANNELS]
                 fields["throttle"], fields["throttle_centred"] = radio.throttle(pulses)

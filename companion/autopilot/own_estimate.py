@@ -159,7 +159,7 @@ class OwnEstimate:
         self.frame.age_s += step_s
         if (size_m := math.hypot(*surprise)) > _RESET_M + _UNSEEN_MPS2 * step_s**2:
             self.frame.shift(surprise)
-            self.frame.doubt_m += min(_RESET_DOUBT * size_m, _MAX_RESET_DOUBT_M)
+            self.frame.add_doubt(min(_RESET_DOUBT * size_m, _MAX_RESET_DOUBT_M))
             self._upset_until["reset"] = now + _NEWS_S
         elif now < self._upset_until.get("gps_jump", -math.inf):  # its velocity is then far truer than its position
             self.frame.shift(surprise * (1, 1, 0))
@@ -189,7 +189,7 @@ class OwnEstimate:
         while self._grounds and now - self._grounds[0][0] > _GROUND_STEP_S:
             self._grounds.popleft()
         if self._flown and self._grounds and (step_m := abs(ground_m - self._grounds[0][1])) > _GROUND_STEP_M:
-            self.frame.doubt_m += _GROUND_STEP_DOUBT * step_m
+            self.frame.add_doubt(_GROUND_STEP_DOUBT * step_m)
             self._upset_until["ground_step"] = now + _NEWS_S
             self._grounds.clear()
         self._grounds.append((now, ground_m))

@@ -31,6 +31,7 @@ _LAUNCHING = Phase.COUNTDOWN, Phase.TAKE_OFF
 _TAKEN_OVER = Phase.HOLD, Phase.RETURN, Phase.LAND, Phase.RADIO
 _NEWS_S = 0.4  # for the autopilot's state to reach the base station, and the answer to come back
 _CONTROLS_GONE_S, _ALONE_S, _LAND_BUTTON_S = 5.0, 20.0, 30.0
+_ROOM_IN_CLUTTER_M = 0.25  # plain GPS often drifts further in an outage, and no refuge here has more room
 _STILL_MPS, _LOW_M = 0.05, 0.5
 
 
@@ -50,6 +51,8 @@ class Judge:
         self.deadlines = {}  # by cause
         self._down, self._setpoint, self._contact = {}, None, None
         self._phase, self._mode = Phase.GROUND, Mode.ASSIST
+        self._resting = {}  # each device's stick before the countdown
+        self._known_error = np.zeros(3)  # of the autopilot's position, when the cameras last counted
         self._flight = set()  # every fact since arming
         self._stopped_by = self._asked_to_land = None
         self._outage_s = self._astray_m = 0.0
@@ -83,6 +86,8 @@ class Judge:
         if self._own and standing and "airborne" not in self._flight:
             self._origin = flight.position.copy()
         self.room_m = self._fence.room(flight.position - self._origin)
+        if self._own and "alone" not in self.facts:
+            self._known_error = controller.position - flight.position
         no_estimate = active & _NO_ESTIMATE if self._own else set()
         clearance_m = flight.position[2] - highest_near(flight.arena.solids, *flight.position[:2], 0.0)[0]
         drift_m = 0.15 * math.sqrt(max(self.lasted("airborne"), 0)) if self._own else 0
@@ -124,6 +129,12 @@ class Judge:
                 facts.add(f"{button} down")
                 if button not in before.get(device, ()):
                     facts |= {f"{button} pressed", f"{button} surely"} if sure else {f"{button} pressed"}
+            if self._phase not in _LAUNCHING:
+                self._resting[device] = pad.stick
+            # A spare transmitter's stick may rest anywhere, so it counts only if it moves.
+            flies = flight.output and pad.source == flight.output.controls
+            if any(pad.stick) and (flies or pad.stick != self._resting.setdefault(device, pad.stick)):
+                facts.add("live stick")
             if any(pad.stick):
                 facts |= {"stick", "stick up"} if pad.stick[2] > 0 else {"stick"}
         if "basestation" in flight.active:
@@ -226,7 +237,7 @@ class Judge:
         if flight.output.phase in _LAUNCHING and self._phase in _LAUNCHING and "basestation" not in self.facts:
             if self.facts & {"hold surely", "land surely"}:
                 return "a button did not"
-            causes = {"stick": 0.4, "in hand": 0.8, "no commands": 0.8, "no devices": 0.4, "motors stopped": 0.6}
+            causes = {"live stick": 0.4, "in hand": 0.8, "no commands": 0.8, "no devices": 0.4, "motors stopped": 0.6}
             if flight.controller.armed:
                 del causes["in hand"]  # a drone that is raised a little looks like one that lifts off
             return next((f"{fact} did not" for fact, limit_s in causes.items() if self.lasted(fact) > limit_s), None)
@@ -383,9 +394,11 @@ class Judge:
             return None
         if self.ago("not guided", "companion") < self.lasted("alone") + 0.5 or self._may_have_lost_the_arena:
             return None
-        believed = *flight.controller.position[:2], flight.vehicles.angles[0, 2], DEFAULT_RIG.foot_offset_m
+        drift = flight.controller.position - flight.position - self._known_error
+        believed = *(flight.position + drift)[:2], flight.vehicles.angles[0, 2], DEFAULT_RIG.foot_offset_m
         if self.ago("alone") < 1 and not contact.struck and support(flight.arena.solids, *believed)[2] == 4:
-            return "the companion aimed well, but drifted onto an edge"
+            far = self._source == "gps" and planar_norm(drift) > _ROOM_IN_CLUTTER_M
+            return not far and "the companion aimed well, but drifted onto an edge"
         who = "the companion" if self.ago("alone") < 1 else "the base station"
         return f"{who} " + (f"struck a {contact.struck}" if contact.struck else "landed on an edge")
 
@@ -429,7 +442,7 @@ class Judge:
         """Unless the pilot, a landing or the fence moves it."""
         if self.ago("upset") > 12 or not self._setpoint or self._asked_to_land or self._may_land:
             return None
-        steered = self.ago("stick", "near the fence", "RETURN", "not guided") < 1.5
+        steered = self.ago("stick", "near the fence", "RETURN", "ABORT", "not guided") < 1.5
         return not steered and planar_norm(self._setpoint) > 0.15 and "it was told to move sideways"
 
     def flow_is_never_outrun(self, flight):

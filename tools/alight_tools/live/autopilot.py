@@ -70,6 +70,7 @@ class Autopilot:
             mavlink.MAVLINK_MSG_ID_LOCAL_POSITION_NED: self._send_position,
             mavlink.MAVLINK_MSG_ID_ATTITUDE: self._send_attitude,
             mavlink.MAVLINK_MSG_ID_DISTANCE_SENSOR: self._send_range,
+            mavlink.MAVLINK_MSG_ID_GPS_RAW_INT: self._send_fix,
             mavlink.MAVLINK_MSG_ID_RC_CHANNELS: self._send_radio,
             mavlink.MAVLINK_MSG_ID_EKF_STATUS_REPORT: self._send_estimator,
             mavlink.MAVLINK_MSG_ID_GPS_GLOBAL_ORIGIN: self._send_origin,
@@ -227,7 +228,8 @@ class Autopilot:
         c = self.controller
         sensors = {
             mavlink.MAV_SYS_STATUS_SENSOR_RC_RECEIVER: c.radio.on,
-            _POSITION_SENSORS[self.source]: c.sensor_reported_healthy,
+            # A flow sensor that sees no texture, and a GPS with no fix, still count as healthy.
+            _POSITION_SENSORS[self.source]: c.sensor_healthy or self.source != "mocap",
             mavlink.MAV_SYS_STATUS_SENSOR_BATTERY: not c.battery_failed,
             mavlink.MAV_SYS_STATUS_PREARM_CHECK: c.armed or not c.arming_obstacle(),
         }
@@ -251,6 +253,11 @@ class Autopilot:
             limits = (round(self.controller.parameters[f"RNGFND1_{end}_CM"]) for end in ("MIN", "MAX"))
             downward = mavlink.MAV_SENSOR_ROTATION_PITCH_270
             self._mav.distance_sensor_send(self._boot_ms, *limits, round(100 * range_m), 0, 0, downward, 0)
+
+    def _send_fix(self) -> None:
+        fixed = self.source == "gps" and self.controller.sensor_healthy
+        fix = mavlink.GPS_FIX_TYPE_3D_FIX if fixed else mavlink.GPS_FIX_TYPE_NO_FIX
+        self._mav.gps_raw_int_send(1000 * self._boot_ms, fix, *[0] * 8)
 
     def _send_radio(self) -> None:
         radio = self.controller.radio

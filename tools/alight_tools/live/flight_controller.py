@@ -137,10 +137,6 @@ class FlightController:
         return self.angles
 
     @property
-    def sensor_reported_healthy(self) -> bool:
-        return self.sensor_healthy
-
-    @property
     def sensor_healthy(self) -> bool:
         """Whether it has lately had a pose, flow or a fix."""
         return self.now - self._aided_at < _VISION_SILENT_S

@@ -173,11 +173,6 @@ class ByFlow(SelfNavigating):
         lag_s = STEP_S if self.landed else _GROUND_LAG_S
         self._believed_ground_m += (self._ground_m - self._believed_ground_m) * STEP_S / lag_s
 
-    @property
-    def sensor_reported_healthy(self) -> bool:
-        """A sensor that sees no texture still answers."""
-        return True
-
     def _sensor_obstacles(self) -> dict[str, bool]:
         return {}
 
