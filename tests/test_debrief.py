@@ -12,13 +12,18 @@ import pytest
 from PIL import Image
 from pymavlink import mavutil
 
+from alight.errors import AlightError
+from alight_tools.debrief.film import film
 from alight_tools.debrief.playback import Playback
 from alight_tools.debrief.report import report
 from alight_tools.debrief.viewer import Viewer
 from basestation.course import logbook
-from basestation.messages import Phase
+from basestation.messages import Phase, Tick
+from basestation.recording.format import VERSION, Header, Traffic
 from basestation.recording.reader import Recording
+from basestation.recording.writer import FlightWriter
 from conftest import alight, complaint
+from school import GROUNDED
 from studies import Page
 
 
@@ -122,3 +127,15 @@ def test_a_browser_draws_the_page(first, tmp_path):
     )
     pixels = np.array(Image.open(tmp_path / "r.png").convert("RGB"), int)
     assert (pixels[..., 2] - pixels[..., 0] > 80).sum() > 300  # the plots' blue, which the page's policy must admit
+
+
+@pytest.mark.parametrize("name", ["f.png", "f.GIF"])
+def test_a_film_replaces_only_an_earlier_film(tmp_path, name):
+    writer = FlightWriter(tmp_path, Header(format=VERSION, software="test", models=None, config={}))
+    writer.write(Tick(time=0), GROUNDED, Traffic(packets=[]))
+    writer.close()
+    for _ in range(2):
+        film(writer.path, tmp_path / name)
+    Image.new("RGB", (9, 9)).save(tmp_path / name)
+    with pytest.raises(AlightError, match="not a picture of the cockpit"):
+        film(writer.path, tmp_path / name)
