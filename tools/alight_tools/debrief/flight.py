@@ -21,7 +21,7 @@ HEALTH = {  # the columns of Flight.health, after time
     "round_trip_ms": "Link's round trip",
     "pose_gap_ms": "Longest pose gap",
     "pose_rate_hz": "Poses",
-    "frame_rate_hz": "Frames, slower camera",
+    "frame_rate_hz": "Frames, slowest camera",
 }
 _ROWS_KEPT, _MIN_STRIDE = 3000, 5
 _HEALTH_PERIOD_S = 0.5

@@ -113,10 +113,13 @@ def _figures(landings: Sequence[Landing]) -> dict[str, Any]:
 
 
 def _comparison(first: Condition, second: Condition) -> dict[str, Any]:
+    by_pilot = {key: across_pilots(of_each_pilot(first, key), of_each_pilot(second, key)) for key in METRICS}
+    if interval := by_pilot["success_rate"]["interval"]:
+        by_pilot["success_rate"]["interval"] = np.clip(interval, -1, 1).tolist()  # two shares differ by no more
     return {
         "first": first.name,
         "second": second.name,
-        "by_pilot": {key: across_pilots(of_each_pilot(first, key), of_each_pilot(second, key)) for key in METRICS},
+        "by_pilot": by_pilot,
         "by_landing": _papers_tests(first.landings, second.landings),
     }
 
