@@ -1,6 +1,7 @@
 """Checks whichever services are configured on this machine."""
 
 import importlib
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,8 @@ _CHECKS = {"companion": "alight_tools.setup.drone_checks", "basestation": "aligh
 def examine(where: Path) -> tuple[dict[str, Any], str]:
     """The result as data, and in words."""
     if where.is_dir():
-        files = {service: path for service in SERVICES if (path := where / f"{service}.toml").exists()}
+        installed = filter(find_spec, SERVICES)  # the drone's light install has no base station
+        files = {service: path for service in installed if (path := where / f"{service}.toml").exists()}
     else:
         files = {"companion" if "autopilot" in read_toml(where) else "basestation": where} if where.exists() else {}
     if not files:
