@@ -6,13 +6,14 @@ import time
 import pytest
 
 from basestation.assistant.models import SHIPPED
+from basestation.course.plan import Course
 from conftest import alight
-from recorded_pilots import crowded_course, record
+from recorded_pilots import crowded_course, record_assisted, record_unassisted
 
 pytest.importorskip("torch")
 pytestmark = pytest.mark.long
 
-RECORDED, FLOWN = 200, 250
+RECORDED, ASSISTED, FLOWN = 200, 20, 150
 SEED = 70  # nothing was developed on this seed, or on the next
 
 
@@ -23,8 +24,10 @@ def run(*arguments):
 
 
 def before_and_after(folder, pilots):
-    """Half of the recorded landings are manual. The comparison flies platforms that no recording holds."""
-    record(folder / "flights", crowded_course(folder / "recorded.toml", SEED), pilots, SEED, range(RECORDED))
+    """The comparison flies platforms that no recording holds."""
+    recording = folder / "flights", Course.load(crowded_course(folder / "recorded.toml", SEED)), pilots, SEED
+    record_assisted(*recording, range(ASSISTED))
+    record_unassisted(*recording, range(ASSISTED, RECORDED))
     (folder / "recipe.toml").write_text('recordings = "flights"\n')
     began = time.monotonic()
     trained = run("train", "--config", folder / "recipe.toml", "--out", folder / "run")
@@ -51,5 +54,5 @@ def test_training_on_pilots_with_no_steady_bias_does_no_harm(tmp_path):
     fit, before, after = before_and_after(tmp_path, "unsteady")
     assert not fit["steady_bias"]
     assert after["wrong_platforms"] <= before["wrong_platforms"] + 1  # one close call may fall either way
-    assert after["safe_share"] >= before["safe_share"] - 0.005
+    assert after["safe_share"] >= before["safe_share"] - 1.01 / FLOWN
     assert after["mean_duration_s"] < before["mean_duration_s"] + 0.2

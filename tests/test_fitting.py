@@ -10,9 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from alight import __version__
 from alight.errors import AlightError
-from alight.link.messages import Command, Pose
 from alight_tools import workers
 from alight_tools.evaluation.courses import course_episode, target_of
 from alight_tools.evaluation.families import families_of
@@ -25,47 +23,22 @@ from alight_tools.sim.pilots.paper import FITTED
 from alight_tools.sim.pilots.pulse import PulsePilot, Style
 from alight_tools.sim.vehicle import DEFAULT_RESPONSE
 from alight_tools.training.recipe import Recipe
-from basestation.assistant.decision import Mode
 from basestation.assistant.models import SHIPPED, Models
-from basestation.course.messages import Briefing
 from basestation.course.plan import Course
-from basestation.messages import Phase, Tick
-from basestation.recording.format import VERSION, Header, Traffic
-from basestation.recording.writer import FlightWriter
-from recorded_pilots import crowded_course, record
-from school import CLASSICAL, GROUNDED, LEVEL
+from recorded_pilots import record_assisted, record_unassisted
 
 PAPER = Course.named("paper")
 NAME = "<b>Zoë</b> | x"
-
-
-def write_flight(folder, flight, end, briefing):
-    """An unassisted flight's outputs, without the cost of the core."""
-    config = CLASSICAL.model_dump(mode="json")
-    writer = FlightWriter(
-        folder, Header(format=VERSION, software=__version__, models=None, config=config, briefing=briefing)
-    )
-    still = np.zeros(3)
-    rows = [*zip(*flight, strict=True), (end, still, still, still)]
-    for n, (position, velocity, stick, flown) in enumerate(rows):
-        pose = Pose(position=tuple(position), velocity=tuple(velocity), attitude=LEVEL)
-        phase = Phase.FLYING if n < len(rows) - 1 else Phase.SETTLE
-        fields = {"pose": pose, "phase": phase, "stick": tuple(stick), "command": Command(velocity=tuple(flown))}
-        output = GROUNDED.model_copy(update={"time": n / 10, "armed": True} | fields)
-        writer.write(Tick(time=n / 10), output, Traffic(packets=[]))
-    writer.close()
 
 
 @pytest.fixture(scope="module")
 def study(tmp_path_factory):
     """Six landings by a biased pilot, one of practice, one with no target, and one on another platform."""
     folder = tmp_path_factory.mktemp("study") / "flights"
-    flights, world = fly_unassisted([course_episode(PAPER, families_of("biased"), 0, index) for index in range(9)])
-    odd = {6: {"practice": True}, 7: {"target": None}, 8: {"target": target_of(PAPER, 7)}}
-    for index, flight in enumerate(flights):
-        usual = {"pilot": NAME.upper() if index else NAME, "target": target_of(PAPER, index)}
-        briefing = Briefing(id=str(index), platforms=PAPER.platforms, **usual | odd.get(index, {}))
-        write_flight(folder, flight, world.vehicles.position[index], briefing)
+    record_unassisted(folder, PAPER, "biased", 0, [0], pilot=NAME)
+    record_unassisted(folder, PAPER, "biased", 0, range(1, 6), pilot=NAME.upper())
+    for index, oddity in {6: {"practice": True}, 7: {"target": None}, 8: {"target": target_of(PAPER, 7)}}.items():
+        record_unassisted(folder, PAPER, "biased", 0, [index], pilot=NAME, **oddity)
     return folder
 
 
@@ -93,7 +66,7 @@ def test_too_few_landings_are_refused_with_the_reasons():
 
 def test_the_aim_is_found_in_real_recordings_though_the_assistant_landed_on_the_target(tmp_path, monkeypatch):
     monkeypatch.setattr(recorded, "MIN_LANDINGS", 1)
-    errors = record(tmp_path, crowded_course(tmp_path / "course.toml", 1), "biased", 1, [1], [Mode.ASSIST])
+    errors = record_assisted(tmp_path, PAPER, "biased", 1, [1])
     assert recorded.read_landings(tmp_path).landings[0].error == pytest.approx(errors[0], abs=0.1)
     (old,) = recorded.read_landings(Path(__file__).with_name("format-1.mcap"), practice=True).landings
     assert 0.25 < abs(old.error[0]) < 0.65  # the demo's pilot misjudges by 0.35 to 0.55 m

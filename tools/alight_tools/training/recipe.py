@@ -81,12 +81,12 @@ class ChoiceRecipe(Settings):
     """The stage that teaches the goal head which platform the recorded people mean."""
 
     practice: bool = False  # whether practice flights count
-    rounds: int = Field(5, ge=1)
-    flights: int = Field(200, ge=1)  # a round
+    rounds: int = Field(4, ge=1)
+    flights: int = Field(150, ge=1)  # a round
     updates: int = Field(500, ge=1)  # a round
     batch: int = Field(1024, ge=1)  # ticks
     learning_rate: float = Field(2e-3, gt=0)
-    validation_flights: int = Field(200, ge=1)
+    validation_flights: int = Field(150, ge=1)
 
 
 _ONLY_THE_CHOICE: dict[str, dict[str, float]] = {
