@@ -35,8 +35,7 @@ NAME = "<b>Zoë</b> | x"
 def study(tmp_path_factory):
     """Six landings by a biased pilot, one of practice, one with no target, and one on another platform."""
     folder = tmp_path_factory.mktemp("study") / "flights"
-    record_unassisted(folder, PAPER, "biased", 0, [0], pilot=NAME)
-    record_unassisted(folder, PAPER, "biased", 0, range(1, 6), pilot=NAME.upper())
+    record_unassisted(folder, PAPER, "biased", 0, range(6), pilot=NAME)
     for index, oddity in {6: {"practice": True}, 7: {"target": None}, 8: {"target": target_of(PAPER, 7)}}.items():
         record_unassisted(folder, PAPER, "biased", 0, [index], pilot=NAME, **oddity)
     return folder

@@ -8,17 +8,20 @@ import numpy as np
 
 from alight.errors import AlightError
 from alight.geometry import Array
+from alight_tools.debrief.files import find_recordings, spread
 from alight_tools.debrief.flight import Flight
-from alight_tools.debrief.tables import read_tables, vectors
+from alight_tools.debrief.roster import take_roster
+from alight_tools.debrief.tables import read_in_blocks, vectors
 from alight_tools.fitting.landing import MAX_ERROR_M, MeasuredLanding, Trajectory, measure
 from alight_tools.sim.arena import platform_solid
 from alight_tools.sim.pilots.base import PERIOD_S
 from alight_tools.sim.solids import X, Y
-from basestation.course.messages import Briefing, pilot_key
+from basestation.course.messages import Briefing
 from basestation.course.scoring import TAKEOVER
 
 MIN_LANDINGS = 5
 _NEARBY_M = 2.5  # platforms further from the target play no part in a landing
+_WORTH_WORKERS_BYTES = 500e6  # less is read sooner than workers start
 _COLUMNS = ("{}_m", "velocity_{}_mps", "stick_{}_mps", "command_{}_mps")  # in the order of a Trajectory
 
 
@@ -32,23 +35,25 @@ class Recorded:
 
 def read_landings(folder: Path, practice: bool = False) -> Recorded:
     """`practice` counts the practice flights too."""
-    tables = read_tables(folder)
-    landings, left_out, spellings = [], Counter[str](), dict[str, str]()
+    found = find_recordings(folder)
+    flights, trajectories = zip(*spread(_read, found, _WORTH_WORKERS_BYTES), strict=True)
+    roster = take_roster(list(flights), found)
+    landings, left_out = [], Counter[str]()
     # By id, so that the result does not depend on the clocks that stamped the files.
-    for number, flight in sorted(enumerate(tables.flights), key=lambda pair: pair[1].briefing.id):
-        briefing, trajectory = flight.briefing, _trajectory(tables.ticks_of(number))
+    for flight, trajectory in sorted(zip(roster.flights, trajectories, strict=True), key=lambda f: f[0].briefing.id):
+        briefing = flight.briefing
         if not (briefing.target and briefing.platforms):
             left_out["had no surveyed target"] += 1
         elif reason := _unusable(flight, practice):
             left_out[reason] += 1
         else:
-            pilot = spellings.setdefault(pilot_key(briefing.pilot), briefing.pilot)
+            pilot = briefing.pilot
             target = np.array(briefing.target.top)
             if trajectory and (landing := measure(pilot, trajectory, target, _round_the_target(briefing, target))):
                 landings.append(landing)
             else:
                 left_out[f"never started down within {MAX_ERROR_M} m of the target"] += 1
-    notes = [f"Left out {count} that {reason}." for reason, count in left_out.items()] + tables.notes
+    notes = [f"Left out {count} that {reason}." for reason, count in left_out.items()] + roster.notes + roster.refused
     if len(landings) < MIN_LANDINGS:
         raise AlightError(
             f"{folder} holds {len(landings)} usable landings, and a fit needs {MIN_LANDINGS}. "
@@ -65,6 +70,12 @@ def _unusable(flight: Flight, practice: bool) -> str:
     if not flight.score or flight.score.mode == TAKEOVER:
         return "the pilot did not land"
     return ""
+
+
+def _read(path: Path) -> tuple[Flight, Trajectory | None]:
+    blocks: list[np.ndarray] = []
+    flight = read_in_blocks(path, blocks.append)
+    return flight, _trajectory(np.concatenate(blocks))
 
 
 def _trajectory(ticks: np.ndarray) -> Trajectory | None:

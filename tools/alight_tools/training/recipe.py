@@ -13,10 +13,15 @@ _RENAMED = {"divergence_weight": "kl_weight", "lookahead": "n_step", "target_rat
 
 
 class _StageRecipe(Settings):
+    """A stage whose keys once had other names."""
+
     @model_validator(mode="before")
     @classmethod
     def _migrated(cls, table: Any) -> Any:
-        return {_RENAMED.get(key, key): value for key, value in table.items()} if isinstance(table, dict) else table
+        if not isinstance(table, dict):
+            return table
+        renamed = {old: new for old, new in _RENAMED.items() if new not in table}  # beside the new, the old is refused
+        return {renamed.get(key, key): value for key, value in table.items()}
 
 
 class PerceptionRecipe(_StageRecipe):
@@ -81,12 +86,12 @@ class ChoiceRecipe(Settings):
     """The stage that teaches the goal head which platform the recorded people mean."""
 
     practice: bool = False  # whether practice flights count
-    rounds: int = Field(4, ge=1)
-    flights: int = Field(150, ge=1)  # a round
+    rounds: int = Field(4, ge=1, le=20)
+    flights: int = Field(150, ge=1, le=1000)  # a round
     updates: int = Field(500, ge=1)  # a round
-    batch: int = Field(1024, ge=1)  # ticks
+    batch: int = Field(1024, ge=1, le=65_536)  # ticks
     learning_rate: float = Field(2e-3, gt=0)
-    validation_flights: int = Field(150, ge=1)
+    validation_flights: int = Field(150, ge=1, le=10_000)
 
 
 _ONLY_THE_CHOICE: dict[str, dict[str, float]] = {
@@ -121,7 +126,8 @@ class Recipe(Setup):
     def _adapting(cls, given: Any) -> Any:
         if not isinstance(given, dict):
             return given
-        other_setup, recorded = bool(given.keys() & Setup.model_fields), bool(given.get("recordings"))
+        other_setup = bool(given.keys() & Setup.model_fields)
+        recorded = given.get("recordings") is not None
         if given.get("adapt", other_setup or recorded) is not True:
             return given
         budgets = _ONLY_THE_CHOICE if recorded and not other_setup else _ADAPTING
