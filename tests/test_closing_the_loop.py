@@ -5,7 +5,6 @@ import time
 
 import pytest
 
-from basestation.assistant.models import SHIPPED
 from basestation.course.plan import Course
 from conftest import alight
 from recorded_pilots import crowded_course, record_assisted, record_unassisted
@@ -37,7 +36,7 @@ def before_and_after(folder, pilots):
 
     course = crowded_course(folder / "unseen.toml", SEED + 1)
     flying = "--course", course, "--pilots", pilots, "--landings", FLOWN, "--seed", SEED + 1
-    result = run("evaluate", *flying, "--models", trained["models"], "--against", SHIPPED)
+    result = run("evaluate", *flying, "--models", trained["models"], "--against", "shipped")
     print("before", result["against"], "\nafter", result["shipped"])
     return trained["fit"]["recorded"], result["against"], result["shipped"]
 

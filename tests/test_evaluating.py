@@ -63,8 +63,10 @@ def test_every_flight_on_a_course_starts_over_its_platforms_and_has_some_way_to_
 def test_another_rig_is_flown(tmp_path, one_core):
     (rig := tmp_path / "basestation.toml").write_text("[rig]\nfoot_offset_m = 0.27\npropeller_reach_m = 0.45\n")
     options = "--course", "paper", "--system", "policy", "--landings", 1, "--json"
-    wide, usual = (json.loads(command(*options, *more))["landings"][0] for more in (("--rig", rig), ()))
-    assert usual["safe"] and not wide["safe"]  # its feet do not fit on the platform
+    wide = json.loads(command(*options, "--rig", rig))
+    usual = json.loads(command(*options, "--against", "shipped"))
+    assert not wide["landings"][0]["safe"]  # its feet do not fit on the platform
+    assert usual["landings"][0]["safe"] and usual["against"]["mean_error_m"] == usual["policy"]["mean_error_m"]
 
 
 def test_recorded_flights_are_scored():

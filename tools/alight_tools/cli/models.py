@@ -46,7 +46,9 @@ def evaluate(
     rig: Annotated[Path | None, typer.Option(metavar="FILE", help="Fly the [rig] of this TOML file.")] = None,
     config: Annotated[Path | None, typer.Option(help="Fly this recipe's rig and platform width.")] = None,
     models: ModelFolder = None,
-    against: Annotated[Path | None, typer.Option(help="Other models, to compare with on the same landings.")] = None,
+    against: Annotated[
+        Path | None, typer.Option(help="Other models, or `shipped`, to compare with on the same landings.")
+    ] = None,
     cluster: Cluster = None,
     as_json: Json = False,
 ) -> None:
@@ -60,6 +62,10 @@ def evaluate(
         from alight_tools.debrief.choices import score_choices
 
         finish(*score_choices([flights], models, "classical" if system == "classical" else "learned"), as_json)
+    if against == Path("shipped") and not against.exists():
+        from basestation.assistant.models import SHIPPED
+
+        against = SHIPPED
     if table:
         _refuse_beside("--table, which flies every case on the models' own rig", **scenario, system=system)
         from alight_tools.evaluation.table import publish
