@@ -42,5 +42,5 @@ def compare_sticks(path: Path, seed: int) -> tuple[dict[str, Any], str]:
     rows = [
         [title, *(form.format(own[key]) for own in figures.values())] for key, (title, form) in STICK_FIGURES.items()
     ]
-    note = "This compares, and fits nothing: the constants of these pilots were chosen, not fitted."
+    note = "This is a comparison. These pilots' constants were chosen, and no command fits them."
     return figures, f"{markdown_table(['', *map(str.capitalize, figures)], rows)}\n{note}"
