@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from alight.geometry import Array, as_vector, planar_norm, rotation_matrix, tilt
+from alight.geometry import Array, Vector, as_vector, planar_norm, rotation_matrix, tilt
 from alight.link.messages import STILL
 from alight.rig import Rig
 from basestation.assistant.decision import Mode
@@ -63,9 +63,7 @@ class Track:
 
     def judge(self, briefing: Briefing, rig: Rig) -> Score | None:
         """None if it never left the ground, or was not tracked until it stood still or crashed."""
-        return self.score(briefing.target if briefing.scored else None, rig, briefing.platforms)
-
-    def score(self, target: Platform | None, rig: Rig, platforms: Sequence[Platform] = ()) -> Score | None:
+        target = briefing.target if briefing.scored else None
         rows, last = self.rows, self._last
         if not (last and last.pose):
             return None
@@ -76,7 +74,7 @@ class Track:
             return None
         from_rest = rows[:, POSITION] - rows[-1, POSITION]
         feet = rig.feet @ rotation_matrix(last.pose.attitude).T + rows[-1, POSITION]
-        platform, feet_on = _under(feet, [target, *platforms] if target else platforms)
+        platform, feet_on = _under(feet, [target, *briefing.platforms] if target else [])
         on_floor = abs(rows[-1, POSITION][2]) < _HEIGHT_SLACK_M
         struck = bool(target and not (platform or on_floor) and _came_from_the_side(from_rest))
         contact = _first_contact(np.linalg.norm(from_rest, axis=1) if struck or tipped else from_rest[:, 2])
@@ -84,36 +82,41 @@ class Track:
             return None
         moved = np.flatnonzero(np.abs(rows[:contact, STICK]).max(axis=1) > CENTRED_MPS)
         task = rows[moved[0] if len(moved) else 0 : contact]
-        mode = "mixed" if len(self._modes) > 1 else next(iter(self._modes), last.mode)
+        score = self._measure(task, as_vector(rows[-1, POSITION]), last.mode)
+        if not target:
+            return score
+        result = "crash" if tipped or fell or struck else _result(score, target, platform, feet_on)
+        figures = _against(target, task, score, missed=platform != target or feet_on < len(feet))
+        return Score(**dict(score) | figures | {"result": result, "platform": platform.name if platform else None})
+
+    def _measure(self, task: Array, rest: Vector, last_mode: Mode) -> Score:
+        """What needs no target, from the rows between the first move of a stick and the contact."""
+        mode = "mixed" if len(self._modes) > 1 else next(iter(self._modes), last_mode)
         steps_s = np.minimum(np.diff(task[:, TIME], append=task[-1, TIME]), _MAX_TICK_S)
         correction = task[:, ASSISTED] - task[:, STICK]
-        figures: dict[str, Any] = {
-            "mode": mode if task[-1, _FLYING] else TAKEOVER,
-            "position": as_vector(rows[-1, POSITION]),
-            "sideways_mps": planar_norm(task[-1, VELOCITY]),
-            "down_mps": max(0.0, -task[-1, VELOCITY][2]),
-            "duration_s": task[-1, TIME] - task[0, TIME],
-            "assistance_m": steps_s @ np.linalg.norm(correction[:, :2], axis=1),
-            "braking_mps": max(0.0, correction[-1, 2]),
-            "fenced": self._fenced,
-        }
-        if not target:
-            return Score(**figures)
-        result: Result
-        if tipped or fell or struck or max(figures["sideways_mps"], figures["down_mps"]) > _CRASH_MPS:
-            result = "crash"
-        elif not platform:
-            result = "floor" if on_floor else "other surface"
-        elif platform != target:
-            result = "wrong platform"
-        elif feet_on < len(feet):
-            result = "on an edge"
-        elif figures["sideways_mps"] >= SAFE_SIDEWAYS_MPS or figures["down_mps"] >= SAFE_DOWN_MPS:
-            result = "too fast"
-        else:
-            result = "safe"
-        figures |= _against(target, task, figures, missed=platform != target or feet_on < len(feet))
-        return Score(**figures, result=result, platform=platform.name if platform else None)
+        return Score(
+            mode=mode if task[-1, _FLYING] else TAKEOVER,
+            position=rest,
+            sideways_mps=planar_norm(task[-1, VELOCITY]),
+            down_mps=max(0.0, -task[-1, VELOCITY][2]),
+            duration_s=task[-1, TIME] - task[0, TIME],
+            assistance_m=steps_s @ np.linalg.norm(correction[:, :2], axis=1),
+            braking_mps=max(0.0, correction[-1, 2]),
+            fenced=self._fenced,
+        )
+
+
+def _result(score: Score, target: Platform, platform: Platform | None, feet_on: int) -> Result:
+    """Of a drone that stands upright, with some feet on `platform`."""
+    if max(score.sideways_mps, score.down_mps) > _CRASH_MPS:
+        return "crash"
+    if not platform:
+        return "floor" if abs(score.position[2]) < _HEIGHT_SLACK_M else "other surface"
+    if platform != target:
+        return "wrong platform"
+    if feet_on < 4:
+        return "on an edge"
+    return "too fast" if score.sideways_mps >= SAFE_SIDEWAYS_MPS or score.down_mps >= SAFE_DOWN_MPS else "safe"
 
 
 def _first_contact(from_rest_m: Array) -> int | None:
@@ -139,8 +142,8 @@ def _under(feet: Array, platforms: Sequence[Platform]) -> tuple[Platform | None,
     return (bearer, int(borne[bearer])) if bearer and borne[bearer] else (None, 0)
 
 
-def _against(target: Platform, task: Array, figures: dict[str, Any], missed: bool) -> dict[str, Any]:
-    start, miss = task[0, POSITION], np.subtract(figures["position"], target.top)[:2]
+def _against(target: Platform, task: Array, score: Score, missed: bool) -> dict[str, Any]:
+    start, miss = task[0, POSITION], np.subtract(score.position, target.top)[:2]
     against = {"error_m": planar_norm(miss)}
     way = (target.top - start)[:2]
     if planar_norm(way) < _MIN_DISTANCE_M:
@@ -150,6 +153,6 @@ def _against(target: Platform, task: Array, figures: dict[str, Any], missed: boo
     side = "aside" if across > 2 * abs(along) else "overshoot" if along > 0 else "undershoot"
     return against | {
         "miss": side if missed else None,
-        "time_ratio_s_per_m": figures["duration_s"] / distance,
+        "time_ratio_s_per_m": score.duration_s / distance,
         "path_ratio": np.linalg.norm(np.diff(task[:, POSITION], axis=0), axis=1).sum() / distance,
     }
