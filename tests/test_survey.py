@@ -106,13 +106,18 @@ ours = [{ id = "fun", text = "It was fun." }]
 
 @pytest.mark.parametrize("text", [INLINE, TABLES, INLINE.replace("\n", "\r\n")])
 def test_an_update_keeps_names_comments_and_what_was_not_seen(tmp_path, text):
-    (path := tmp_path / "course.toml").write_bytes(text.encode())
-    changes = {each["name"]: each["change"] for each in update_course(path, ROOM)}
+    content = text.encode() + "# by Zoë\n".encode("cp1252")
+    (path := tmp_path / "course.toml").write_bytes(content)
+    update = update_course(path, ROOM)
+    assert update.copy.read_bytes() == content
+    changes = {platform.name: change for platform, change in update.platforms}
     assert changes == {"moved": "updated", "1": "not_seen", "same": "unchanged", "2": "new"}
     moved, unseen, same, new = Course.named(path).platforms
     assert [moved, new] == [ROOM[1].model_copy(update={"name": "moved"}), ROOM[2].model_copy(update={"name": "2"})]
     assert (unseen.position_m, same.position_m) == ((0, 2.5), (-1.2, 0.13))
-    assert all(comment in path.read_text() for comment in ("# Ours", "# the green one", "# for now"))
+    assert all(
+        comment in path.read_text("cp1252") for comment in ("# by Zoë", "# Ours", "# the green one", "# for now")
+    )
 
 
 def test_a_course_that_was_designed_without_platforms_gets_them(tmp_path):

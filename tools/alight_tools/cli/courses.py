@@ -8,6 +8,10 @@ import typer
 from alight_tools.cli.common import Json, finish
 
 app = typer.Typer()
+_LINE = (
+    "Platform {name}: at ({position_m[0]:.2f}, {position_m[1]:.2f}) m, {size_m[0]:.2f} x {size_m[1]:.2f} m, "
+    "{height_m:.2f} m high; {words}"
+)
 _CHANGES = {
     "new": "new",
     "updated": "updated",
@@ -29,15 +33,15 @@ def survey(
     from basestation.recording.reader import Recording
 
     check_output(course, COURSE)
-    listed = listed_platforms(course)
-    platforms = update_course(course, measure_platforms(Recording(flight)))
-    lines = [
-        "Platform {name}: at ({position_m[0]:.2f}, {position_m[1]:.2f}) m, {size_m[0]:.2f} x {size_m[1]:.2f} m, "
-        "{height_m:.2f} m high; {words}".format(**platform, words=_CHANGES[platform["change"]])
-        for platform in platforms
-    ]
-    written = any(platform["change"] in ("new", "updated") for platform in platforms)
-    lines.append(f"Wrote {course}." if written else f"{course} is unchanged.")
-    if written and listed:
+    listed = listed_platforms(course)  # before the long work, since it refuses any other kind of file
+    update = update_course(course, measure_platforms(Recording(flight)))
+    platforms = [platform.model_dump() | {"change": change} for platform, change in update.platforms]
+    lines = [_LINE.format(**platform, words=_CHANGES[platform["change"]]) for platform in platforms]
+    lines.append(f"Wrote {course}." if update.written else f"{course} is unchanged.")
+    if update.copy:
+        lines.append(f"The old file is kept as {update.copy}.")
+    if update.written and listed:
         lines.append("It is now a different course: pilots begin it again, and reports keep it apart from the old one.")
-    finish({"course": str(course), "platforms": platforms, "written": written}, "\n".join(lines), as_json)
+    copy = str(update.copy) if update.copy else None
+    result = {"course": str(course), "platforms": platforms, "written": update.written, "copy": copy}
+    finish(result, "\n".join(lines), as_json)

@@ -1,23 +1,35 @@
 """Puts surveyed platforms into a course's file, and keeps their names and everything else in it."""
 
+import hashlib
 import math
+import tomllib
 from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 import shapely
 import tomlkit
 from pydantic import ValidationError
 
-from alight.config import describe, read_toml
+from alight.config import describe, read_toml, read_toml_text
 from alight.errors import AlightError
-from alight.files import ANY_CONTENT, Purpose, write_file
+from alight.files import ANY_CONTENT, Purpose, writing
 from basestation.course.plan import MAX_PLATFORMS, Course, Platform
 
 COURSE = Purpose("a course", ANY_CONTENT, suffixes=(".toml",))
+_COPY = Purpose("a copy of a course")
 MAX_MOVE_M = 0.5  # a platform that is found further from its place in the file is taken for another
 _UNCHANGED_M = 0.04  # at its outline; a survey is no more exact, and any change makes it a different course
+Change = Literal["new", "updated", "unchanged", "not_seen"]
+
+
+class Update(NamedTuple):
+    """What a survey did to a course's file."""
+
+    platforms: list[tuple[Platform, Change]]  # in the file's order, as it now has them
+    written: bool
+    copy: Path | None  # of the file as it was
 
 
 def listed_platforms(path: Path) -> list[Platform]:
@@ -35,19 +47,35 @@ def listed_platforms(path: Path) -> list[Platform]:
         raise AlightError(f"{path}: in a platform, {describe(error)}. Correct it and try again.") from error
 
 
-def update_course(path: Path, surveyed: Sequence[Platform]) -> list[dict[str, Any]]:
-    """Returns each platform as the file now has it, with its `change`: new, updated, unchanged or not_seen."""
-    listed = listed_platforms(path)
-    try:
-        document = tomlkit.parse(path.read_bytes().decode("utf-8-sig") if path.exists() else "")
-    except UnicodeDecodeError as error:
-        raise AlightError(f"{path} is not UTF-8, so an edit could spoil it. Save it as UTF-8.") from error
-    blank = not document
-    if blank:
-        document["name"] = path.stem[:60]
-    tables = document.setdefault("platforms", tomlkit.array().multiline(True))
+def update_course(path: Path, surveyed: Sequence[Platform]) -> Update:
+    """Writes the file only if a platform is new or has changed, and then keeps a copy of what was there."""
+    changes = _changes(listed_platforms(path), surveyed)
+    if len(changes) > MAX_PLATFORMS:
+        raise AlightError(f"That makes {len(changes)} platforms (limit {MAX_PLATFORMS}). Survey a part of the room.")
+    if not any(change in ("new", "updated") for _, change in changes):
+        return Update(changes, written=False, copy=None)
+    text = read_toml_text(path) if path.exists() else ""
+    if not tomllib.loads(text):
+        name, targets = path.stem[:60], [platform.name for platform, _ in changes]
+        text += tomlkit.dumps({"name": name, "landings": targets})
+    edited = _with_platforms(text, changes)
+    before, after = tomllib.loads(text), tomllib.loads(edited)
+    reads_back = [Platform.model_validate(each) for each in after.get("platforms", [])] == [p for p, _ in changes]
+    if not reads_back or before | {"platforms": None} != after | {"platforms": None}:
+        raise AlightError(f"{path} cannot be edited in its present form. Survey into a new file, and copy from that.")
+    copy = None
+    with writing() as outputs:
+        if path.exists():  # a pilot can resume a course only from the file that they began with
+            content = path.read_bytes()
+            copy = path.with_name(f"{path.name}.{hashlib.sha256(content).hexdigest()[:8]}")
+            outputs.write(copy, _COPY, content)
+        outputs.write(path, COURSE, edited.encode(errors="surrogateescape"))
+    return Update(changes, written=True, copy=copy)
+
+
+def _changes(listed: Sequence[Platform], surveyed: Sequence[Platform]) -> list[tuple[Platform, Change]]:
     matches = _match(listed, surveyed)
-    changes = []
+    changes: list[tuple[Platform, Change]] = []
     for index, platform in enumerate(listed):
         if not (found := matches.get(index)):
             changes.append((platform, "not_seen"))
@@ -55,22 +83,23 @@ def update_course(path: Path, surveyed: Sequence[Platform]) -> list[dict[str, An
             changes.append((platform, "unchanged"))
         else:
             changes.append((found.model_copy(update={"name": platform.name}), "updated"))
-            _fill(tables[index], found)
-    names = (str(n) for n in count(1) if str(n) not in {platform.name for platform in listed})
-    for found in surveyed:
-        if found not in matches.values():
-            changes.append((new := found.model_copy(update={"name": next(names)}), "new"))
+    free_names = (str(n) for n in count(1) if str(n) not in {platform.name for platform in listed})
+    new = [found for found in surveyed if found not in matches.values()]
+    return changes + [(found.model_copy(update={"name": next(free_names)}), "new") for found in new]
+
+
+def _with_platforms(text: str, changes: list[tuple[Platform, Change]]) -> str:
+    document = tomlkit.parse(text)
+    tables = document.setdefault("platforms", tomlkit.array().multiline(True))
+    for index, (platform, change) in enumerate(changes):
+        if change == "updated":
+            _fill(tables[index], platform)
+        elif change == "new":
             table = tomlkit.table() if isinstance(tables, tomlkit.items.AoT) else tomlkit.inline_table()
-            table["name"] = new.name
-            _fill(table, new)
+            table["name"] = platform.name
+            _fill(table, platform)
             tables.append(table)
-    if len(changes) > MAX_PLATFORMS:
-        raise AlightError(f"That makes {len(changes)} platforms (limit {MAX_PLATFORMS}). Survey a part of the room.")
-    if blank:
-        document["landings"] = [platform.name for platform, _ in changes]
-    if any(change in ("new", "updated") for _, change in changes):
-        write_file(path, COURSE, tomlkit.dumps(document))
-    return [platform.model_dump() | {"change": change} for platform, change in changes]
+    return tomlkit.dumps(document)
 
 
 def _match(listed: Sequence[Platform], surveyed: Sequence[Platform]) -> dict[int, Platform]:
