@@ -9,16 +9,18 @@ import numpy as np
 import pygame
 import pytest
 
+from alight.rig import DEFAULT_RIG, Rig
 from alight_tools.live.flight_controller import GUIDED, LOITER
 from alight_tools.sim import furniture
 from alight_tools.sim.arena import furnish
 from alight_tools.sim.solids import Finish, solid
-from basestation.cockpit import sounds
+from basestation.cockpit import screen, sounds
+from basestation.config import CoreConfig
 from basestation.cues import Cue
 from basestation.messages import Phase, Press
 from basestation.supervisor.fence_config import FenceConfig
 from conftest import eventually
-from tour import Tour
+from tour import CAMERA, WELL, Tour
 
 
 @pytest.fixture(scope="module")
@@ -116,6 +118,36 @@ def test_a_course_without_aids_gives_no_depth_away(stops):
     texts, sounded, _ = stops["by eye"]
     assert "MAP" not in texts and "FROM THE SIDE" not in texts and "Landing 1: platform 9" in texts
     assert not any(cue.aid for cue in sounded if isinstance(cue, Cue))
+
+
+def test_between_whole_frames_the_views_that_move_leave_no_trace(stack):
+    tour = Tour(stack)
+    tour.bench.take_off()
+    for practice, view in (False, (12, 98, 500, 472)), (True, (12, 98, 900, 584)):
+        tour.stop("before", practice)
+        patched, before = tour.surface, pygame.image.tobytes(tour.surface.subsurface(view), "RGB")
+        tour.bench.run(0.6, stick=(0.5, 0.5, 0))
+        screen.draw_motion(screen.canvas_on(patched), tour.scene, practice)
+        tour.stop("after", practice)
+        moved, whole = (pygame.image.tobytes(each.subsurface(view), "RGB") for each in (patched, tour.surface))
+        assert before != moved == whole
+
+
+def test_without_motion_capture_the_cockpit_names_the_source_and_shows_no_platforms(stack):
+    tour = Tour(stack, source="flow")
+    tour.bench.until(lambda: tour.bench.output.ready, limit_s=40)
+    texts = tour.stop("flow", practice=True)
+    assert "POSITION | ✓ by flow" in texts and "not scored" in texts and "MAP" in texts and "TRACKING" not in texts
+
+
+@pytest.mark.parametrize("fitted, seeing, gauge", [(1, 1, "CAMERA | ✓ 1 of 1"), (4, 3, "CAMERAS | ⚠ 3 of 4")])
+def test_the_gauge_counts_the_cameras_that_are_fitted(stack, fitted, seeing, gauge):
+    tour = Tour(stack)
+    mounts = {f"c{n}": DEFAULT_RIG.mounts[0] for n in range(fitted)}
+    tour.bench.vitals = WELL.model_copy(update={"cameras": dict.fromkeys(list(mounts)[:seeing], CAMERA)})
+    tour.bench.run(0.3)
+    tour.scene.config = CoreConfig(rig=Rig(cameras=mounts))
+    assert gauge in tour.stop("cameras")
 
 
 def test_tones_differ_and_a_takeover_is_spoken_once(stops, tmp_path, monkeypatch, stack):

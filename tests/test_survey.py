@@ -54,6 +54,38 @@ def outline_error_m(true, found):
     return shapely.Polygon(true.outline()).hausdorff_distance(shapely.Polygon(found.outline()))
 
 
+@pytest.mark.long
+def test_accuracy_in_random_rooms(tmp_path):
+    """With -s, this prints the figures of docs/courses.md."""
+    errors = []
+    for seed in range(100, 110):
+        rng, room = np.random.default_rng(seed), []
+        for x in (-1.3, 0, 1.3):
+            position, side, shape = (
+                (x + rng.uniform(-0.1, 0.1), rng.uniform(-0.3, 0.3)),
+                rng.uniform(0.4, 0.7),
+                rng.integers(3),
+            )
+            size = side, rng.uniform(0.4, 0.7) if shape == 2 else side
+            height_m, heading_deg = rng.uniform(0.08, 0.35), rng.uniform(-90, 90)
+            room.append(
+                Platform(
+                    name=x,
+                    position_m=position,
+                    size_m=size,
+                    round=bool(shape == 0),
+                    height_m=height_m,
+                    heading_deg=heading_deg,
+                )
+            )
+        for true, found in zip(room, measure_platforms(Recording(fly_over(tmp_path, room, seed))), strict=True):
+            assert true.round == found.round
+            middle_m = math.dist(true.position_m, found.position_m)
+            errors.append((middle_m, abs(true.height_m - found.height_m), outline_error_m(true, found)))
+    print("middle, height and outline: mean", np.mean(errors, axis=0), "worst", np.max(errors, axis=0))
+    assert (np.max(errors, axis=0) < (0.025, 0.01, 0.04)).all()
+
+
 @pytest.fixture(scope="module")
 def flight(tmp_path_factory):
     return fly_over(tmp_path_factory.mktemp("survey"), ROOM)

@@ -24,6 +24,7 @@ from basestation.display import Display, Seat
 
 log = logging.getLogger(__name__)
 _CONFIRM_S = 3.0
+_WHOLE_EVERY = 3  # frames; words, gauges and the map need no more than ten a second
 _CONFIRM_VOID = "Press V again to void the last landing"
 _OTHER_SETTINGS = "The base station has other settings than this file, so the fence shown may be wrong. Restart both."
 
@@ -66,7 +67,7 @@ def _show(seat: Seat, config: BaseStationConfig, practice: bool, say_choice: boo
     scene: Scene | None = None
     void_until = -math.inf
     helping = False
-    for elapsed_s, events in window.frames(stop):
+    for frame, (elapsed_s, events) in enumerate(window.frames(stop)):
         tapped, held = {event.key for event in events if event.type == pygame.KEYDOWN}, pygame.key.get_pressed()
         pad = keyboard.read(held, tapped, elapsed_s, pygame.key.get_focused())
         seat.sticks.send(pad.model_copy(update={"stick": STILL}) if questionnaire.form else pad)  # the arrows answer
@@ -86,12 +87,21 @@ def _show(seat: Seat, config: BaseStationConfig, practice: bool, say_choice: boo
         if scene:
             _ask(seat, questionnaire, scene.display, {key for key in KEYS if held[key]}, tapped)
             sounds.update(scene.display, seat.connected, questionnaire.spoken())
+        if frame % _WHOLE_EVERY and not events and scene and seat.connected:
+            if not (helping or questionnaire.form):
+                screen.draw_motion(screen.canvas_on(window.surface), scene, _shows_arena(scene, practice))
+            continue
         notes = [_CONFIRM_VOID if time.monotonic() < void_until else "", sounds.problem]
         if not sounds.announcer.says_choice:
             notes.append("The choice is not spoken. N turns that on.")
         if scene and scene.display.config_digest != config.digest:
             notes.append(_OTHER_SETTINGS)
         draw(window.surface, scene if seat.connected else None, practice, notes, bool(scene), helping, questionnaire)
+
+
+def _shows_arena(scene: Scene, practice: bool) -> bool:
+    """The autopilot's own estimate cannot say where the drone is among the platforms."""
+    return practice and not scene.display.own_estimate
 
 
 def draw(
@@ -115,7 +125,7 @@ def draw(
     elif helping:
         screen.draw(canvas, scene, [], notes)
         controls.draw_help(canvas.panel(screen.WHOLE, "HELP"))
-    elif practice and not display.own_estimate:  # an estimate cannot say where the drone is among the platforms
+    elif _shows_arena(scene, practice):
         screen.draw_practice(canvas, scene, notes)
         corner = screen.PRACTICE_CORNER
     else:

@@ -40,6 +40,10 @@ _PROMPT_HEIGHT = 98
 def clear(surface: pygame.Surface) -> Canvas:
     """The largest canvas of the cockpit's shape, in the middle of a window."""
     surface.fill(c.BACKGROUND)
+    return canvas_on(surface)
+
+
+def canvas_on(surface: pygame.Surface) -> Canvas:
     area = _area(surface)
     return Canvas(surface.subsurface(area), area.width / SIZE[0])
 
@@ -70,14 +74,28 @@ def draw(canvas: Canvas, scene: Scene, layout: Layout, notes: list[str]) -> None
 def draw_practice(canvas: Canvas, scene: Scene, notes: list[str]) -> None:
     """The same, with most of the room given to the pilot's own view."""
     status.draw_header(canvas.part(_HEADER), scene.display, len(scene.config.rig.cameras))
-    top = 98
     if prompt := scene.coach.prompt(scene.display):
-        _draw_prompt(canvas.part((12, top, 900, _PROMPT_HEIGHT)), prompt)
-        top += _PROMPT_HEIGHT + 6
+        _draw_prompt(canvas.part((12, 98, 900, _PROMPT_HEIGHT)), prompt)
+    _draw_practice_views(canvas, scene)
+    _draw_messages(canvas, (920, 382, 348, 188), scene, notes)
+
+
+def draw_motion(canvas: Canvas, scene: Scene, practice: bool) -> None:
+    """Over the last frame, only the views that a pilot steers by."""
+    if practice:
+        _draw_practice_views(canvas, scene)
+        return
+    for panel, box in instruments_for(scene):
+        if panel in (DOWNWARD, STICKS):
+            title, instrument = panel
+            instrument(canvas.panel(box, title), scene)
+
+
+def _draw_practice_views(canvas: Canvas, scene: Scene) -> None:
+    top = 98 + _PROMPT_HEIGHT + 6 if scene.coach.prompt(scene.display) else 98
     draw_pilot_view(canvas.part((12, top, 900, 682 - top)), scene)
     title, instrument = DOWNWARD if scene.display.aids else ("NO AIDS", _draw_hidden)
     instrument(canvas.panel((920, 98, 348, 276), title), scene)
-    _draw_messages(canvas, (920, 382, 348, 188), scene, notes)
 
 
 def _draw_prompt(canvas: Canvas, prompt: Prompt) -> None:
