@@ -27,6 +27,8 @@ from stranger import Stranger
 COURSE = """name = "there and back"
 platforms = [{ name = "home", position_m = [0, 0] }, { name = "far", position_m = [1.4, 0] }]
 landings = [{ target = "far", mode = "assist" }, { target = "home", mode = "manual" }]
+ask_first = ["mood"]
+questionnaires.mood = [{ id = "calm", text = "I feel calm." }]
 """
 
 
@@ -71,6 +73,14 @@ def test_a_pilot_flies_a_course_by_keyboard(room, simulated, tmp_path, stack, di
             xdotool("keydown", "t", "sleep", "1.3", "keyup", "t")
         return output.phase is Phase.FLYING
 
+    def answering(output):
+        if form := seat.display.standing.form:
+            assert not output.ready
+            xdotool("key", "--delay", 150, "Right", "Right", "Right", "Return")
+        return not form
+
+    holding("x", lambda output: seat.display.standing.form and "COURSE" in [alert.name for alert in output.alerts])
+    holding("x", answering)
     holding("x", lambda output: output.ready and seat.display.standing.briefing.target)
     holding("x", taking_off)
     assert any(speaker.read_bytes())  # the test tone
@@ -89,6 +99,7 @@ def test_a_pilot_flies_a_course_by_keyboard(room, simulated, tmp_path, stack, di
     holding("x", lambda output: output.mode == "manual")
     (entry,) = eventually(lambda: logbook.read(room.basestation.recordings)).values()
     assert (entry.pilot, entry.score.result) == ("Ana", "safe") and entry.score.assistance_m > 0.1
+    assert [each.values for each in logbook.Logbook.open(room.basestation.recordings).answers] == [{"calm": 5}]
     xdotool("key", "v", "sleep", "0.3", "key", "v")
     holding("x", lambda output: seat.display.standing.briefing.replaces == [entry.id] and output.mode == "assist")
 
