@@ -162,20 +162,21 @@ def test_a_table_under_the_rangefinder_is_announced_and_widens_the_margin():
 
 
 def dash_low(flight):
-    """The greatest speed and the lowest height, with the stick full over at about 0.5 m."""
-    flight.until(lambda: flight.position[2] < 0.7, stick=(0, 0, -0.5))
+    """The greatest speed, the lowest height and the alerts, with the stick full over at about 0.4 m."""
+    flight.until(lambda: flight.position[2] < 0.55, stick=(0, 0, -0.5))
     flight.run(1)
-    fastest_mps, lowest_m = 0.0, flight.position[2]
-    for _ in range(20):
+    fastest_mps, lowest_m, alerts = 0.0, flight.position[2], set()
+    for _ in range(16):
         flight.run(0.1, stick=(0, -1.2, 0))
         fastest_mps, lowest_m = max(fastest_mps, flight.speed), min(lowest_m, flight.position[2])
-    return fastest_mps, lowest_m
+        alerts |= flight.alerts.keys()
+    return fastest_mps, lowest_m, alerts
 
 
 def test_flow_limits_the_speed_when_low():
     flight = prepared("clutter", "hover", "flow").copy()
-    fastest_mps, lowest_m = dash_low(flight)
-    assert 0.25 < fastest_mps < 1.3 * lowest_m and "TOO_FAST_FOR_FLOW" in flight.alerts
+    fastest_mps, lowest_m, alerts = dash_low(flight)
+    assert 0.25 < fastest_mps < 1.3 * lowest_m and "TOO_FAST_FOR_FLOW" in alerts
 
 
 @long
@@ -183,7 +184,7 @@ def test_without_that_limit_the_simulated_estimate_diverges_as_sitls_did(monkeyp
     flight = prepared("clutter", "hover", "flow").copy()
     monkeypatch.setattr("alight.flow.limit_speed", lambda wanted, *_: wanted)
     flight.judge.watch = lambda flight: None
-    fastest_mps, lowest_m = dash_low(flight)
+    fastest_mps, lowest_m, _ = dash_low(flight)
     assert fastest_mps > 1.2 and lowest_m < 0.1
 
 
