@@ -22,6 +22,8 @@ class Origin(Settings):
 
 
 class AutopilotConfig(Settings):
+    """The [autopilot] table: the line to it, and what it navigates by."""
+
     url: Annotated[
         str, matching(r"(udpin|udpout|tcp):[\w.-]+:\d{1,5}|/\S+", "a /dev path, or udpin:, udpout: or tcp:HOST:PORT")
     ]

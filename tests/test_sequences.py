@@ -65,12 +65,25 @@ def test_a_longer_search_finds_nothing():
         "clutter/cruise 0+0.14:occluded 0.12+1:link",
         "clutter/hold 0+3.1:occluded 3+1:jumped::0.5",
         "clutter/hold 0+4.6:occluded 4.5+2:jumped::0.5",
+        "furniture/ground 1.15+1.79:take_off:a 1.28+1.9:stick:b:0.7,0,0",
         "furniture/climb 1.37+7.24:jumped::0.5 4.74+0.15:occluded 4.98+0.1:hold:a",
     ],
 )
 def test_a_sequence_that_the_search_once_found_stays_mended(text):
     sequence = Sequence.parse(text)
     assert not fly(launch(sequence), sequence)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(
+    "text",
+    [
+        "clutter/hazard/flow 0.63+0.13:estimate-turn 0.63+5.16:estimate-jump 0.67+1.57:estimate-turn 2.87+0.04:land:b",
+        "paper/descent/gps 1.25+0.33:stick:a:0.7,-0.3,1.2 1.99+inf:frozen:a 2.11+2.46:mute 2.26+2.35:battery",
+    ],
+)
+def test_a_sequence_without_motion_capture_stays_mended(text):
+    test_a_sequence_that_the_search_once_found_stays_mended(text)
 
 
 def test_a_copied_flight_goes_on_as_one_that_is_flown_from_its_written_sequence():

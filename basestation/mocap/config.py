@@ -16,6 +16,8 @@ Axis = Literal["x", "y", "z", "-x", "-y", "-z"]
 
 
 class MocapConfig(Settings):
+    """The [mocap] table of basestation.toml."""
+
     # "udp" is Tracker's UDP object stream; the others are read through the motioncapture library.
     # With "none", the pose is the autopilot's own estimate, and no other setting here is used.
     system: Literal["udp", "vicon", "optitrack", "qualisys", "vrpn", "none"] = "udp"
@@ -44,6 +46,8 @@ def axes_matrix(axes: Sequence[Axis]) -> Array:
 
 
 class Placement:
+    """Converts between the tracking system's frame and the arena's."""
+
     def __init__(self, config: MocapConfig) -> None:
         self._config = config
         turn = Rotation.from_euler("z", -config.heading_deg, degrees=True)

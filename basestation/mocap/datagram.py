@@ -7,7 +7,7 @@ from alight.geometry import Array, Quaternion, Vector, euler_from_quaternion, qu
 
 _HEADER = struct.Struct("<IB")  # frame number, item count
 _ITEM = struct.Struct("<BH24s6d")  # id, size, name, millimetres, radians about x, then the new y, then the new z
-_LEAST_BYTES = 256
+_MIN_BYTES = 256
 NO_OBJECTS = _HEADER.pack(0, 0)
 
 # Rx Ry Rz is the inverse of aviation's Rz Ry Rx with the angles negated.
@@ -41,4 +41,4 @@ def pack(number: int, name: str, position: Array | Vector, attitude: Array | Qua
     values = [1000.0 * float(metres) for metres in position] + [
         -angle for angle in euler_from_quaternion((-x, -y, -z, w))
     ]
-    return (_HEADER.pack(number, 1) + _ITEM.pack(0, _ITEM.size - 3, name.encode(), *values)).ljust(_LEAST_BYTES, b"\0")
+    return (_HEADER.pack(number, 1) + _ITEM.pack(0, _ITEM.size - 3, name.encode(), *values)).ljust(_MIN_BYTES, b"\0")

@@ -15,7 +15,7 @@ from basestation.mocap.drift_check import DriftCheck
 LONGEST_GAP_S = 0.15  # a gap this short is ridden through
 REFUSALS_KEPT_S = 3
 _WINDOW_S = 0.16
-_LEAST_SAMPLES = 3
+_MIN_SAMPLES = 3
 _GATE_M, _GATE_MPS, _TIMING_SLACK_S = 0.025, 0.8, 0.04  # around where the last fit expects the drone
 _GATE_RAD, _GATE_RAD_PER_S = 0.25, 4.0
 _AGREEMENT_M, _AGREEMENT_RAD = 0.25, 0.5
@@ -69,7 +69,7 @@ class PoseFilter:
             return False
         self._believed, self._gap_s, self._drifted_s = sample, 0.0, 0.0
         self._window.append(sample)
-        while sample.time - self._window[0].time > _WINDOW_S and len(self._window) > _LEAST_SAMPLES:
+        while sample.time - self._window[0].time > _WINDOW_S and len(self._window) > _MIN_SAMPLES:
             self._window.popleft()
         return True
 
@@ -80,7 +80,7 @@ class PoseFilter:
         return len(self._refused_at)
 
     def pose(self, now: float) -> Pose | None:
-        if len(self._window) < _LEAST_SAMPLES or now - (newest := self._window[-1]).time > LONGEST_GAP_S:
+        if len(self._window) < _MIN_SAMPLES or now - (newest := self._window[-1]).time > LONGEST_GAP_S:
             return None
         powers = np.vander([sample.time - newest.time for sample in self._window], 3, increasing=True)
         positions: Array = np.array([sample.position for sample in self._window])

@@ -11,7 +11,7 @@ from alight.link.endpoint import is_own_address
 _ANY = "0.0.0.0"
 _IP_PKTINFO = 8  # Linux's; Python names it only from 3.12
 _PKTINFO = struct.Struct("i4s4s")  # the interface, our address toward the sender, and the address that was sent to
-_READS, _MOST_BYTES = 256, 2048
+_READS, _MAX_BYTES = 256, 2048
 
 
 class Listener:
@@ -40,7 +40,7 @@ class Listener:
         """What has arrived, without waiting."""
         for _ in range(_READS):
             try:
-                datagram, details, *_ = self.socket.recvmsg(_MOST_BYTES, socket.CMSG_SPACE(_PKTINFO.size))
+                datagram, details, *_ = self.socket.recvmsg(_MAX_BYTES, socket.CMSG_SPACE(_PKTINFO.size))
             except BlockingIOError:
                 return
             reached = [*map(socket.inet_ntoa, _PKTINFO.unpack(details[0][2])[1:])] if details else [self._address]

@@ -16,10 +16,10 @@ from basestation.mocap.datagram import names, parse
 from basestation.mocap.listener import Listener
 
 TRACKER_PORT = 51001
-_MOST_NAMES = 8
+_MAX_NAMES = 8
 _SILENT_S = 0.5
-_CLOCK_FRAMES, _LEAST_CLOCK_FRAMES = 200, 20
-_MOST_DELAY_S = 0.1
+_CLOCK_FRAMES, _MIN_CLOCK_FRAMES = 200, 20
+_MAX_DELAY_S = 0.1
 
 
 class FrameClock:
@@ -31,10 +31,10 @@ class FrameClock:
 
     def time_of(self, number: int, arrived: float) -> float:
         frames = self._frames
-        if frames and not -_LEAST_CLOCK_FRAMES < number - frames[-1][0] < _CLOCK_FRAMES:
+        if frames and not -_MIN_CLOCK_FRAMES < number - frames[-1][0] < _CLOCK_FRAMES:
             frames.clear()  # Tracker restarted
         frames.append((number, arrived))
-        if len(frames) < _LEAST_CLOCK_FRAMES or number <= frames[0][0]:
+        if len(frames) < _MIN_CLOCK_FRAMES or number <= frames[0][0]:
             return arrived
         # Delay only ever adds, so the line through the promptest frame of each end is the true clock.
         rough = (arrived - frames[0][1]) / (number - frames[0][0])
@@ -44,8 +44,8 @@ class FrameClock:
         )
         estimate = ended + (number - late) * (ended - began) / (late - early) if late > early else math.inf
         # A late burst was queued and keeps its true times. Frames that stay late mean that the numbering paused.
-        self._late_since = min(self._late_since, arrived) if arrived - estimate > _MOST_DELAY_S else math.inf
-        if arrived - self._late_since > _MOST_DELAY_S:
+        self._late_since = min(self._late_since, arrived) if arrived - estimate > _MAX_DELAY_S else math.inf
+        if arrived - self._late_since > _MAX_DELAY_S:
             frames.clear()
             self._late_since = math.inf
         return min(arrived, estimate)
@@ -85,7 +85,7 @@ class MocapReceiver:
             now = self._frame_at = time.monotonic()
             self._object_exists = self._object_exists or self._config.object in names(datagram)
             for number, name, position, attitude in parse(datagram):
-                if name in self._tracked_at or len(self._tracked_at) < _MOST_NAMES:
+                if name in self._tracked_at or len(self._tracked_at) < _MAX_NAMES:
                     self._tracked_at[name] = now
                 if name == self._config.object:
                     self._pose_at = now

@@ -11,7 +11,7 @@ from basestation.mocap.filter import LONGEST_GAP_S
 from basestation.pose_source import ESTIMATE_LIFE_S
 from basestation.supervisor.faults import Fault, Finding
 from basestation.supervisor.fence import Fence
-from basestation.supervisor.preflight import LEAST_FREE_MB, check_aircraft, check_installation
+from basestation.supervisor.preflight import MIN_FREE_MB, check_aircraft, check_installation
 from basestation.supervisor.situation import LINK_LIMIT_S, Situation
 
 _CONTROLS_GONE_S = 5
@@ -38,8 +38,8 @@ def detect(situation: Situation, fence: Fence) -> Iterator[Finding]:
         yield Fault.OUTSIDE_FENCE, (-room,)
     if situation.recording_problem:
         yield Fault.RECORDING, (situation.recording_problem,)
-    if situation.vitals and (free := situation.vitals.free_mb) is not None and free < LEAST_FREE_MB:
-        yield Fault.DISK_LOW, (free, LEAST_FREE_MB)
+    if situation.vitals and (free := situation.vitals.free_mb) is not None and free < MIN_FREE_MB:
+        yield Fault.DISK_LOW, (free, MIN_FREE_MB)
     if not situation.armed:
         yield from check_installation(situation)
     if situation.cockpit_stalled:

@@ -57,7 +57,11 @@ class Fault(Enum):
         True,
         "Optical flow is lost, so the drone will drift and land. Safety pilot: take over. Check light and texture.",
     )
-    GPS_LOST = Reaction.STOP, True, "The GPS has no fix, so the drone will drift and land. Safety pilot: take over."
+    GPS_LOST = (
+        Reaction.STOP,
+        True,
+        "The GPS has no fix. The drone lands by itself, and may drift. Safety pilot: take over.",
+    )
     NO_ESTIMATE = (
         Reaction.STOP,
         True,

@@ -22,7 +22,7 @@ _LAST_RESORT_MPS, _LAST_RESORT_SPARE_S = 0.45, 2.0  # its mean speed, and the ti
 _PATIENCE_S = 1.5  # with a guard that has nowhere to go
 _SEARCH_PERIOD_S = 0.3
 _SIDEWAYS_PER_CLEARANCE_PER_S = 0.6
-_WAITING_CLEARANCE_M = 0.5
+_WAITING_CLEARANCE_M, _TOUCHING_M = 0.5, 0.06
 _LOOKOUT_M = 1.2  # with nowhere to go it climbs this high, since from low down the cameras see little
 _FOR_THE_PILOT = (Reason.ASKING, Reason.OBSTRUCTED, Reason.DISTURBED)  # after the land button, they choose what follows
 
@@ -55,6 +55,7 @@ class ForcedLanding:
         self.stranded = False  # the guard is getting nowhere, and the map has no refuge
         self._refuges = refuges
         self._refuge: Refuge | None = None
+        self._sinking = False  # toward the refuge
         self._progress_at: float | None = None
         self._searched_at = -math.inf
 
@@ -68,6 +69,10 @@ class ForcedLanding:
         if self._refuge:
             spot = np.array(self._refuge.spot)
             wanted = refuge.fly_to(self._refuge, position, velocity)
+            # Its feet may be down already, and a drifting pose must not lift it off again.
+            if self._sinking and position[2] - spot[2] < _TOUCHING_M:
+                wanted[2] = -refuge.SOFT_MPS
+            self._sinking = bool(wanted[2] < 0)
             decision = replace(guarded, velocity=wanted, reason=Reason.CLEARING, target=spot, ground_m=float(spot[2]))
         clearance_m = position[2] - terrain.ground_below_m
         lost = self.stranded and guarded.state is State.HOLDING and guarded.health is Health.OK

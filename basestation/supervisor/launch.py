@@ -8,7 +8,7 @@ from alight import refuge
 from alight.geometry import Array, clamp, planar_norm, tilt
 from alight.link.messages import STILL, Landed, Pose, Refuge
 
-LEAST_CLIMB_M = 0.5  # also all that the autopilot is asked for, so that it stays low if the companion dies
+MIN_CLIMB_M = 0.5  # also all that the autopilot is asked for, so that it stays low if the companion dies
 _LIFTED_M, _CLEAR_M = 0.1, 0.35
 _CLIMB_MPS, _CLIMB_GAIN_PER_S, _LOOKAHEAD_S = 0.6, 1.5, 0.25
 _ARRIVED_M = 0.03
@@ -37,7 +37,7 @@ class Launch:
         self.arrived = False
         self.handled = False  # it has moved while its motors cannot have moved it
         self._start = np.array(pose.position)
-        self._height_m = min(max(height_m, pose.position[2] + LEAST_CLIMB_M), highest_m)
+        self._height_m = min(max(height_m, pose.position[2] + MIN_CLIMB_M), highest_m)
 
     def update(self, pose: Pose, landed: Landed, own_estimate: bool) -> None:
         offset = pose.position - self._start

@@ -13,17 +13,17 @@ from basestation.messages import TICK_S, Vitals
 from basestation.mocap.filter import LONGEST_GAP_S, REFUSALS_KEPT_S
 from basestation.supervisor.faults import Fault, Finding
 from basestation.supervisor.fence import Fence
-from basestation.supervisor.launch import LEAST_CLIMB_M
+from basestation.supervisor.launch import MIN_CLIMB_M
 from basestation.supervisor.situation import CENTRED_MPS, Situation
 from basestation.supervisor.stillness import STILL_S
 
-LEAST_FREE_MB = 1000
-MOST_STEP_S = TICK_S
+MIN_FREE_MB = 1000
+MAX_STEP_S = TICK_S
 OLDEST_FIRMWARE = (4, 5)
-_MOST_ROUND_TRIP_S = 0.15  # with a tick at each end, the fence's 0.2 s
-_LEAST_POSE_HZ, _LEAST_FRAME_HZ, _LEAST_FILL = 25, 10, 0.3
+_MAX_ROUND_TRIP_S = 0.15  # with a tick at each end, the fence's 0.2 s
+_MIN_POSE_HZ, _MIN_FRAME_HZ, _MIN_FILL = 25, 10, 0.3
 _FLOOR_SLACK_M, _CARRIED_M = 0.05, 0.5
-_MOST_TILT_DEG, _MOST_REFUSALS = 8, 2
+_MAX_TILT_DEG, _MAX_REFUSALS = 8, 2
 _UNCONFIRMED = {"heading": Fault.HEADING_UNPROVEN, "fence": Fault.FENCE_UNCONFIRMED}
 
 
@@ -34,7 +34,7 @@ def check_installation(situation: Situation) -> Iterator[Finding]:
     if on_board and set(on_board) != set(situation.cameras):
         yield Fault.CAMERA_NAMES, (", ".join(on_board), ", ".join(situation.cameras))
     yield from ((_UNCONFIRMED[what], ()) for what in situation.unconfirmed)
-    if situation.refused_poses > _MOST_REFUSALS:
+    if situation.refused_poses > _MAX_REFUSALS:
         yield Fault.POSES_JUMP, (situation.refused_poses, REFUSALS_KEPT_S)
     if situation.rig_misfit:
         yield Fault.RIG, (situation.rig_misfit,)
@@ -61,8 +61,8 @@ def check_aircraft(situation: Situation, state: AutopilotState, fence: Fence) ->
         yield Fault.BATTERY_UNKNOWN, ()
     if state.mode != GUIDED:
         yield Fault.NOT_GUIDED, (state.mode,)
-    if situation.pose and (headroom := fence.highest_m - situation.pose.position[2]) < LEAST_CLIMB_M:
-        yield Fault.NO_HEADROOM, (headroom, LEAST_CLIMB_M)
+    if situation.pose and (headroom := fence.highest_m - situation.pose.position[2]) < MIN_CLIMB_M:
+        yield Fault.NO_HEADROOM, (headroom, MIN_CLIMB_M)
     yield from _stance(situation, state)
     if not situation.centred:
         yield Fault.STICKS, (np.abs(situation.stick).max(), CENTRED_MPS)
@@ -73,24 +73,24 @@ def _stance(situation: Situation, state: AutopilotState) -> Iterator[Finding]:
     if not situation.pose:
         return
     felt = math.hypot(*state.attitude[:2]) if state.attitude else 0.0
-    if (tilt_deg := math.degrees(max(tilt(situation.pose.attitude), felt))) > _MOST_TILT_DEG:
-        yield Fault.TILTED, (tilt_deg, _MOST_TILT_DEG)
+    if (tilt_deg := math.degrees(max(tilt(situation.pose.attitude), felt))) > _MAX_TILT_DEG:
+        yield Fault.TILTED, (tilt_deg, _MAX_TILT_DEG)
     if not situation.stillness.check():
         yield Fault.MOVING, (STILL_S,)
 
 
 def _rates(vitals: Vitals) -> Iterator[Finding]:
-    if (vitals.round_trip_s or 0) > _MOST_ROUND_TRIP_S:
-        yield Fault.LINK_SLOW, (vitals.round_trip_s, _MOST_ROUND_TRIP_S)
-    if (vitals.step_s or 0) > MOST_STEP_S:
-        yield Fault.MACHINE_SLOW, (1000 * (vitals.step_s or 0), 1000 * MOST_STEP_S)
-    if vitals.cameras and (best := max(camera.rate_hz for camera in vitals.cameras.values())) < _LEAST_FRAME_HZ:
-        yield Fault.FRAMES_SPARSE, (best, _LEAST_FRAME_HZ)
+    if (vitals.round_trip_s or 0) > _MAX_ROUND_TRIP_S:
+        yield Fault.LINK_SLOW, (vitals.round_trip_s, _MAX_ROUND_TRIP_S)
+    if (vitals.step_s or 0) > MAX_STEP_S:
+        yield Fault.MACHINE_SLOW, (1000 * (vitals.step_s or 0), 1000 * MAX_STEP_S)
+    if vitals.cameras and (best := max(camera.rate_hz for camera in vitals.cameras.values())) < _MIN_FRAME_HZ:
+        yield Fault.FRAMES_SPARSE, (best, _MIN_FRAME_HZ)
 
 
 def _pose_rate(vitals: Vitals) -> Iterator[Finding]:
-    if vitals.pose_gap_s is not None and (vitals.pose_rate_hz < _LEAST_POSE_HZ or vitals.pose_gap_s > LONGEST_GAP_S):
-        yield Fault.POSE_SPARSE, (vitals.pose_rate_hz, _LEAST_POSE_HZ, vitals.pose_gap_s, LONGEST_GAP_S)
+    if vitals.pose_gap_s is not None and (vitals.pose_rate_hz < _MIN_POSE_HZ or vitals.pose_gap_s > LONGEST_GAP_S):
+        yield Fault.POSE_SPARSE, (vitals.pose_rate_hz, _MIN_POSE_HZ, vitals.pose_gap_s, LONGEST_GAP_S)
 
 
 def _floor(situation: Situation, vitals: Vitals) -> Iterator[Finding]:
@@ -104,5 +104,5 @@ def _floor(situation: Situation, vitals: Vitals) -> Iterator[Finding]:
         if pose.position[2] - (ground_m or 0) > _CARRIED_M and np.abs(pose.velocity).max() < 0.1:
             if ground_m is not None and abs(ground_m) > _FLOOR_SLACK_M:
                 yield Fault.FLOOR_HEIGHT, (f"The {name} camera sees the floor", ground_m, _FLOOR_SLACK_M)
-            if camera.fill < _LEAST_FILL:
-                yield Fault.DEPTH_FILL, (name, camera.fill, _LEAST_FILL)
+            if camera.fill < _MIN_FILL:
+                yield Fault.DEPTH_FILL, (name, camera.fill, _MIN_FILL)

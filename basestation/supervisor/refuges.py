@@ -19,7 +19,7 @@ from basestation.pose_source import PoseSource
 from basestation.supervisor.fence import MARGIN_M, Fence
 
 _REACH_M, _SPACING_CELLS = 1.3, 3
-_MOST_ROOM_M = 0.7
+_MAX_ROOM_M = 0.7
 _STEP_M = 0.035  # a change of height that ends a level patch
 _UNSEEN_ROOM_M = 0.3  # level ground probably goes on this far where no camera has looked
 _HIDDEN_ROOM_M = 0.25  # something tall may stand there, but seldom right at its border
@@ -28,7 +28,7 @@ _AIM_ERROR_M = 0.05
 _AMPLE = 2.2  # times the expected error; more room than that is worth no more flying
 _HARM_WEIGHT = 1.5  # to strike something, or to leave the fence, is worse than an edge
 _COST_PER_S = 0.08
-_MOST_TRIES = 40
+_MAX_TRIES = 40
 _UNDER_WAY_M = 0.45
 _SKIMMING_M = 0.08  # without poses it may touch at any moment
 
@@ -55,7 +55,7 @@ class Refuges:
     def __init__(self, fence: Fence, rig: Rig, source: PoseSource) -> None:
         self._fence, self._rig, self._source = fence, rig, source
         self._spots = offsets_by_distance(round(_REACH_M / CELL_M / _SPACING_CELLS)).astype(int) * _SPACING_CELLS
-        around = offsets_by_distance(round((_MOST_ROOM_M + rig.propeller_reach_m) / CELL_M / 2)) * 2
+        around = offsets_by_distance(round((_MAX_ROOM_M + rig.propeller_reach_m) / CELL_M / 2)) * 2
         self._around = np.c_[around, np.hypot(*around.T) * CELL_M]
         nothing = np.zeros((1, 1), np.float32)
         self._rooms(nothing, nothing, nothing, np.zeros((1, 2), int))  # compile now, and not in flight
@@ -80,7 +80,7 @@ class Refuges:
         hopes = scores(rooms_m, distances_m, ways_m, spots[:, 2])
         best, best_score, tries = None, -math.inf, 0
         for n in np.argsort(-hopes, kind="stable"):
-            if hopes[n] <= best_score or tries >= (_MOST_TRIES if best else 5 * _MOST_TRIES):
+            if hopes[n] <= best_score or tries >= (_MAX_TRIES if best else 5 * _MAX_TRIES):
                 break
             room_m = np.minimum(rooms_m[n], self._fence_room(spots[n]) / _HARM_WEIGHT)
             if room_m <= 0 or scores(room_m, distances_m[n], ways_m[n], spots[n, 2]) <= best_score:
@@ -132,7 +132,7 @@ def _rooms(
         i, j = cells[n, 0], cells[n, 1]
         if not (0 <= i < size and 0 <= j < size) or np.isnan(heights[i, j]):
             continue
-        level, room = heights[i, j], _MOST_ROOM_M
+        level, room = heights[i, j], _MAX_ROOM_M
         for k in range(len(around)):
             a, b, distance = i + int(around[k, 0]), j + int(around[k, 1]), around[k, 2]
             to_strike = (distance - propellers_m) / _HARM_WEIGHT

@@ -23,7 +23,7 @@ from basestation.supervisor.fault_finder import FaultFinder
 from basestation.supervisor.faults import Fault, Finding, Reaction
 from basestation.supervisor.fence import Fence, PendingCommands
 from basestation.supervisor.forced_landing import ForcedLanding, straight_down
-from basestation.supervisor.launch import LEAST_CLIMB_M, back_to_the_start
+from basestation.supervisor.launch import MIN_CLIMB_M, back_to_the_start
 from basestation.supervisor.prompts import prompt
 from basestation.supervisor.refuges import Refuges, all_but_down
 from basestation.supervisor.situation import Situation
@@ -124,7 +124,7 @@ class Supervisor:
         command = Command(
             request=request,
             velocity=as_vector(np.clip(velocity, -MAX_SPEED_MPS, MAX_SPEED_MPS)),
-            climb_m=LEAST_CLIMB_M if request is Request.TAKE_OFF else 0.0,
+            climb_m=MIN_CLIMB_M if request is Request.TAKE_OFF else 0.0,
             may_turn=self.phase is Phase.FLYING and bool(situation.stick[2] >= 0),
             located=situation.pose is not None,
             pose=None if situation.own_estimate else situation.pose,

@@ -25,7 +25,7 @@ _YAW_GAIN, _YAW_RATE_LIMIT, _YAW_TOLERANCE = 1.0, 0.5, math.radians(3)
 _DEAF_S = 30.0
 # With motion capture anywhere will do, but at altitude 0 the height estimate creeps.
 _ANYWHERE = Origin(latitude_deg=1, longitude_deg=1, altitude_m=100)
-_POSE_PERIOD_S, _LEAST_POSE_GAP_S = 0.03, 0.022  # EKF3 drops a pose stamped within 20 ms of the last
+_POSE_PERIOD_S, _MIN_POSE_GAP_S = 0.03, 0.022  # EKF3 drops a pose stamped within 20 ms of the last
 
 
 class ArduPilot:
@@ -98,7 +98,7 @@ class ArduPilot:
         """Call often. Poses go out at an even rate, and never before the origin, which would count height twice."""
         if self._own_estimate:
             return
-        if self._state and self._state.origin_set and now - self._pose_at > _LEAST_POSE_GAP_S and self._poses.due(now):
+        if self._state and self._state.origin_set and now - self._pose_at > _MIN_POSE_GAP_S and self._poses.due(now):
             self._pose_at, stamp = now, int(now * 1e6)
             position = as_vector(np.add(pose.position, np.multiply(pose.velocity, now - pose_time)))
             angles = flip(euler_from_quaternion(pose.attitude))

@@ -66,13 +66,14 @@ class OwnEstimate:
         self._upset_until: dict[Upset, float] = {}
         self._variance = 0.0
         self._flown = False
-        self._offered: list[Estimate | None] = []  # the base station's last word, if it has spoken
+        self._offered: Estimate | None = None
+        self._heard_base_station = False
         self._armed_at = self._taken_at = self._gap_at = -math.inf
         self._untrusted_since = math.inf
 
     def offer(self, last: Estimate | None) -> None:
         """The last estimate of this flight that the base station has had. After a restart, the arena comes from it."""
-        self._offered = [last]
+        self._offered, self._heard_base_station = last, True
 
     def take(self, m: Any, now: float, armed: bool, landed: Landed, trusted: bool) -> None:
         """`trusted` is the estimator's own verdict. It goes on sending positions without that."""
@@ -167,9 +168,9 @@ class OwnEstimate:
 
     def _resume(self, here: Arena, landed: Landed) -> None:
         """This process has started while the drone was armed."""
-        if not self._offered or landed is Landed.UNKNOWN:
+        if not self._heard_base_station or landed is Landed.UNKNOWN:
             return
-        (last,), feet = self._offered, np.array(here.origin)
+        last, feet = self._offered, np.array(here.origin)
         self.frame = frame = ArenaFrame(last.arena if last else here)
         if last:
             self._flown = True

@@ -41,7 +41,7 @@ _LAND_DETECTION = (
     (0.0, 0.15, 0.3, 0.6, 1.2),
     (4.0, 2.9, 2.1, 1.5, 1.4),
 )  # descent asked for, and seconds until "landed"
-_VISION_SILENT_S, _VISION_LEAST_GAP_US, _ALIGNMENT_S = 0.3, 20_000, 1.0
+_VISION_SILENT_S, _VISION_MIN_GAP_US, _ALIGNMENT_S = 0.3, 20_000, 1.0
 _EKF_DOUBTS_S, _EKF_FAILSAFE_S, _RADIO_FAILSAFE_S = 7.1, 7.9, 1.0
 _DRIFT_MPS2 = np.array([0.015, -0.012, 0.0])  # 0.6 m by the time of the failsafe
 _SWING_MPS, _SWING_RAD_PER_S = 0.4, 1.5  # the size is measured; the rate is a guess
@@ -196,7 +196,7 @@ class FlightController:
                 self._datum_error = float(self.position[2]) if self._aided_at > -math.inf else drifted_m
 
     def take_pose(self, stamp_us: int, position: Array, yaw: float) -> None:
-        if 0 <= stamp_us - self._pose_stamp < _VISION_LEAST_GAP_US:
+        if 0 <= stamp_us - self._pose_stamp < _VISION_MIN_GAP_US:
             return
         self._pose_stamp, self._aided_at, self._first_aided_at = stamp_us, self.now, min(self._first_aided_at, self.now)
         self._position_error = position * self.parameters["VISO_SCALE"] - self._vehicles.position[0]
