@@ -58,7 +58,7 @@ class Bench:
         self.vehicles.position[0], self.vehicles.resting[0], self.vehicles.angles[0, 2] = (0, 0, 0.12), True, yaw
         parameters = PARAMETERS_FOR[source] | (parameters or {})
         self.autopilot = stack.enter_context(
-            closing(Autopilot(self.vehicles, Radio(), parameters, 0, self.faults, self.arena.solids))
+            closing(Autopilot(self.vehicles, Radio(), parameters, 0, self.faults, self.arena.solids, source=source))
         )
         self.controller, self.safety_pilot = self.autopilot.controller, SafetyPilot()
         self.pad, self.lost, self.distort = Pad(source=PILOT), set(), lambda sample: sample

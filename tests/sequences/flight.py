@@ -12,7 +12,6 @@ from alight.link.frames import pack
 from alight.link.messages import STILL
 from alight.rig import DEFAULT_RIG
 from alight_tools.live.flight_controller import ALT_HOLD, GUIDED, LAND, Radio
-from alight_tools.live.own_estimate import PARAMETERS_FOR
 from alight_tools.sim.cameras import Camera, Optics, _rays
 from alight_tools.sim.vehicle import STEP_S
 from basestation.messages import BUTTONS, Pad, Phase, Sample, Tick
@@ -38,7 +37,7 @@ class Flight(Bench):
         with ExitStack() as stack:
             super().__init__(stack, policy="classical", arena=arena, fence=fence, source=source)
         self._stack = self.distort = None
-        self.autopilot = WiredAutopilot(self.vehicles, Radio(), dict(PARAMETERS_FOR[source]), arena.solids)
+        self.autopilot = WiredAutopilot(self.vehicles, Radio(), arena.solids, source)
         self.controller, self.judge = self.autopilot.controller, Judge(self._fence, source)
         self.events, self.active, self.pads, self.told, self.cues = (), {}, {}, [], []
         self.steps = self._began = 0

@@ -12,8 +12,9 @@ from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
 from alight.every import Every
 from alight.geometry import Array
+from alight.link.messages import PositionSource
 from alight_tools.live.flight_controller import FlightController, Radio
-from alight_tools.live.own_estimate import ByFlow, ByGps, SelfNavigating, source_of
+from alight_tools.live.own_estimate import ByFlow, ByGps, SelfNavigating
 from alight_tools.sim.solids import solid
 from alight_tools.sim.vehicle import Vehicles
 
@@ -33,7 +34,7 @@ _GLITCH_FLAG = 32768
 
 
 class Autopilot:
-    """What the companion talks to in `alight sim`. Its parameters say what it navigates by."""
+    """What the companion talks to in `alight sim`."""
 
     firmware = (4, 6, 2)
 
@@ -46,10 +47,11 @@ class Autopilot:
         faults: Set[str] = frozenset(),
         solids: Array = _BARE_FLOOR,
         rng: np.random.Generator | None = None,
+        source: PositionSource = "mocap",
     ) -> None:
-        """A rangefinder sees `solids`, and `rng` draws the drift of flow or GPS."""
+        """It navigates by `source`. A rangefinder sees `solids`, and `rng` draws the drift of flow or GPS."""
         self._vehicles, self._solids, self._rng = vehicles, solids, rng or np.random.default_rng(0)
-        self.source = source_of(parameters)
+        self.source = source
         self.controller = self._boot(radio, parameters, 0.0)
         self.heard: deque[tuple[float, Any]] = deque(maxlen=5000)  # what it was told, on its own clock
         self.battery, self._faults, self._powered = 1.0, faults, True

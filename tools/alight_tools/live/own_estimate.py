@@ -56,10 +56,6 @@ _FOLLOW_S, _CHASE_S = 1.0, 0.7  # a jump of 2 m then drags the drone at about 0.
 _GLITCH_FLAG_S, _GLITCH_RESET_S = 1.5, 10.0
 
 
-def source_of(parameters: dict[str, float]) -> PositionSource:
-    return "gps" if parameters["EK3_SRC1_POSXY"] == 3 else "flow" if parameters["EK3_SRC1_VELXY"] == 5 else "mocap"
-
-
 class SelfNavigating(FlightController):
     """It flies in the simulator's frame, and reports in one of its own. Call `sense` before each step."""
 

@@ -97,7 +97,14 @@ class World:
         else:
             parameters = dict(PARAMETERS_FOR[room.position])
             self.autopilot = Autopilot(
-                self.vehicles, Radio(), parameters, room.autopilot_port, self._faults, self.arena.solids, tracking
+                self.vehicles,
+                Radio(),
+                parameters,
+                room.autopilot_port,
+                self._faults,
+                self.arena.solids,
+                tracking,
+                room.position,
             )
         stack.callback(self.autopilot.close)
         self.safety_pilot = SafetyPilot()
