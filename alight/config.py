@@ -17,6 +17,7 @@ MAX_FILE_BYTES = 1_000_000
 _TOML_MISTAKES = (  # by what the line that failed looks like
     (r"\x00|[\udc80-\udcff]", "Save it as UTF-8."),
     (r"[“”‘’]", 'Use straight quotes, as in "text".'),  # noqa: RUF001
+    (r"\xa0", "That line has a non-breaking space. Type it again."),
     (r"=\s*0\d", 'A number cannot begin with 0. Put a serial number in quotes, as in "017322070251".'),
     (r"=\s*-?\d+,\d+\s*(#|$)", "Write a decimal point, as in 2.5."),
     (r"=\s*-?[\d.]+ ?[a-z]+\s*(#|$)", "Give the number alone, in the unit that ends the key's name."),
@@ -91,7 +92,7 @@ def read_toml_text(path: Path) -> str:
         raise AlightError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
     if len(content) > MAX_FILE_BYTES:
         raise AlightError(f"{path} is over {MAX_FILE_BYTES} bytes, so it is no configuration; check the path.")
-    return content.decode("utf-8-sig", "surrogateescape")
+    return re.sub(r"\r(?!\n)", "\n", content.decode("utf-8-sig", "surrogateescape"))  # TOML takes no lone CR
 
 
 def read_toml(path: Path) -> dict[str, Any]:

@@ -70,6 +70,10 @@ def test_a_large_hall_and_a_comment_in_an_older_encoding_open(path):
     assert loaded(path, text.encode("cp1252")).fence.corners.max() == 105
 
 
+def test_any_line_ending_is_read(path):
+    assert loaded(path, "# A note\rmode = 'manual'\r").mode == "manual"
+
+
 def test_one_setting_of_the_usual_pair_leaves_the_others_at_their_defaults(path):
     cameras = loaded(path, "rig.front.delay_s = 0.02").rig.cameras
     assert cameras["front"] == DEFAULT_RIG.cameras["front"].model_copy(update={"delay_s": 0.02})
@@ -102,7 +106,7 @@ MOUNT = {"position_m": [0.12, 0.01, 0.2], "rotation_deg": [1.0, 2.0, 3.0], "dela
 def test_a_calibration_changes_its_settings_and_nothing_else(path, text):
     original = f"# für Müller\n{text}".replace("\n", "\r\n").encode("cp1252")
     wanted = loaded(path, original).model_dump(mode="json")
-    wanted["rig"]["cameras"]["front"] = MOUNT
+    wanted["rig"]["cameras"]["front"] |= MOUNT
     wanted["fence"]["coasting_s"] = 0.7
     for change in ({"rig": {"cameras": {"front": MOUNT}}}, {"fence": {"coasting_s": 0.7}}):
         assert Calibration(settings=change).conclude(path, write=True)[0]["written"]

@@ -16,7 +16,7 @@ from alight_tools.sim.depth_noise import NO_NOISE, DepthNoise
 from alight_tools.workers import worker_pool
 from basestation import AlightError, CameraFrame, CameraMount, Intrinsics, Observation, Rig
 from basestation.assistant.cloud import place
-from basestation.assistant.models import SHIPPED, Models, Setup
+from basestation.assistant.models import SHIPPED, Manifest, Models, Setup
 from basestation.assistant.views import ground_views
 from conftest import alight
 from flying import PLATFORM, Flight
@@ -57,6 +57,12 @@ def test_a_manifest_keeps_its_own_rig_and_its_own_tolerances():
     tilted = one_camera(rotation_deg=(0, 40, 0))
     assert not manifest.model_copy(update={"rig": tilted}).misfit(tilted)
     assert "limit 0.02 m" in manifest.model_copy(update={"camera_tolerance_m": 0.02}).misfit(one_camera())
+
+
+def test_a_manifest_opens_with_the_mistakes_that_it_was_trained_with():
+    rig = {"foot_offset_m": 0.1, "front": {"position_m": [0.15, 0, 0.17], "masks": [[0.8, 0.1, 0.2, 0.3]]}}
+    manifest = Manifest.model_validate_json(json.dumps({"rig": rig, "latent_size": 1, "memory_size": 1}))
+    assert not manifest.misfit(Rig())
 
 
 def test_a_d455_is_blind_further_out_and_its_colour_is_drawn_where_a_d435s_is():

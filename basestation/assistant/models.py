@@ -5,18 +5,18 @@ import math
 from collections.abc import Mapping
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import alight_models
 import numpy as np
 import onnxruntime
-from pydantic import AfterValidator, Field, ValidationError
+from pydantic import AfterValidator, Field, ValidationError, field_validator
 
 from alight.config import Settings, describe, matching
 from alight.errors import AlightError
 from alight.geometry import Array
 from alight.rig import Rig
-from alight.units import metres
+from alight.units import STORED, metres
 from basestation.assistant.policy_inputs import LATENT
 from basestation.assistant.rig_range import outside_measured_range
 from basestation.assistant.views import VIEW_SHAPE
@@ -50,6 +50,11 @@ class Manifest(Setup):
     camera_tolerance_m: float = Field(0.1, ge=0)
     camera_tolerance_deg: float = Field(10.0, ge=0)
     sha256: dict[str, Digest] = Field(default_factory=dict)  # by file name; a network that is listed is checked
+
+    @field_validator("rig", mode="before")
+    @classmethod
+    def _as_it_was_trained(cls, rig: Any) -> Rig:
+        return Rig.model_validate(rig, context=STORED)
 
     def misfit(self, rig: Rig) -> str:
         """How a rig falls outside the range that these models suit, if it does.
