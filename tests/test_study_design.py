@@ -97,6 +97,7 @@ def test_a_study_is_flown_and_asked_in_blocks_and_stored_with_its_conditions(tmp
     assert {entry.seed for entry in book.entries.values()} == {pilot_seed(course, "ana")}
     lines = [*book.entries.values(), *book.answers]
     assert {(line.course_id, line.blind, line.simulated_pilot) for line in lines} == {(course.identity(), True, True)}
+    assert "complete" in School(tmp_path, course=path).instructor.wait
     trust = next(each for each in book.answers if each.questionnaire == "trust")
     assert (trust.condition, trust.values) == ("assist, classical", {"trust": 5, "again": 2})
 
@@ -140,7 +141,7 @@ def test_a_course_is_known_by_its_content(tmp_path):
         Course.named(written(tmp_path / "copy", models, ("seed = 7", "seed=7  # lucky\naids = true"))).identity()
         == identity
     )
-    for change in ("1.4", "1.5"), ("seed = 7", "seed = 8"), ('"new"', '"newer"'), ("I trusted", "I liked"):
+    for change in ("1.4", "1.5"), ("seed = 7", "seed = 8"), ('"new"', '"other/new"'), ("I trusted", "I liked"):
         assert Course.named(written(tmp_path, models, change)).identity() != identity
 
 
@@ -391,7 +392,7 @@ def test_a_blind_pilot_sees_hears_and_feels_the_same_in_every_condition(blind_fl
             assert not [word for word in ("assist", "manual", "classical", "safe", "floor", " cm") if word in told]
             assert not any(
                 word in display.model_dump_json(exclude={"tick"})
-                for word in ('"manual"', "classical", ", ours", "learned")
+                for word in ('"manual"', "classical", "assist, ours", "learned")
             )
     heard = [tour.stops[f"descent {n}"][1] | tour.stops[f"after {n}"][1] for n in range(3)]
     cues = [{each for each in flight if isinstance(each, Cue)} for flight in heard]

@@ -3,6 +3,7 @@
 import uuid
 from typing import Any
 
+from basestation.assistant.decision import Mode
 from basestation.config import CoreConfig
 from basestation.course.assistants import Assistants
 from basestation.course.logbook import Logbook
@@ -40,7 +41,13 @@ class Instructor:
     @property
     def wait(self) -> str:
         """Why nobody may take off yet, if the course is the cause."""
-        return self._assistants.wait or ("answer the questions in the cockpit first." if self.standing.form else "")
+        if self._assistants.wait:
+            return self._assistants.wait
+        if self.standing.form:
+            return "answer the questions in the cockpit first."
+        if self.standing.complete and self.standing.briefing.blind:  # nobody should fly on without knowing the mode
+            return "it is complete. To fly on, open the cockpit for the next pilot, or with only --name."
+        return ""
 
     def step(self, output: Output, orders: list[Order]) -> list[Entry | Answers]:
         """Returns what must be added to the logbook."""
@@ -115,12 +122,12 @@ class Instructor:
             "total": len(progress.order),
         }
         if not progress.next:
-            return fields
+            return fields | {"mode": Mode.ASSIST} if course.blind else fields  # a change of mode would not be told
         number, block, task = progress.next
         return fields | {
             "number": number,
             "block": block.name if block else "",
-            "condition": task.label,
+            "condition": task.condition,
             "practice": task.practice,
             "target": next(platform for platform in course.platforms if platform.name == task.target),
             "mode": task.mode,

@@ -34,6 +34,7 @@ Name = Annotated[
 ]
 # Recordings hold platforms too, so these limits may never narrow. A course has its span and the fence as well.
 Length = Annotated[float, metres(0.05, 10)]
+Folder = Annotated[ConfigPath, PlainSerializer(str)]  # as text, so that a message can carry it
 Coordinate = Annotated[float, metres(-100, 100)]
 
 
@@ -84,15 +85,9 @@ class Condition(Settings):
 
     mode: Mode | None = None  # locked; None leaves it to the pilot
     policy: PolicyName | None = None
-    models: Annotated[ConfigPath, PlainSerializer(str)] | None = None
+    models: Folder | None = None
     condition: Name | None = None  # what a report calls it
     practice: bool | None = None
-
-    @property
-    def label(self) -> str:
-        """The condition's name, or one made from its settings. It is empty while the pilot chooses everything."""
-        flown_by = self.models.name if self.models else self.policy
-        return self.condition or ", ".join(filter(None, (self.mode, flown_by)))
 
 
 class Task(Condition):
@@ -131,6 +126,7 @@ class Course(Settings):
     questionnaires: dict[Code, Annotated[list[Question], Field(min_length=1, max_length=50)]] = Field(
         default_factory=dict, max_length=20
     )
+    folder: Folder = Field(Path(), validate_default=True)  # of the file; nobody types it
 
     @classmethod
     def named(cls, name: str | Path) -> Self:
@@ -139,7 +135,7 @@ class Course(Settings):
 
     @property
     def tasks(self) -> list[Task]:
-        """Every landing in the file's order, with what it takes from its block."""
+        """Every landing in the file's order, with what it takes from its block, and a name for its condition."""
         return [task for _, task in self.tasks_with_blocks()]
 
     def tasks_with_blocks(self) -> list[tuple[Block | None, Task]]:
@@ -155,7 +151,12 @@ class Course(Settings):
             if source.models:
                 settings["policy"] = "learned"
             settings |= {name: value for name in Condition.model_fields if (value := getattr(source, name)) is not None}
+        flown_by = self._as_typed(settings["models"]) if settings.get("models") else settings.get("policy")
+        settings.setdefault("condition", ", ".join(filter(None, (settings.get("mode"), flown_by))))
         return task.model_copy(update=settings)
+
+    def _as_typed(self, models: Path) -> str:
+        return (models.relative_to(self.folder) if models.is_relative_to(self.folder) else models).as_posix()
 
     def questions(self, questionnaire: str) -> list[Question]:
         return (BUILT_IN | self.questionnaires)[questionnaire]
@@ -169,11 +170,12 @@ class Course(Settings):
             if not isinstance(table, dict):
                 return table
             return {
-                key: Path(value).name if key == "models" and isinstance(value, str) else portable(value)
+                key: self._as_typed(Path(value)) if key == "models" and isinstance(value, str) else portable(value)
                 for key, value in table.items()
             }
 
-        content = portable(self.model_dump(mode="json", exclude_defaults=True))  # so a new setting changes no identity
+        # Defaults are left out, so that a release with a new setting changes no identity.
+        content = portable(self.model_dump(mode="json", exclude={"folder"}, exclude_defaults=True))
         return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:12]
 
     def check_fits(self, config: CoreConfig) -> None:
@@ -211,7 +213,7 @@ class Course(Settings):
         for number, task in enumerate(tasks, 1):
             if problem := self._problem_with(task):
                 raise ValueError(f"landing {number} {problem}")
-        conditions = {(task.label, task.mode, task.policy, task.models) for task in tasks}
+        conditions = {(task.condition or "", task.mode, task.policy, task.models) for task in tasks}
         _refuse_repeats("conditions with different settings", (label for label, *_ in conditions))
         return self
 

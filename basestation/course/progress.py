@@ -38,7 +38,7 @@ class Progress:
             owner = f"{pilot_key(pilot)}\n{self.course_id}\n{block}\n{questionnaire}"
             if (form_id := hashlib.sha256(owner.encode()).hexdigest()[:32]) in self._answered:
                 continue
-            conditions = {slot.task.label for slot in slots if not slot.task.practice}
+            conditions = {slot.task.condition or "" for slot in slots if not slot.task.practice}
             return Form(
                 id=form_id,
                 pilot=pilot,
