@@ -61,7 +61,8 @@ class PoseFilter:
         if before is None or (step_s > LONGEST_GAP_S and before is self._believed) or not _continues(before, sample):
             self._gap_s = sample.time - self._believed.time if self._believed else 0.0
             self._drifted_s = max(self._gap_s, witness.unposed_s if witness else 0.0)
-            self._drift_check = DriftCheck(self._drifted_s)
+            if before is None or step_s > LONGEST_GAP_S or math.dist(before.position, sample.position) > _AGREEMENT_M:
+                self._drift_check = DriftCheck(self._drifted_s)  # a flip of the heading alone says nothing of the place
         if self._window and sample.time - self._window[-1].time > LONGEST_GAP_S:
             self._window.clear()
         if not (self._follows(sample, step_s) if self._window else not witness or self._may_begin(sample, witness)):
@@ -90,7 +91,8 @@ class PoseFilter:
 
     def _may_begin(self, sample: Sample, witness: Witness) -> bool:
         """In flight, something must vouch for a new track: the autopilot, or else the last pose that was believed."""
-        return self._faces_right(sample, witness) and self._lies_right(sample, witness)
+        lies_right = self._lies_right(sample, witness)  # which must see every sample
+        return lies_right and self._faces_right(sample, witness)
 
     def _faces_right(self, sample: Sample, witness: Witness) -> bool:
         if (autopilot := witness.autopilot) and autopilot.attitude:
@@ -103,10 +105,8 @@ class PoseFilter:
         slack_m = _AGREEMENT_M + _DRIFT_MPS2 * self._drifted_s**2
         if (autopilot := witness.autopilot) and autopilot.position:
             apart = np.subtract(sample.position, autopilot.position)
-            near = planar_norm(apart) < _AGREEMENT_M
-            return math.hypot(*apart) < slack_m and (
-                near or self._drift_check.explains(sample.time, apart, _AGREEMENT_M)
-            )
+            drifted = self._drift_check.explains(sample.time, apart, _AGREEMENT_M)
+            return math.hypot(*apart) < slack_m and (drifted or planar_norm(apart) < _AGREEMENT_M)
         if self._believed:
             position, velocity, gap_s = self._believed.position, self._velocity, self._gap_s
         elif last := witness.last_pose:

@@ -5,7 +5,8 @@ from unittest.mock import patch
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
 from alight_tools.live.autopilot import Autopilot
-from alight_tools.live.flight_controller import PARAMETERS, Radio
+from alight_tools.live.flight_controller import Radio
+from alight_tools.live.own_estimate import PARAMETERS_FOR
 from bench import autopilot_config
 from companion.autopilot.ardupilot import ArduPilot
 
@@ -45,8 +46,8 @@ class Inbox:
 
 
 class WiredAutopilot(Autopilot):
-    def __init__(self, vehicles, radio, parameters, solids):
-        super().__init__(vehicles, radio, parameters, 0, solids=solids)
+    def __init__(self, vehicles, radio, solids, source):
+        super().__init__(vehicles, radio, dict(PARAMETERS_FOR[source]), 0, solids=solids, source=source)
         self.close()
         self._socket = self.inbox = Inbox()
         self._mav = self.outbox = End(1, mavlink.MAV_COMP_ID_AUTOPILOT1)
@@ -57,9 +58,8 @@ class WiredAutopilot(Autopilot):
         return {name: value for name, value in vars(self).items() if name != "_reports"}
 
     def __setstate__(self, state):
-        self.__init__(
-            state["_vehicles"], Radio(), PARAMETERS, state["_solids"]
-        )  # for its table of reports, which cannot be pickled
+        # For its table of reports, which cannot be pickled.
+        self.__init__(state["_vehicles"], Radio(), state["_solids"], "mocap")
         vars(self).update(state)
 
 
