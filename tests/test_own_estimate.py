@@ -123,6 +123,11 @@ def test_without_the_link_it_holds_and_then_lands_on_firm_ground(source):
     assert waiting.stands_on_four_feet and "SET_ATTITUDE_TARGET" not in told  # the wind would carry a level drone off
 
 
+def test_a_companion_that_restarts_with_no_link_lands_holding_its_position():
+    flown = Flown("clutter/hover/flow 0+inf:link 0+0.3:companion", 7)
+    assert flown.flight.position[2] < flown.start[2] - 0.2 and flown.flight.controller._coasting is None
+
+
 def test_lost_flow_stops_it_and_calls_the_safety_pilot_before_the_failsafe():
     flown = Flown("clutter/cruise/flow 0+inf:flow-lost", 1.9)
     assert flown.first_shown["FLOW_LOST"] < 1.4 and flown.flight.controller.mode == GUIDED

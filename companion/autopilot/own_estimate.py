@@ -29,7 +29,7 @@ _NEWS_S, _DRAG_S = 3.0, 5.0
 _RESET_M, _RESET_RAD = 0.05, 0.02
 _UNSEEN_MPS2, _UNSEEN_RAD_PER_S2 = 4.0, 10.0  # what may happen between two samples
 _STRAY_M, _COASTING_S, _STRAY_S = 0.5, 0.75, 0.5  # through a gap, from where the drone would have stopped
-_UNTRUSTED_S = 1.0
+_UNTRUSTED_S, _RESUME_S = 1.0, 1.0
 # The GPS's disagreement, as a share of the gate at which it is rejected. Wander gives 0.09, and a jump of 2 m 0.5.
 _JUMP_VARIANCE, _REJECTED_VARIANCE = 0.25, 1.0
 _GROUND_STEP_M, _GROUND_STEP_S = 0.3, 0.3
@@ -67,13 +67,13 @@ class OwnEstimate:
         self._variance = 0.0
         self._flown = False
         self._offered: Estimate | None = None
-        self._heard_base_station = False
+        self._resume_at = math.inf  # when it stops waiting for the base station's word
         self._armed_at = self._taken_at = self._gap_at = -math.inf
         self._untrusted_since = math.inf
 
     def offer(self, last: Estimate | None) -> None:
         """The last estimate of this flight that the base station has had. After a restart, the arena comes from it."""
-        self._offered, self._heard_base_station = last, True
+        self._offered, self._resume_at = last, -math.inf
 
     def take(self, m: Any, now: float, armed: bool, landed: Landed, trusted: bool) -> None:
         """`trusted` is the estimator's own verdict. It goes on sending positions without that."""
@@ -149,7 +149,7 @@ class OwnEstimate:
         self._flown = armed and (self._flown or airborne)
         here = Arena(origin=as_vector(feet), heading=float(attitude.at(reading.boot_s)[2]))
         if armed and not self.frame:
-            self._resume(here, landed)
+            self._resume(here, landed, now)
         elif not self._flown and (armed or now - self._armed_at > _LINGER_S) and now - self._gap_at > _SETTLED_S:
             self.frame = ArenaFrame(here)
 
@@ -166,9 +166,10 @@ class OwnEstimate:
             self.frame.shift(surprise * (1, 1, 0))
             self.frame.doubt_m += _DRAG_DOUBT * planar_norm(surprise)
 
-    def _resume(self, here: Arena, landed: Landed) -> None:
-        """This process has started while the drone was armed."""
-        if not self._heard_base_station or landed is Landed.UNKNOWN:
+    def _resume(self, here: Arena, landed: Landed, now: float) -> None:
+        """This process has started while the drone was armed. With no arena at all, it could not hold against wind."""
+        self._resume_at = min(self._resume_at, now + _RESUME_S)
+        if now < self._resume_at or landed is Landed.UNKNOWN:
             return
         last, feet = self._offered, np.array(here.origin)
         self.frame = frame = ArenaFrame(last.arena if last else here)
