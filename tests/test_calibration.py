@@ -6,6 +6,7 @@ import json
 import math
 import subprocess
 import sys
+from contextlib import closing
 from dataclasses import replace
 
 import numpy as np
@@ -19,6 +20,8 @@ from alight_tools.calibration import axes, cameras
 from alight_tools.calibration.fence import confirm_fence
 from alight_tools.calibration.response import calibrate_response
 from alight_tools.live.hand import through_the_stations, waving
+from alight_tools.live.room import Room
+from alight_tools.live.services import Services
 from alight_tools.sim.arena import paper_arena
 from alight_tools.sim.cameras import Camera
 from alight_tools.sim.vehicle import DEFAULT_RESPONSE, TUNED_RESPONSE, Response
@@ -30,6 +33,7 @@ from basestation.recording.format import VERSION, Header, Traffic
 from basestation.recording.writer import FlightWriter
 from basestation.supervisor.fence_config import FenceConfig
 from bench import Bench
+from conftest import alight
 from test_fence import hostile_flights
 
 
@@ -227,6 +231,22 @@ def test_the_command_mends_a_wrong_configuration_against_the_simulator(room, sim
         and math.hypot(*front.rotation_deg) < 1
         and abs(front.delay_s) < 0.01
     )
+
+
+@pytest.mark.long
+def test_the_command_finds_no_masks_on_a_clear_camera_without_motion_capture(tmp_path, stack):
+    mount = {"position_m": (0, 0, 0.17), "masks": [(0.5, 0.5, 0.9, 0.9)]}
+    room = Room(tmp_path, position="gps", rig=Rig(cameras={"belly": mount}), gamepad=False)
+    command = [sys.executable, "-m", "alight_tools", "sim", tmp_path, "--carry", "cameras"]
+    sim = stack.enter_context(subprocess.Popen(command, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE))
+    stack.callback(sim.terminate)
+    assert any(b"running" in line for line in iter(sim.stderr.readline, b""))
+    services = stack.enter_context(closing(Services(room)))
+    services.start("companion")
+    services.start("basestation")
+    finished = alight("calibrate", "cameras", "--config", room.basestation_path, "--seconds", 8, "--write")
+    assert finished.returncode == 0, finished.stdout + finished.stderr
+    assert BaseStationConfig.load(room.basestation_path).rig == Rig(cameras={"belly": mount | {"masks": []}})
 
 
 @pytest.mark.parametrize("answer, confirmed", [("Yes \n", True), ("no\n", False), ("", False)])

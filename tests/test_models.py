@@ -100,7 +100,7 @@ def test_a_rig_outside_the_models_range_is_refused_and_offered_the_classical_pol
 
     widest = {"foot_offset_m": (0.1, 0.3)}
     wide = Recipe.load(WIDE)
-    assert 'foot_offset_m is 0.3 (limit 0.25). Set policy = "classical"' in alerts(widest)
+    assert 'foot_offset_m is 0.3 (limit 0.2). Set policy = "classical"' in alerts(widest)
     assert not alerts(widest, "classical") and not alerts(wide.rig) and Fault.RIG.refuses_take_off
     assert wide.adapt and wide.policy_from == SHIPPED and wide.perception.steps < Recipe().perception.steps / 3
 

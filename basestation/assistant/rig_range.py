@@ -9,7 +9,7 @@ import numpy as np
 from alight.camera import DEPTH_FIELD_DEG
 from alight.rig import CameraMount, Rig
 
-MAX_FOOT_OFFSET_M = 0.25
+MAX_FOOT_OFFSET_M = 0.2
 MAX_CAMERA_HEIGHT_M = 0.5
 _LEVEL = np.array([0.0, 0.0, 0.0, 1.0])
 # Ground that some camera must see, in the body frame. Pilots misjudge most along the line of sight.
