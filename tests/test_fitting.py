@@ -149,7 +149,7 @@ def test_the_vehicles_fit_finds_the_constants_that_made_its_steps(tmp_path):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("a;b\n1;2\n3;4\n", "one column named a"),
+        ("title\na,b\n1,2\n3,4\n", "one column named a"),
         ("a,b\n1,2\n\n3,nan\n", "row 4: b is 'nan'"),
         ("a,b\n1,2\n3\n", "row 3"),
     ],
@@ -158,6 +158,14 @@ def test_a_bad_table_is_refused_with_its_place(tmp_path, text, cause):
     (path := tmp_path / "table.csv").write_text(text)
     with pytest.raises(AlightError, match=cause):
         read_columns(path, ("a", "b"))
+
+
+@pytest.mark.parametrize("delimiter", ",;\t")
+def test_a_table_from_a_spreadsheet_is_read(tmp_path, delimiter):
+    (path := tmp_path / "table.csv").write_bytes(
+        "\ufeffB,note,a\r\n1,x,2\r\n3,y,4\r\n".replace(",", delimiter).encode()
+    )
+    assert read_columns(path, ("a", "b")).tolist() == [[2, 1], [4, 3]]
 
 
 @pytest.mark.long
