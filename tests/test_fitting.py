@@ -54,6 +54,7 @@ def test_the_fit_finds_a_steady_bias_and_says_what_it_left_out(study, tmp_path, 
         assert group["steady_bias"]
     assert figures["recorded"]["landings"] == 6 and not figures["usual"]["steady_bias"]
     assert all(f"Left out 1 that {why}" in words for why in ("were practice", "had no surveyed", "never started"))
+    assert f"| {NAME} | 6 |" in words and "[choice]" in words
     assert r"| \<b\>Zoë\</b\> \| x | 6 |" in (tmp_path / "results.md").read_text()
     assert len(recorded.read_landings(study, practice=True).landings) == 7
 

@@ -1,7 +1,7 @@
 """Shows how well the fitted pilots match the recorded people: in figures, and in a plot."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -53,10 +53,9 @@ def show_fit(recorded: Recorded, folder: Path, seed: int) -> tuple[dict[str, Any
     figures: dict[str, Any] = {name: _figures(group) for name, group in groups.items()}
     figures["pilots"] = {name: _figures([each for each in landings if each.pilot == name]) for name in names}
     figures |= {"prior_share": prior_share(landings), "notes": recorded.notes, "plot": str(folder / PLOT_NAME)}
-    words = _in_words(figures)
-    write_results(folder, figures, f"{words}\n![Where they aimed]({PLOT_NAME})\n")
+    write_results(folder, figures, f"{_in_words(figures, _escaped)}\n![Where they aimed]({PLOT_NAME})\n")
     save_figure(_plot(groups), folder / PLOT_NAME)
-    return figures, f"{words}\nThe plot is {figures['plot']}."
+    return figures, f"{_in_words(figures, str)}\nThe plot is {figures['plot']}."
 
 
 def _measure(flights: list[Flight], rng: np.random.Generator) -> list[MeasuredLanding]:
@@ -100,14 +99,14 @@ def _is_biased(errors: np.ndarray) -> bool:
     return bool(mean > stats.t.isf(_SIGNIFICANCE / 2, len(errors) - 1) * stats.sem(errors))
 
 
-def _in_words(figures: dict[str, Any]) -> str:
+def _in_words(figures: dict[str, Any], escape: Callable[[str], str]) -> str:
     rows = [
         [title, *(form.format(figures[group][key]) for group in _GROUPS)]
         for key, (title, form) in (_ERROR_FIGURES | STICK_FIGURES).items()
     ]
     pilots = [
         [
-            _escaped(name),
+            escape(name),
             str(own["landings"]),
             "{mean_depth_m:+.2f} ± {spread_depth_m:.2f} m".format(**own),
             "{mean_sideways_m:+.2f} ± {spread_sideways_m:.2f} m".format(**own),
@@ -121,7 +120,7 @@ def _in_words(figures: dict[str, Any]) -> str:
         f"In training, {figures['prior_share']:.0%} of the pilots keep the usual errors.\n",
         markdown_table(["", *_GROUPS.values()], rows),
         markdown_table(["Pilot", "Landings", "In depth", "Sideways", "Short", "Steady bias"], pilots),
-        *(f"{_escaped(note)}\n" for note in figures["notes"]),
+        *(f"{escape(note)}\n" for note in figures["notes"]),
     ]
     return "\n".join(parts)
 
