@@ -12,7 +12,8 @@ from alight_tools.evaluation.conditions import CONDITIONS
 from alight_tools.evaluation.landings import fly
 from alight_tools.sim.drift import FLOW, GPS, POOR_FLOW, RTK, Drift, DriftModel
 from alight_tools.sim.furniture import person
-from alight_tools.sim.solids import solid
+from alight_tools.sim.motion import Cue, Move, shift
+from alight_tools.sim.solids import THING, solid
 from basestation import Assistant, Reason
 from basestation.assistant.mapping.anchor import Anchor
 from flying import DOWN, NEIGHBOUR, PLATFORM, Flight, flies_the_stick, told, toward
@@ -104,3 +105,19 @@ def test_pilots_land_by_flow_and_by_gps(condition, within_m):
     episodes = [replace(CONDITIONS[condition](7, index), time_limit_s=30) for index in range(2, 7)]
     outcomes = [landing.outcome for landing in fly(episodes, [Assistant() for _ in episodes])]
     assert all(outcome.safe for outcome in outcomes) and np.mean([each.error_m for each in outcomes]) < within_m
+
+
+@pytest.mark.parametrize("hovered_s", [0.5, 5.0])
+def test_a_trolley_that_fills_the_view_does_not_move_what_the_map_sees_later(hovered_s):
+    """The poses are true. After a hover it knows that; without one it follows the trolley, but only while in view."""
+    trolley = solid(0, 0, (1.2, 0.8, 0.4))
+    trolley[THING] = 1
+    pushed = {"kind": "trolley", "moves": (Move(1, shift(0, 0.6), Cue(after_s=hovered_s), travel_s=6),)}
+    flight = Flight("classical", (0, 0, 1.5), [trolley, solid(0, 3.0, (1.2, 0.1, 1.0))], episode=pushed)
+    flight.fly(STILL, hovered_s + 3)
+    assert flight.assistant._perception.anchor.drifts == (hovered_s < 1)
+    flight.fly(toward(0, 2.6, 1.0), 3.5)
+    flight.fly(toward(0, 1.8, 0.8), 2)
+    flight.fly(DOWN, until=lambda: flight.position[2] < 0.7)
+    flight.fly(STILL, 15)
+    assert Reason.BRAKING in told(flight.fly((0, 0.4, 0), 8)) and flight.least_clearance > 0.1

@@ -7,17 +7,16 @@ import numpy as np
 from alight.geometry import Array, limit_norm, planar_norm
 from basestation.assistant.cloud import Cloud
 from basestation.assistant.mapping.drift import DriftFilter
+from basestation.assistant.mapping.stillness import ERROR_PER_M, GroundStillness
 from basestation.assistant.observation import Observation
 
 _MAX_STEP_S = 0.5
 _MAX_WANDER_MPS = 0.3
 _EVIDENCE_S = 3.0  # the sums of evidence fade in this time
 _PLAIN_WANDER_M, _MAX_VELOCITY_LAG_S = 0.06, 0.12
-_PLAIN_DRIFT_M, _ERROR_PER_M = 0.02, 0.025  # the second is for each metre flown, since no mount is quite true
-_MIN_INFORMATION = 2500.0  # a frame that fixes the drift to 2 cm
+_PLAIN_DRIFT_M = 0.02
 _SEVERAL_THINGS_M = 0.5  # the spread of rims; those of one platform have less
 _MIN_DOUBT_M, _DOUBT_SIGMAS, _MAX_DOUBT_M = 0.02, 1.3, 0.2
-_STILL_M, _STILL_S, _SETTLED_S = 0.006, 0.5, 2.0
 _MAX_STRIDE_M = 0.008  # of one frame's evidence; a longer one is likelier a false match
 _SLOWEST_ROLL_MPS, _PLAIN_LONE_DRIFT_M = 0.04, 0.04
 
@@ -38,7 +37,7 @@ class Anchor:
         self._flown, self._wandered, self._seen_drift = np.zeros(2), np.zeros(2), np.zeros(2)
         self._wanders = False
         self._last_offset = np.zeros(2)
-        self._stillness, self._rolled_at = _Stillness(), -math.inf
+        self._stillness, self._rolled_at = GroundStillness(), -math.inf
 
     def shift(self, time: float = math.inf) -> Array:
         """What to add to a position: the latest, or one from this recent time."""
@@ -83,11 +82,11 @@ class Anchor:
         fit = self._filter.correct(cloud, noise_at_1m, lift_m)
         offset = self._filter.offset
         step, self._last_offset = offset - self._last_offset, offset
-        if not self._last or fit.information.trace() < _MIN_INFORMATION:
+        if not (self._last and fit):
             return
         self._stillness.note(cloud.frame.time, self._last.position, offset)
         if self.drifts:
-            if self._stillness.lasted_s > _SETTLED_S:
+            if self._stillness.lasts and planar_norm(self._wandered) < _PLAIN_WANDER_M / 2:
                 self._follow(False)
                 self._wanders = False
             return
@@ -96,8 +95,9 @@ class Anchor:
         may_roll = fit.spread_m < _SEVERAL_THINGS_M and self._stillness.seen
         if may_roll and planar_norm(self._filter.creep_mps) > _SLOWEST_ROLL_MPS:
             self._rolled_at = self._last.time
-        self._seen_drift = self._seen_drift + step if self._last.time > self._rolled_at + _EVIDENCE_S else np.zeros(2)
-        plain_m = (_PLAIN_LONE_DRIFT_M if may_roll else _PLAIN_DRIFT_M) + _ERROR_PER_M * planar_norm(self._flown)
+        trusted = self._stillness.proves_pose or self._last.time < self._rolled_at + _EVIDENCE_S
+        self._seen_drift = np.zeros(2) if trusted else self._seen_drift + step
+        plain_m = (_PLAIN_LONE_DRIFT_M if may_roll else _PLAIN_DRIFT_M) + ERROR_PER_M * planar_norm(self._flown)
         if planar_norm(self._seen_drift) > plain_m:
             self._follow(True)
 
@@ -105,23 +105,3 @@ class Anchor:
         """The shift stays as it is, so that the map does not jump."""
         self._shift_at_start, self._offset_at_start = self.shift()[:2], self._filter.offset
         self._seen_drift, self.drifts = np.zeros(2), drifts
-        self._stillness.lasted_s = 0.0
-
-
-class _Stillness:
-    """Notices the ground standing still, in frames that follow each other closely."""
-
-    def __init__(self) -> None:
-        self.seen = False  # ever
-        self._noted_at = -math.inf
-        self._offset, self._position = np.zeros(2), np.zeros(3)
-        self.lasted_s = 0.0
-
-    def note(self, time: float, position: Array, offset: Array) -> None:
-        elapsed_s, self._noted_at = time - self._noted_at, time
-        allowed_m = _STILL_M + _ERROR_PER_M * planar_norm(position - self._position)
-        if elapsed_s > _MAX_STEP_S or planar_norm(offset - self._offset) > allowed_m:
-            self.lasted_s, self._offset, self._position = 0.0, offset, position
-        else:
-            self.lasted_s += elapsed_s
-        self.seen |= self.lasted_s >= _STILL_S

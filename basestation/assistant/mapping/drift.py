@@ -21,6 +21,8 @@ _LIMITS = np.array([math.inf, math.inf, 0.1, 0.1, 0.08, 0.08, 0.15, 0.15, 1.0]) 
 _SUSPICION_SIGMA = 0.15
 _HISTORY = 64  # steps, which is longer than a frame lives
 _SMOOTHING_S = 0.5
+_CARRIED_S, _FADING_S = 1.5, 0.5  # without rims, the errors are carried on for as long as a touchdown takes, then fade
+_MIN_INFORMATION = 2500.0  # a frame that fixes the offset to 2 cm
 
 
 class DriftFilter:
@@ -31,6 +33,7 @@ class DriftFilter:
         self._rims = RimMap()
         self._predicted: deque[tuple[float, Array]] = deque(maxlen=_HISTORY)  # each step's time, and its part of offset
         self._wander_mps = np.zeros(2)
+        self._fixed_at = -math.inf
 
     @property
     def offset(self) -> Array:
@@ -60,6 +63,8 @@ class DriftFilter:
 
     def predict(self, time: float, elapsed_s: float, moved: Array, disagreement: Array) -> None:
         """`disagreement` is the velocity less the one that the position shows, both over this step."""
+        if time - self._fixed_at > _CARRIED_S:  # they may have been learned from something that moved
+            self._state[_QUICK.start : _WANDER] *= math.exp(-elapsed_s / _FADING_S)
         kept = np.exp(-elapsed_s / _TIMES_S)
         transition = np.diag(kept)
         transition[_OFFSET, _QUICK] = transition[_OFFSET, _SLOW] = elapsed_s * np.eye(2)
@@ -80,13 +85,16 @@ class DriftFilter:
             grown += step
         return grown
 
-    def correct(self, cloud: Cloud, noise_at_1m: float, lift_m: float) -> Fit:
-        """Take in a levelled frame. `lift_m` leads from its heights to the map's."""
+    def correct(self, cloud: Cloud, noise_at_1m: float, lift_m: float) -> Fit | None:
+        """Take in a levelled frame. `lift_m` leads from its heights to the map's. None if it showed too little."""
         rims, time = find_rims(cloud, noise_at_1m), cloud.frame.time
         since = self.since(time)
         fit = self._rims.fit(rims, np.array([*(self._state[_OFFSET] - since), lift_m]), time)
         _update(self._state, self._covariance, fit.information, fit.pull)
         self._rims.add(rims, np.array([*(self._state[_OFFSET] - since), lift_m]), time)
+        if fit.information.trace() < _MIN_INFORMATION:
+            return None
+        self._fixed_at = time
         return fit
 
 
