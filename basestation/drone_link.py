@@ -4,6 +4,8 @@ import math
 import time
 from collections.abc import Collection
 
+import zmq
+
 from alight.link.clock import ClockOffset
 from alight.link.datagrams import Dialler
 from alight.link.endpoint import BULK, FRAMES, Endpoint
@@ -36,6 +38,11 @@ class DroneLink:
     @property
     def clock_offset_s(self) -> float | None:
         return self._clock.seconds
+
+    @property
+    def frame_sockets(self) -> list[zmq.Socket[bytes]]:
+        """For the service to wait on."""
+        return [receiver.socket for receiver in self._frames.values()]
 
     @property
     def dropped(self) -> int:

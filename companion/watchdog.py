@@ -40,6 +40,7 @@ class Autopilot(Protocol):
     """What the watchdog asks of the autopilot. Velocities are in the arena."""
 
     position_source: PositionSource
+    min_setpoint_gap_s: float
 
     def offer_arena(self, last: Estimate | None) -> None: ...
     def offer_pose(self, pose: Pose, pose_time: float, now: float) -> None: ...
@@ -73,6 +74,7 @@ class Watchdog:
         self._alone_s = RIDE_THROUGH_S if autopilot.position_source == "mocap" else HOLD_ALONE_S
         self._arena_losses = 0  # of the arena in which the refuge was named
         self._command_time = self._setpoint_time = self._pose_expires = -math.inf
+        self._sent_at = -math.inf  # the last setpoint; unlike _setpoint_time, no new command resets it
         self._pose_age_s = 0.0  # for which the base station had already carried it forward
         self._earlier_gaps_s = 0.0  # these shorten the next wait, so that a link that only flickers ends in a landing
         self._refuge: Refuge | None = None
@@ -179,9 +181,13 @@ class Watchdog:
                 self._autopilot.disarm()
         elif state.landed is Landed.UNKNOWN and now - self._started < RIDE_THROUGH_S:
             return  # it has just restarted, perhaps in a spool-up
-        elif not lifting and now - self._setpoint_time > _SETPOINT_PERIOD_S:
-            self._setpoint_time = now
+        elif not lifting and self._setpoint_is_due(now):
+            self._setpoint_time = self._sent_at = now
             self._send_setpoint(state, now)
+
+    def _setpoint_is_due(self, now: float) -> bool:
+        line_is_free = now - self._sent_at >= self._autopilot.min_setpoint_gap_s
+        return line_is_free and now - self._setpoint_time > _SETPOINT_PERIOD_S
 
     def _send_setpoint(self, state: AutopilotState, now: float) -> None:
         command, unflown_s = self._command, now - self._located_at

@@ -99,6 +99,12 @@ def test_a_wider_margin_stops_the_drone_sooner_but_never_pushes_it(drift_m, out_
     assert fence.room_beside(position) == pytest.approx(MARGIN_M + drift_m, abs=0.06)
 
 
+def test_no_plan_goes_higher_than_a_drifting_fence_lets_the_drone_climb():
+    fence = Fence(FenceConfig(), DEFAULT_RIG, about_take_off=True)
+    fence.widen(1.5, np.array([0, 0, 1]), AT_REST)
+    assert fence.limit(np.array([0, 0, 1.0]), np.array([0, 0, fence.highest_m]), AT_REST)[2] > 0.1
+
+
 def test_a_fence_about_the_take_off_point_must_contain_it():
     beside = FenceConfig(polygon_m=[(0, -2), (5, -2), (5, 2), (0, 2)])
     Fence(beside, DEFAULT_RIG)

@@ -128,6 +128,18 @@ def test_a_companion_that_restarts_with_no_link_lands_holding_its_position():
     assert flown.flight.position[2] < flown.start[2] - 0.2 and flown.flight.controller._coasting is None
 
 
+def test_setpoints_keep_their_distance_on_a_slow_line():
+    flight, sent = prepared("clutter", "hover", "flow").copy(), []
+    watchdog, now = flight.watchdog, flight.controller.now
+    state = flight.adapter.update(now)
+    flight.adapter.min_setpoint_gap_s, flight.adapter.fly = 0.018, lambda *_, **__: sent.append(now)
+    for _ in range(40):
+        now += 0.005
+        watchdog.accept(flight.output.command, now, now)
+        watchdog.step(state, now)
+    assert np.diff(sent) == pytest.approx(0.02) and len(sent) > 8
+
+
 def test_lost_flow_stops_it_and_calls_the_safety_pilot_before_the_failsafe():
     flown = Flown("clutter/cruise/flow 0+inf:flow-lost", 1.9)
     assert flown.first_shown["FLOW_LOST"] < 1.4 and flown.flight.controller.mode == GUIDED
@@ -148,6 +160,17 @@ def test_a_small_gps_jump_stops_a_descent_and_the_pose_follows_the_true_drone():
     flown = Flown("paper/hover/gps 0+inf:stick:a:0,0,-0.4 0.5+inf:gps-jump", 5)
     assert flown.first_shown["GPS_JUMP"] < 0.8 and flown.flight.position[2] > 1
     assert flown.furthest_m > 1.5 and flown.drifted_m < 0.6
+
+
+@long
+@pytest.mark.parametrize("cause", ["0.5+inf:battery", "0.5+0.1:land:a"])
+def test_a_gps_that_keeps_jumping_cannot_keep_the_drone_up(cause):
+    assert Flown(f"paper/hover/gps 0+inf:gps-jumping {cause}", 21).flight.vehicles.resting[0]
+
+
+@long
+def test_a_jump_does_not_delay_the_landing_when_the_fix_is_then_lost():
+    assert Flown("paper/hover/gps 0+inf:gps-jump 0.3+inf:gps-lost", 2).first_shown["GPS_LOST"] < 1.5
 
 
 @long

@@ -79,6 +79,7 @@ def test_a_sequence_that_the_search_once_found_stays_mended(text):
     "text",
     [
         "clutter/hazard/flow 0.63+0.13:estimate-turn 0.63+5.16:estimate-jump 0.67+1.57:estimate-turn 2.87+0.04:land:b",
+        "furniture/forced/flow 0.05+0.1:land:k 3.66+1.66:link",
         "paper/descent/gps 1.25+0.33:stick:a:0.7,-0.3,1.2 1.99+inf:frozen:a 2.11+2.46:mute 2.26+2.35:battery",
     ],
 )

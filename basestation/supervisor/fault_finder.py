@@ -16,6 +16,7 @@ _DISARM_LIMIT_S = 6.0
 _IGNORED_LIMIT_S = 0.6  # longer than its report takes to recover after an outage
 # An outage hides these, and a motor-stop switch may be released by mistake.
 _UNTIL_DISARMED = (Fault.BATTERY_EMPTY, Fault.MOTORS_STOPPED, Fault.COMPANION_CLOSING)
+_ADRIFT = (Fault.MOTORS_STOPPED, Fault.GPS_JUMP)  # like an outage, these move the drone against its commands
 _SENSOR_LOST = {"mocap": Fault.POSES_IGNORED, "flow": Fault.FLOW_LOST, "gps": Fault.GPS_LOST}
 _REMEMBERED = (*_UNTIL_DISARMED, Fault.CONTROLS_GONE)  # the last, until controls are back
 
@@ -32,8 +33,6 @@ class FaultFinder:
     def find(self, situation: Situation, authority: Authority, command: Command) -> list[Finding]:
         """`authority` and `command` are the last tick's."""
         findings = list(detect(situation, self._fence))
-        if authority.phase in (Phase.SETTLE, Phase.ABORT):  # to stop would only keep it light on its feet
-            findings = [finding for finding in findings if finding[0] is not Fault.GPS_JUMP]
         present = dict(findings)
         if situation.inherited:
             self._inherit(situation.inherited)
@@ -81,7 +80,7 @@ class FaultFinder:
     def _mind_motion(self, situation: Situation, phase: Phase, command: Command, findings: list[Finding]) -> None:
         if not (situation.armed and (pose := situation.pose)):
             return
-        adrift = any(fault.reaction is Reaction.STOP or fault is Fault.MOTORS_STOPPED for fault, _ in findings)
+        adrift = any(fault.reaction is Reaction.STOP or fault in _ADRIFT for fault, _ in findings)
         if command.request is Request.FLY and not adrift:
             self.obedience.judge(situation.now, command.velocity, pose)
         elif phase is Phase.TAKE_OFF:  # the autopilot lifts it straight up

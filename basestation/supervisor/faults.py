@@ -67,7 +67,6 @@ class Fault(Enum):
         True,
         "The autopilot gives no position. In flight it lands by itself. On the ground, wait, or read its message.",
     )
-    GPS_JUMP = Reaction.STOP, True, "The GPS jumped, and the autopilot may follow it sideways. Safety pilot: be ready."
     WATCHDOG = Reaction.STOP, False, "The drone stopped itself because commands came late. Check the network."
     AGAINST_COMMAND = (
         Reaction.DOWN,
@@ -107,6 +106,7 @@ class Fault(Enum):
         True,
         "No gamepad or keyboard. Plug one in or open the cockpit, and in flight press hold there.",
     )
+    GPS_JUMP = Reaction.HOLD, True, "The GPS jumped, and the autopilot may follow it sideways. Safety pilot: be ready."
     GPS_GLITCH = Reaction.HOLD, True, "The autopilot rejects its GPS, and may drift. Wait up to 15 s, or press land."
     HANDLED = Reaction.HOLD, True, "The drone was moved as its motors started. Set it down, and stand clear."
     NO_REFUGE = Reaction.ALARM, False, "No firm ground is known near here. Steer to some. Safety pilot: be ready."

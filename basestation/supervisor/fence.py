@@ -21,7 +21,7 @@ _WIDENING_M = 0.1  # the margin for drift grows in these steps
 _CEILING_SHARE = 0.3  # of the drift, since a barometer drifts less than flow or GPS
 _ARC_SIDES = 12  # to a quarter turn, where the margin rounds a corner
 _PENDING_SHARE = 0.6  # of the coasting time: for so long a command may not yet show in the velocity
-_PENDING_STRIDE = 7  # ticks between the commands that stand for the rest
+_PENDING_STRIDE_S = 0.13  # between the commands that stand for the rest
 
 
 class PendingCommands:
@@ -38,7 +38,12 @@ class PendingCommands:
 
     @property
     def velocities(self) -> list[Vector]:
-        return [velocity for _, velocity in list(self._sent)[::_PENDING_STRIDE]]
+        velocities, kept_at = [], math.inf
+        for sent_at, velocity in self._sent:
+            if kept_at - sent_at > _PENDING_STRIDE_S:
+                velocities.append(velocity)
+                kept_at = sent_at
+        return velocities
 
 
 class Fence:
@@ -49,7 +54,7 @@ class Fence:
         self.stopping = Stopping(config.coasting_s)
         self.reach_m = rig.propeller_reach_m
         self._ceiling_m = config.height_m - rig.propeller_height_m  # for the feet
-        self.highest_m = self._ceiling_m - 2 * MARGIN_M
+        self._steps, self.drift_m = 0, 0.0
 
         outer, *each_zone = config.shapes
         zones = shapely.union_all(each_zone)
@@ -67,7 +72,6 @@ class Fence:
         self.home = Region(home)  # where a return may end
         self._free = Region(free)  # for the propeller tips
         self._inners = [Region(inner)]  # where the body's origin may come to rest, by steps of widening
-        self._steps, self.drift_m = 0, 0.0
         if not about_take_off:
             return
         if self.home.depth((0.0, 0.0)) < 0:
@@ -79,6 +83,11 @@ class Fence:
             narrower = free.buffer(-self.reach_m - MARGIN_M - step * _WIDENING_M, quad_segs=_ARC_SIDES)
             if not narrower.is_empty:
                 self._inners.append(Region(narrower))
+
+    @property
+    def highest_m(self) -> float:
+        """For the feet, in any flight that Alight plans. It sinks as the estimate drifts."""
+        return self._ceiling_m - 2 * MARGIN_M - _CEILING_SHARE * self.drift_m
 
     @property
     def widened_m(self) -> float:

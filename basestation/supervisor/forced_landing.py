@@ -20,6 +20,7 @@ DEADLINES_S = {Reaction.LAND: 30.0, Reaction.LAND_NOW: 20.0, Reaction.DOWN: 12.0
 _NEAR_S = 12.0  # before the deadline, the pilot can no longer pause it, and the guard no longer take its time
 _LAST_RESORT_MPS, _LAST_RESORT_SPARE_S = 0.45, 2.0  # its mean speed, and the time for starting and for short outages
 _PATIENCE_S = 1.5  # with a guard that has nowhere to go
+_PAUSE_S = 5.0  # a GPS jump drags the drone for this long
 _SEARCH_PERIOD_S = 0.3
 _SIDEWAYS_PER_CLEARANCE_PER_S = 0.6
 _WAITING_CLEARANCE_M, _TOUCHING_M = 0.5, 0.06
@@ -58,6 +59,12 @@ class ForcedLanding:
         self._sinking = False  # toward the refuge
         self._progress_at: float | None = None
         self._searched_at = -math.inf
+        self._pause_ends_at = math.inf
+
+    def may_pause(self, now: float, deadline: Deadline) -> bool:
+        """Call while something drags the drone sideways. It waits only once, so that nothing can keep it up."""
+        self._pause_ends_at = min(self._pause_ends_at, now + _PAUSE_S)
+        return now < self._pause_ends_at and not deadline.near
 
     def steer(
         self, now: float, pose: Pose, stick: Array, guarded: Decision, terrain: Terrain, deadline: Deadline

@@ -10,7 +10,7 @@ from alight.geometry import Array, as_vector, planar_norm
 from alight.link.messages import Pose, Refuge
 from alight.rig import Rig
 from basestation.assistant import parameters as p
-from basestation.assistant.decision import Decision, State
+from basestation.assistant.decision import Decision, Reason, State
 from basestation.assistant.mapping import sweeps
 from basestation.assistant.mapping.cells import CELL_M
 from basestation.assistant.mapping.footing import Footing
@@ -38,7 +38,8 @@ def all_but_down(pose: Pose, climb_mps: float, decision: Decision, terrain: Terr
     if climb_mps > p.DESCENDING_MPS or planar_norm(pose.velocity) > p.SLOW_MPS:
         return None
     footing, ground_m = terrain.underfoot
-    if climb_mps < 0 and decision.state is State.LANDING and decision.target is not None:
+    landing = decision.state is State.LANDING or decision.reason is Reason.CLEARING  # the latter, on a refuge
+    if climb_mps < 0 and landing and decision.target is not None:
         spot, within_m = decision.target, _UNDER_WAY_M
     elif footing is Footing.FIRM:
         spot, within_m = np.append(pose.position[:2], ground_m), _SKIMMING_M

@@ -175,6 +175,9 @@ class Supervisor:
                 self._warn(Fault.NO_WAY_BACK)
             return wanted
         wanted = np.zeros(3) if self.phase is Phase.HOLD else decision.velocity
+        dragged = self.phase is Phase.LAND and Fault.GPS_JUMP in dict(self._findings)
+        if dragged and self._landing.may_pause(situation.now, authority.deadline):
+            wanted = np.zeros(3)
         if authority.launch:
             wanted = authority.launch.velocity(pose)
         if self.phase is Phase.LAND and self._landing.stranded and authority.facts.forced:

@@ -22,6 +22,7 @@ from companion.config import AutopilotConfig, Origin
 _VELOCITY_AND_YAW_RATE = 1479  # without the yaw rate, the nose turns along the direction of travel
 _ATTITUDE_AND_THRUST = 7
 _YAW_GAIN, _YAW_RATE_LIMIT, _YAW_TOLERANCE = 1.0, 0.5, math.radians(3)
+_FAST_BAUD, _SLOW_LINE_GAP_S = 460_800, 0.018  # more setpoints would crowd the poses off a slower line
 _DEAF_S = 30.0
 # With motion capture anywhere will do, but at altitude 0 the height estimate creeps.
 _ANYWHERE = Origin(latitude_deg=1, longitude_deg=1, altitude_m=100)
@@ -36,6 +37,8 @@ class ArduPilot:
         self._mav, self._target = self.connection.mav, (config.system_id, mavlink.MAV_COMP_ID_AUTOPILOT1)
         self.position_source, self._own_estimate = config.position, self._monitor.own_estimate
         self._origin = _ANYWHERE if config.position == "mocap" else config.origin  # GPS finds its own
+        slow_line = config.url.startswith("/") and config.baud < _FAST_BAUD
+        self.min_setpoint_gap_s = _SLOW_LINE_GAP_S if slow_line else 0.0
         self._state: AutopilotState | None = None
         self._heartbeat, self._set_up, self._ask, self._poses = (
             Every(0.25),

@@ -16,10 +16,10 @@ _ANY_SOURCE = _SERVICES | dict.fromkeys(CAMERAS, 1) | _AIRCRAFT
 FAULTS_OF = {
     "mocap": _ANY_SOURCE | dict.fromkeys(BAD_POSES, 1) | {"occluded": 2, "heading": 1},
     "flow": _ANY_SOURCE | dict.fromkeys(own_estimate.FAULTS["flow"], 4),  # a wrong compass does flow no harm
-    "gps": _ANY_SOURCE | dict.fromkeys(own_estimate.FAULTS["gps"], 3) | {"heading": 1},
+    "gps": _ANY_SOURCE | dict.fromkeys(own_estimate.FAULTS["gps"], 3) | {"heading": 1, "gps-jumping": 2},
 }
 SOURCES = tuple(FAULTS_OF)
-ESTIMATE_FAULTS = {name for names in own_estimate.FAULTS.values() for name in names}
+ESTIMATE_FAULTS = {name for names in own_estimate.FAULTS.values() for name in names} | {"gps-jumping"}
 FAULTS = {name for names in FAULTS_OF.values() for name in names}
 ACTS = {
     **{"stick": 10, "hold": 7, "land": 4, "take_off": 1, "mode": 1.5, "frozen": 1, "unplugged": 2},

@@ -139,6 +139,8 @@ class Flight(Bench):
             self.turn_heading(*active["heading"].values)
         autopilot.faults.clear()
         autopilot.faults.update(active.keys() & {"ekf", "refusal", "battery", *ESTIMATE_FAULTS})
+        if "gps-jumping" in active and (self.elapsed_s - active["gps-jumping"].at_s) % 8 < 4:  # there and back
+            autopilot.faults.add("gps-jump")
         if "battery" in before and "battery" not in active:
             autopilot.battery = 0.2  # as a voltage recovers
         sent = self.adapter.connection.mav.take()

@@ -25,7 +25,12 @@ _NO_COMMANDS = {"link", "uplink", "basestation", "companion", "cut", *BAD_POSES}
 _NO_NEWS = {"link", "downlink", "basestation", "companion", "mute", "cut"}
 _OUTAGES = _NO_COMMANDS | _NO_NEWS  # with markers that flicker, half of the poses are still true
 _NO_ESTIMATE = {"downlink", "mute", "ekf"}  # without motion capture, these too leave the base station with no pose
-_ADRIFT = "flow-lost", "gps-lost", "gps-jump"  # the autopilot itself then moves the drone, and nothing can stop that
+_ADRIFT = (
+    "flow-lost",
+    "gps-lost",
+    "gps-jump",
+    "gps-jumping",
+)  # the autopilot itself then moves the drone, and nothing can stop that
 _COMPANION_GAPS = {"companion", "mute", "cut"}
 _LAUNCHING = Phase.COUNTDOWN, Phase.TAKE_OFF
 _TAKEN_OVER = Phase.HOLD, Phase.RETURN, Phase.LAND, Phase.RADIO
@@ -383,7 +388,7 @@ class Judge:
             return None
         if self.ago("unassisted") < 2 and self.ago("FLYING") < 2:
             return None
-        if self._flight & {"flow-lost", "gps-lost"} or self.ago("gps-jump") < 5:
+        if self._flight & {"flow-lost", "gps-lost"} or self.ago("gps-jump", "gps-jumping") < 5:
             return None
         if contact.down_mps > 0.8 and not self._flight & {"blind", "basestation"}:
             return "it came down hard"
