@@ -1,4 +1,4 @@
-"""The base station's shell: it owns the devices, the clock and the disk, and calls the core at 50 Hz."""
+"""The base station's shell: it owns the devices, the clock and the disk, and calls the core."""
 
 import gc
 import logging
@@ -26,8 +26,9 @@ from basestation.course.messages import Order
 from basestation.cues import Cues
 from basestation.display import Display, Latest
 from basestation.drone_link import DroneLink
-from basestation.messages import TICK_S, Output, Pad, Phase, Sample, Tick, Vitals
+from basestation.messages import Output, Pad, Phase, Sample, Tick, Vitals
 from basestation.mocap.receiver import open_receiver
+from basestation.pacing import Pacer
 from basestation.recording.format import VERSION, Header, Traffic
 from basestation.recording.recorder import Recorder, Step
 from basestation.sticks.gamepad import Gamepads
@@ -36,6 +37,7 @@ from basestation.vitals import VitalsMeter
 
 log = logging.getLogger(__name__)
 _DISPLAY_PERIOD_S = 1 / 30
+_GAMEPAD_PERIOD_S = 0.004  # SDL offers nothing to wait on
 _LATE_S = 0.15  # a step this slow leaves the policy's output too old to steer by
 
 
@@ -77,27 +79,42 @@ class Station:
         # Last, since poses that queued meanwhile would all seem to come at once, as if the drone had leapt.
         self._mocap = stack.enter_context(closing(open_receiver(config.mocap)))
         self._samples: list[Sample] = []
+        self._socket_pads: list[Pad] = []  # since the last tick
+        self._gamepad_pads: list[Pad] = []  # the latest
+        self._pacer, self._gamepad_poll = Pacer(), Every(_GAMEPAD_PERIOD_S)
         self._latest = Latest()
         self._vitals: Vitals | None = None
         self._output: Output | None = None
         self._late = False
 
     def run(self, stop: threading.Event) -> None:
-        poller = zmq.Poller()
-        for socket in (*self._mocap.sockets, self._drone.telemetry.socket):
+        poller, frame_sockets = zmq.Poller(), self._drone.frame_sockets
+        for socket in (*self._mocap.sockets, self._drone.telemetry.socket, self._remote_pads.socket, *frame_sockets):
             poller.register(socket, zmq.POLLIN)
-        step, show, alive = Every(TICK_S), Every(_DISPLAY_PERIOD_S), Every(0.2)
+        show, alive = Every(_DISPLAY_PERIOD_S), Every(0.2)
         while not stop.is_set():
-            # Between ticks, poses and telemetry are taken as they come, because their arrival times matter.
-            poller.poll(math.ceil(max(0.0, step.next - time.monotonic()) * 1000))
-            self._samples += self._mocap.receive()
-            self._drone.listen()
-            if step.due(now := time.monotonic()):
+            wake_at = min(self._pacer.next, self._gamepad_poll.next if self._gamepad_pads else math.inf)
+            ready = dict(poller.poll(math.ceil(max(0.0, wake_at - time.monotonic()) * 1000)))
+            if ready.keys() & frame_sockets:
+                self._pacer.note_frame()
+            self._gather()
+            if self._pacer.due(now := time.monotonic()):
                 tick, output = self._step(now)
                 if show.due(now):
                     self._display.send(Display.for_pilot(tick, output, self._instructor.standing, self._digest))
                 if alive.due(now):
                     notify_systemd("WATCHDOG=1")
+
+    def _gather(self) -> None:
+        """Between ticks, poses and telemetry are taken as they come, because their arrival times matter."""
+        self._samples += self._mocap.receive()
+        self._drone.listen()
+        pads = self._remote_pads.receive()
+        self._socket_pads += pads
+        self._pacer.note_controls(pads)
+        if self._gamepads and self._gamepad_pads and self._gamepad_poll.due(time.monotonic()):
+            self._gamepad_pads = self._gamepads.read()
+            self._pacer.note_controls(self._gamepad_pads)
 
     def _step(self, now: float) -> tuple[Tick, Output]:
         telemetry, packets = self._drone.take_telemetry()
@@ -147,8 +164,10 @@ class Station:
             self._vitals = self._meter.measure(tick.time, *facts)
 
     def _read_pad(self, now: float, mode_locked: bool) -> Pad | None:
-        self._selector.offer_gamepads(self._gamepads.read() if self._gamepads else [], now)
-        self._selector.offer(self._remote_pads.receive(), now)
+        self._gamepad_pads = self._gamepads.read() if self._gamepads else []
+        self._selector.offer_gamepads(self._gamepad_pads, now)
+        self._selector.offer(self._socket_pads, now)
+        self._socket_pads = []
         return self._selector.select(now, self._output.phase if self._output else Phase.GROUND, mode_locked)
 
     def _log_changes(self, output: Output) -> None:

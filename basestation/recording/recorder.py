@@ -22,7 +22,7 @@ from basestation.recording.writer import FlightWriter
 
 log = logging.getLogger(__name__)
 BEFORE_S, AFTER_S = 10.5, 1.0
-_QUEUED_TICKS, _STALLED_TICKS = 1500, 100  # half a minute is kept for a stalled disk, and two seconds are reported
+_QUEUED_TICKS, _STALLED_TICKS = 2400, 160  # about half a minute is kept for a stalled disk, and 2 s are reported
 _ARCHIVED_MODEL = Purpose("a model that flew", ANY_CONTENT, suffixes=(".onnx",))
 
 
