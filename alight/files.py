@@ -43,7 +43,9 @@ def check_output(path: Path, purpose: Purpose) -> None:
     with path.open("rb") as file:
         head = file.read(_HEAD_BYTES)
     if head and purpose.signature is not None and not re.search(purpose.signature, head, re.DOTALL):
-        raise AlightError(f"{path} exists, and is not {purpose.name} that Alight wrote. Move it, or name another.")
+        raise AlightError(
+            f"{path} exists, and is not {purpose.name} that this release of Alight wrote. Move it, or name another."
+        )
 
 
 @dataclass(frozen=True)

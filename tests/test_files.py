@@ -35,7 +35,7 @@ def test_an_output_replaces_only_an_earlier_one_of_its_own_kind(tmp_path):
     path = tmp_path / "new folder" / "out"
     write_file(path, PAGE, "<page>1")
     write_file(path, PAGE, "<page>2")
-    with pytest.raises(AlightError, match="not a table that Alight wrote"):
+    with pytest.raises(AlightError, match="not a table that this release of Alight wrote"):
         write_file(path, TABLE, "a,b\n")
     assert contents(tmp_path) == {"new folder/out": b"<page>2"}
 
@@ -115,6 +115,6 @@ def test_results_replace_earlier_results_but_not_a_users_file_of_the_same_name(t
     publish(2)
     assert (tmp_path / name).read_bytes() != first
     (tmp_path / name).write_text('{"mine": 1}')
-    with pytest.raises(AlightError, match="that Alight wrote"):
+    with pytest.raises(AlightError, match="that this release of Alight wrote"):
         publish(3)
     assert (tmp_path / name).read_text() == '{"mine": 1}'

@@ -43,6 +43,8 @@ def test_scrambled_policy_weights_spoil_the_landings(folder):
     assert safe_landings(Models(folder)) == 20
     network, rng = onnx.load(folder / "policy.onnx"), np.random.default_rng(0)
     for weights in network.graph.initializer:
+        if weights.name.startswith("reader."):  # it still sees the platforms, so only the policy can be at fault
+            continue
         values = onnx.numpy_helper.to_array(weights)
         weights.CopyFrom(onnx.numpy_helper.from_array(rng.permuted(values), weights.name))
     onnx.save(network, folder / "policy.onnx")
@@ -72,8 +74,8 @@ def test_a_late_model_stops_the_steering_but_not_the_guard():
 
 def test_the_documented_example_policy_flies(tmp_path):
     pytest.importorskip("torch")
-    runpy.run_path(Path(__file__).parents[1] / "docs/examples/own_policy.py")["write_models"](tmp_path)
-    assert safe_landings(Models(tmp_path), count=10) >= 7
+    runpy.run_path(Path(__file__).parents[1] / "docs/examples/own_policy.py")["write_models"](tmp_path / "own")
+    assert safe_landings(Models(tmp_path / "own"), count=10) >= 7
 
 
 def test_combined_depth_is_within_2_cm_on_unseen_noisy_scenes():

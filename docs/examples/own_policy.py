@@ -29,7 +29,7 @@ class NearestPlatform(torch.nn.Module):
 
 
 def write_models(folder):
-    folder.mkdir(exist_ok=True)
+    folder.mkdir()  # a new one, so that no other models are overwritten
     latent = Models().manifest.latent_size
     inputs = {"state": (10 + latent,), "previous": (13 + latent,), "memory": (1,)}
     (folder / "policy.onnx").write_bytes(to_onnx(NearestPlatform(), inputs, POLICY_OUTPUTS))

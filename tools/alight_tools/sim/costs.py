@@ -1,10 +1,12 @@
 """The paper's five costs (equations 3 to 5), which TD3 minimises."""
 
+from typing import Annotated
+
 import numpy as np
-from pydantic import Field
 
 from alight.config import Settings
 from alight.geometry import Array
+from alight.units import metres
 from alight_tools.sim.outcome import Outcome
 from alight_tools.sim.pilots.base import PERIOD_S
 
@@ -19,7 +21,7 @@ class Costs(Settings):
     safe_position: float = 5.0
     horizontal_speed: float = 40.0
     vertical_speed: float = 3.5
-    threshold_height_m: float = Field(0.4, gt=0)
+    threshold_height_m: Annotated[float, metres(0.05, 3)] = 0.4
     # As in the paper, four feet on any platform earn the safe-position reward. Its speed costs are nearly flat around
     # its own limit of 0.6 m/s, so many touchdowns are then too fast. By default only a safe landing earns it.
     four_feet_suffice: bool = False

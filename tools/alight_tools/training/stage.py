@@ -116,11 +116,3 @@ def history(folder: Path, name: str) -> list[dict[str, float]]:
     """What each step of a stage logged."""
     with _reading(path := folder / f"{name}.pt"):
         return torch.load(path, map_location="cpu")["history"]
-
-
-def descend(optimizer: torch.optim.Optimizer, loss: torch.Tensor, max_norm: float = 1.0) -> None:
-    optimizer.zero_grad()
-    loss.backward()
-    parameters = [p for group in optimizer.param_groups for p in group["params"]]
-    torch.nn.utils.clip_grad_norm_(parameters, max_norm, foreach=True)
-    optimizer.step()
