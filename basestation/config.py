@@ -21,6 +21,8 @@ from basestation.supervisor.fence_config import FenceConfig
 
 
 class CockpitEndpoint(Endpoint):
+    """Where the base station listens for cockpits."""
+
     port: int = Field(5720, ge=1024, le=65532)
 
 
@@ -46,6 +48,8 @@ class CoreConfig(Settings):
 
 
 class BaseStationConfig(CoreConfig):
+    """The whole of basestation.toml."""
+
     keys: ConfigPath = Field(Path("keys"), validate_default=True)
     recordings: ConfigPath = Field(Path("recordings"), validate_default=True)
     models: ConfigPath | None = None

@@ -9,7 +9,7 @@ from alight.link.endpoint import DISPLAY, ORDERS, STICKS, Endpoint
 from alight.link.messages import Message, PackedFrame
 from alight.link.sockets import Node, Receiver, Sender
 from basestation.course.blinding import veil_output, veil_standing
-from basestation.course.messages import Enrolment, Order, Reply, Standing
+from basestation.course.messages import CourseStatus, Enrolment, Order, Reply
 from basestation.messages import Output, Tick
 
 SILENT_S = 0.7
@@ -20,11 +20,11 @@ class Display(Message):
 
     tick: Tick  # as Latest fills it
     output: Output
-    standing: Standing
+    standing: CourseStatus
     config_digest: str = ""
 
     @classmethod
-    def for_pilot(cls, tick: Tick, output: Output, standing: Standing, config_digest: str = "") -> Self:
+    def for_pilot(cls, tick: Tick, output: Output, standing: CourseStatus, config_digest: str = "") -> Self:
         """What a blind pilot may not know is taken out here, so that no view or sound can give it away."""
         if standing.briefing.blind:
             output, standing = veil_output(output), veil_standing(standing)
@@ -55,7 +55,7 @@ class Latest:
         return tick.model_copy(update=self._inputs | {"frames": self._frames})
 
 
-class Seat(Node):
+class CockpitClient(Node):
     """The cockpit's end. Its orders are repeated until the base station shows that it has taken them."""
 
     def __init__(self, keys: Path, station: Endpoint, enrolment: Enrolment | None = None) -> None:

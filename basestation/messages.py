@@ -1,7 +1,7 @@
 """What goes into the core and what comes out. They are recorded, so a change of shape needs a migration."""
 
 from enum import StrEnum
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -9,8 +9,9 @@ from alight.geometry import Quaternion, Vector
 from alight.link.messages import STILL, Command, Message, PackedFrame, Pose, Telemetry, Velocity
 from basestation.assistant.decision import Choice, Health, Mode, Reason, State
 from basestation.assistant.terrain import Below
+from basestation.codes import ByCode
 
-TICK_S = 0.02
+TICK_S = 0.02  # the longest time between two ticks
 FLIGHT_BUTTONS = ("take_off", "hold", "land", "mode")
 DIRECTIONS = {"choose_away": (1, 0), "choose_toward": (-1, 0), "choose_left": (0, 1), "choose_right": (0, -1)}
 BUTTONS = (*FLIGHT_BUTTONS, *DIRECTIONS, "refuse")
@@ -49,6 +50,8 @@ class Pad(Message):
 
 
 class CameraVitals(Message):
+    """The health of one camera's stream."""
+
     rate_hz: float
     age_s: float  # from capture to the core, median
     fill: float  # the share of pixels with a depth
@@ -89,6 +92,8 @@ class Tick(Message):
 
 
 class Phase(StrEnum):
+    """The supervisor's state. Each value is its words for the pilot."""
+
     GROUND = "on the ground"
     COUNTDOWN = "counting down"
     TAKE_OFF = "taking off"
@@ -105,6 +110,8 @@ LAUNCHING = (Phase.COUNTDOWN, Phase.TAKE_OFF)
 
 
 class Alert(Message):
+    """A fault or a notice. Its name is its code, and its text is what the pilot was shown."""
+
     name: str
     text: str
     urgent: bool
@@ -121,7 +128,7 @@ class Press(Message):
 class Assistance(Message):
     """Each stage's output; see Decision."""
 
-    reason: str
+    reason: Annotated[Reason, ByCode()]
     velocity: Vector
     action: Vector | None
     goal: Vector | None
@@ -141,10 +148,12 @@ class Assistance(Message):
 
 
 class Output(Message):
+    """Everything that one step of the core decided."""
+
     time: float
     command: Command
     pose: Pose | None  # None while it is not known
-    phase: Phase
+    phase: Annotated[Phase, ByCode()]
     prompt: str  # what the pilot can do now
     ready: bool  # to take off
     armed: bool

@@ -69,6 +69,8 @@ class CameraConfig(Settings):
 
 
 class CompanionConfig(Settings):
+    """The whole of companion.toml."""
+
     keys: ConfigPath = Field(Path("keys"), validate_default=True)
     link: CompanionEndpoint = CompanionEndpoint()
     autopilot: AutopilotConfig

@@ -18,7 +18,7 @@ from basestation.config import BaseStationConfig
 from basestation.course import logbook
 from basestation.course.messages import Enrolment
 from basestation.cues import Cue
-from basestation.display import Seat
+from basestation.display import CockpitClient
 from basestation.messages import Output, Phase
 from basestation.recording.reader import Recording
 from conftest import alight, eventually
@@ -58,7 +58,7 @@ def test_a_pilot_flies_a_course_by_keyboard(room, simulated, tmp_path, stack, di
     services = simulated("companion", "basestation")
     command = [sys.executable, "-m", "alight_tools", "cockpit", "--config", room.basestation_path]
     stack.callback(stack.enter_context(subprocess.Popen([*command, "--name", "Ana", "--course", course])).terminate)
-    seat = stack.enter_context(Seat(room.basestation.keys, room.basestation.cockpit))
+    seat = stack.enter_context(CockpitClient(room.basestation.keys, room.basestation.cockpit))
 
     def holding(key, condition):
         def again():
@@ -113,7 +113,12 @@ def test_a_stranger_follows_the_demos_lesson_by_keyboard(tmp_path, stack, displa
     stack.callback(demo.terminate)
     eventually(lambda: screenshot().any(), 120)
     config = BaseStationConfig.load(next(tmp_path.glob("alight-demo-*/basestation.toml")))
-    seat, coach, stranger, held = stack.enter_context(Seat(config.keys, config.cockpit)), Coach(), Stranger(), set()
+    seat, coach, stranger, held = (
+        stack.enter_context(CockpitClient(config.keys, config.cockpit)),
+        Coach(),
+        Stranger(),
+        set(),
+    )
     eventually(lambda: seat.receive() and seat.display.standing.briefing.lesson, 120)
     floor = (slice(640, 700), slice(80, 100))  # in the pilot's view, which help takes the place of
     in_view = eventually(lambda: (picture := screenshot()[floor]).min() > 50 and picture.mean())
@@ -165,7 +170,9 @@ def test_a_gamepad_flies_while_a_window_comes_and_goes(room, simulated, tmp_path
     room.basestation_path.write_text(room.basestation_path.read_text().replace("gamepad = false", "gamepad = true"))
     planted("basestation", f"import virtual_joystick as v; v.plug_into_this_base_station(v.Path({str(tmp_path)!r}))")
     services = simulated("companion", "basestation")
-    seat = stack.enter_context(Seat(room.basestation.keys, room.basestation.cockpit, Enrolment.typed("Bo", None, None)))
+    seat = stack.enter_context(
+        CockpitClient(room.basestation.keys, room.basestation.cockpit, Enrolment.typed("Bo", None, None))
+    )
     holding(lambda output: seat.enrolled)
     holding(taking_off)
     services.start("cockpit")

@@ -6,6 +6,8 @@ _WINDOW = 250  # ten seconds of exchanges: long enough to hold a quick one, shor
 
 
 class ClockOffset:
+    """Estimates how far the companion's clock is ahead of the base station's."""
+
     def __init__(self) -> None:
         self._exchanges: deque[tuple[float, float]] = deque(maxlen=_WINDOW)
 

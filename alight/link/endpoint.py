@@ -22,6 +22,8 @@ def is_own_address(host: str) -> bool:
 
 
 class Endpoint(Settings):
+    """A host, and the first of the ports that a program listens on."""
+
     host: Host = "127.0.0.1"
     port: int = Field(ge=1024, le=65532)
 
@@ -30,4 +32,6 @@ class Endpoint(Settings):
 
 
 class CompanionEndpoint(Endpoint):
+    """Where the companion listens."""
+
     port: int = Field(5710, ge=1024, le=65532)

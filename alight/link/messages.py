@@ -17,10 +17,14 @@ PositionSource = Literal["mocap", "flow", "gps"]  # what the autopilot navigates
 
 
 class Message(BaseModel):
+    """What is sent or recorded: frozen, and validated as it is read."""
+
     model_config = ConfigDict(frozen=True, allow_inf_nan=False, ser_json_bytes="base64", val_json_bytes="base64")
 
 
 class Pose(Message):
+    """Where the drone is, how it moves and how it is turned."""
+
     position: Vector
     velocity: Vector
     attitude: Quaternion
@@ -78,6 +82,8 @@ class Emergency(Message):
 
 
 class Command(Message):
+    """What the base station asks of the drone in one tick."""
+
     request: Request = Request.IDLE
     velocity: Velocity = STILL
     climb_m: float = Field(0.0, ge=0, le=5)
@@ -91,12 +97,16 @@ class Command(Message):
 
 
 class Uplink(Message):
+    """A command, with the times that show its age."""
+
     command: Command
     base_time: float
     companion_time: float | None  # the same instant by the base station's estimate, once it has one
 
 
 class Landed(StrEnum):
+    """The autopilot's own view of whether it is flying."""
+
     UNKNOWN = "unknown"
     ON_GROUND = "on_ground"
     IN_AIR = "in_air"
@@ -140,6 +150,8 @@ class Memory(Message):
 
 
 class Telemetry(Message):
+    """What the companion reports of itself and of the autopilot."""
+
     time: float  # the companion's
     software: str = Field(__version__, max_length=40)
     echo: tuple[float, float] | None = None  # the newest uplink's `base_time`, and when it arrived

@@ -8,6 +8,8 @@ _PROBLEM_CHARACTERS = 400  # for all the cameras together
 
 
 class Bulk(Message):
+    """The long part of the telemetry."""
+
     session: int  # of the datagrams that it belongs with, and so of the clock that stamped it
     mavlink: list[tuple[float, bytes]] = Field(default_factory=list)
     parameters: dict[str, float] = Field(default_factory=dict)

@@ -15,6 +15,7 @@ from basestation.assistant.combined import CombinedPolicy
 from basestation.assistant.decision import Decision, Health, Mode, Proposal, Reason
 from basestation.assistant.descent import Descent
 from basestation.assistant.drifting import against_drift, in_pose_frame
+from basestation.assistant.frame_synchronizer import FRAME_LIFE_S, FrameSynchronizer
 from basestation.assistant.guarding import matching
 from basestation.assistant.guarding.guard import Guard
 from basestation.assistant.learned import LearnedPolicy
@@ -23,7 +24,6 @@ from basestation.assistant.observation import Observation
 from basestation.assistant.parameters import SNAP_M, TAKE_CONFIDENCE
 from basestation.assistant.perception import Perception
 from basestation.assistant.policy_inputs import blend
-from basestation.assistant.senses import FRAME_LIFE_S, Senses
 from basestation.assistant.terrain import Terrain
 from basestation.assistant.warm_up import warm_up
 from basestation.stopping import DEFAULT_COASTING_S, MAX_COASTING_S, MIN_COASTING_S, Stopping
@@ -42,7 +42,9 @@ class Policy(Protocol):
 
     def forget(self) -> None: ...
 
-    def tick(self, now: Observation, flown: Array, senses: Senses, terrain: Terrain) -> Proposal | None: ...
+    def tick(
+        self, now: Observation, flown: Array, synchronizer: FrameSynchronizer, terrain: Terrain
+    ) -> Proposal | None: ...
 
 
 class Assistant:
@@ -155,7 +157,7 @@ class Assistant:
         if now.time >= self._next_tick - _EARLY_TICK * period_s:
             on_schedule = now.time < self._next_tick + period_s
             self._next_tick = (self._next_tick if on_schedule else now.time) + period_s
-            self._proposal = self._policy.tick(now, self._flown, self._perception.senses, terrain)
+            self._proposal = self._policy.tick(now, self._flown, self._perception.synchronizer, terrain)
 
         decision = self._decide(now, elapsed_s, None if model_late else self._proposal, terrain)
         self._flown = decision.velocity.copy()
@@ -166,7 +168,7 @@ class Assistant:
 
     def _decide(self, now: Observation, elapsed_s: float, proposal: Proposal | None, terrain: Terrain) -> Decision:
         blended = blend(now.stick, proposal.action) if proposal else now.stick
-        blind = self._perception.senses.blind
+        blind = self._perception.synchronizer.blind
         health = Health.OK if proposal else Health.MODEL_FAULT
         if blind and now.time - self._began >= FRAME_LIFE_S:
             health = Health.BLIND

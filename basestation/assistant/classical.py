@@ -7,15 +7,15 @@ from alight.geometry import Array, planar_norm
 from basestation.assistant import landing
 from basestation.assistant.decision import Proposal
 from basestation.assistant.descent import Descent
+from basestation.assistant.frame_synchronizer import FrameSynchronizer
 from basestation.assistant.observation import Observation
 from basestation.assistant.policy_inputs import action_for
-from basestation.assistant.senses import Senses
 from basestation.assistant.terrain import Terrain
 from basestation.stopping import Stopping
 
 # How people misjudge, as the learned policy's training pilots do: they are right, or out along the line of sight.
 _RIGHT_SHARE, _RIGHT_SIGMA_M, _SIDEWAYS_SIGMA_M = 0.47, 0.07, 0.06
-_MOST_ERROR_M, _ERROR_FADE_M, _FALLS_SHORT = 0.64, 0.025, 2 / 3
+_MAX_ERROR_M, _ERROR_FADE_M, _FALLS_SHORT = 0.64, 0.025, 2 / 3
 _STRAY_SHARE, _STRAY_SIGMA_M = 0.03, 0.25  # some are out in any direction
 _FLOOR_SIGMAS = 3.1  # the floor is as likely as a platform that a stray pilot misses by so many
 
@@ -23,7 +23,7 @@ _SMOOTHING = 0.5
 _COASTING_SHARE = 0.3  # of the velocity's coasting, beyond what the pilot's aim allows for
 _SETTLED_MPS = 0.15
 _SURE, _LOST = 0.6, 0.2
-_MOST_BELIEF = 0.99
+_MAX_BELIEF = 0.99
 
 
 class ClassicalPolicy:
@@ -40,7 +40,7 @@ class ClassicalPolicy:
         self._came_from_x = 0.0
         self._chosen = False
 
-    def tick(self, now: Observation, flown: Array, senses: Senses, terrain: Terrain) -> Proposal:
+    def tick(self, now: Observation, flown: Array, synchronizer: FrameSynchronizer, terrain: Terrain) -> Proposal:
         stick, push = now.stick, planar_norm(now.stick)
         descending, began_at = self._descent.descending, self._descent.began_at
         self._chosen &= not self._descent.given_up
@@ -68,7 +68,7 @@ class ClassicalPolicy:
         """The density of this aim, for a pilot who wants each of these goals."""
         along, across = (aim - goals[:, :2]).T
         short = along * (goals[:, 0] - self._came_from_x) < 0
-        wrong = expit((_MOST_ERROR_M - np.abs(along)) / _ERROR_FADE_M) / _MOST_ERROR_M
+        wrong = expit((_MAX_ERROR_M - np.abs(along)) / _ERROR_FADE_M) / _MAX_ERROR_M
         wrong *= np.where(short, _FALLS_SHORT, 1 - _FALLS_SHORT)
         in_depth = _RIGHT_SHARE * _normal(along, _RIGHT_SIGMA_M) + (1 - _RIGHT_SHARE) * wrong
         return in_depth * _normal(across, _SIDEWAYS_SIGMA_M) + stray_likelihood(np.hypot(along, across))
@@ -79,7 +79,7 @@ class ClassicalPolicy:
         if not len(goals):
             return np.append(aim, terrain.ground_m), 0.0
         likelihoods, floor = self.likelihoods(goals, aim), stray_likelihood(np.array(_FLOOR_SIGMAS * _STRAY_SIGMA_M))
-        return goals[likelihoods.argmax()], min(float(likelihoods.sum() / (likelihoods.sum() + floor)), _MOST_BELIEF)
+        return goals[likelihoods.argmax()], min(float(likelihoods.sum() / (likelihoods.sum() + floor)), _MAX_BELIEF)
 
 
 def stray_likelihood(distances: Array) -> Array:

@@ -5,13 +5,13 @@ from basestation.assistant import trained_range
 from basestation.assistant.classical import ClassicalPolicy
 from basestation.assistant.decision import Proposal
 from basestation.assistant.descent import Descent
+from basestation.assistant.frame_synchronizer import FrameSynchronizer
 from basestation.assistant.guarding.matching import nearest
 from basestation.assistant.learned import LearnedPolicy
 from basestation.assistant.mapping.surfaces import Surface
 from basestation.assistant.models import Models
 from basestation.assistant.observation import Observation
 from basestation.assistant.parameters import COASTED_REACH_M, SNAP_M
-from basestation.assistant.senses import Senses
 from basestation.assistant.terrain import Terrain
 from basestation.stopping import Stopping
 
@@ -31,9 +31,11 @@ class CombinedPolicy:
         self._learned.forget()
         self._classical.forget()
 
-    def tick(self, now: Observation, flown: Array, senses: Senses, terrain: Terrain) -> Proposal | None:
-        learned = self._learned.tick(now, flown, senses, terrain)
-        classical = self._classical.tick(now, flown, senses, terrain)
+    def tick(
+        self, now: Observation, flown: Array, synchronizer: FrameSynchronizer, terrain: Terrain
+    ) -> Proposal | None:
+        learned = self._learned.tick(now, flown, synchronizer, terrain)
+        classical = self._classical.tick(now, flown, synchronizer, terrain)
         ahead = nearest(terrain.platforms, classical.goal, now.position, SNAP_M)
         if learned is None or ahead is None or planar_norm(classical.goal - now.position) > COASTED_REACH_M:
             return learned

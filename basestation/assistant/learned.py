@@ -5,10 +5,10 @@ import numpy as np
 from alight.geometry import Array
 from alight.rig import MAX_SPEED_MPS
 from basestation.assistant.decision import Proposal
+from basestation.assistant.frame_synchronizer import FrameSynchronizer
 from basestation.assistant.models import Models
 from basestation.assistant.observation import Observation
 from basestation.assistant.policy_inputs import PolicyInputs
-from basestation.assistant.senses import Senses
 from basestation.assistant.terrain import Terrain
 from basestation.assistant.views import ground_views
 
@@ -27,10 +27,12 @@ class LearnedPolicy:
         self._inputs = PolicyInputs(1, self._models.manifest.latent_size)
         self._memory = np.zeros((1, self._models.manifest.memory_size), np.float32)
 
-    def tick(self, now: Observation, flown: Array, senses: Senses, terrain: Terrain) -> Proposal | None:
+    def tick(
+        self, now: Observation, flown: Array, synchronizer: FrameSynchronizer, terrain: Terrain
+    ) -> Proposal | None:
         """None if the networks gave something that is not a number."""
         position, ground_m = now.position[None], terrain.ground_m
-        views = ground_views([senses.clouds], senses.position[None], ground_m)
+        views = ground_views([synchronizer.clouds], synchronizer.position[None], ground_m)
         latent = self._models.encode(views, position[:, 2:] - ground_m)
         motion = position, now.velocity[None], now.stick[None]
         inputs = self._inputs.tick(_ONLY_ROW, *motion, latent, flown[None], ground_m)

@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from alight.rig import Rig
+from basestation.assistant.frame_synchronizer import FrameSynchronizer
 from basestation.assistant.mapping.world_map import WorldMap
 from basestation.assistant.observation import Observation
-from basestation.assistant.senses import Senses
 from basestation.assistant.terrain import Terrain
 
 
@@ -13,7 +13,7 @@ class Perception:
     """One flight's frames and world map."""
 
     def __init__(self, rig: Rig) -> None:
-        self.senses, self.world_map = Senses(rig), WorldMap(rig)
+        self.synchronizer, self.world_map = FrameSynchronizer(rig), WorldMap(rig)
         self.anchor = self.world_map.anchor
         self.shift = self.anchor.shift()  # from the latest pose's frame to the map's
         self._rig = rig
@@ -26,8 +26,8 @@ class Perception:
         """Take in an observation, and return it and the terrain in the map's frame, which does not drift."""
         anchor = self.anchor
         anchor.move(now)
-        for camera, cloud in self.senses.update(now).items():
-            self.senses.clouds[camera] = self.world_map.add(camera, cloud)
+        for camera, cloud in self.synchronizer.update(now).items():
+            self.synchronizer.clouds[camera] = self.world_map.add(camera, cloud)
         self.shift = anchor.shift()
         if anchor.drifts or self.shift.any():
             velocity = now.velocity + anchor.velocity_error(now.velocity)

@@ -21,7 +21,7 @@ def warm_up() -> None:
     depth[:20] = 0  # a dark patch has kernels of its own
     frame, perception = CameraFrame(0.0, depth, color, lens, lens), Perception(DEFAULT_RIG)
     terrain = perception.update(Observation(0.0, position, still, attitude, still, frame, frame))
-    ground_views([perception.senses.clouds], position[None])
+    ground_views([perception.synchronizer.clouds], position[None])
     perception.world_map.rehearse()
     terrain.below()
     terrain.safe_cells()

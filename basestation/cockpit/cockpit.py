@@ -20,7 +20,7 @@ from basestation.cockpit.window import Window
 from basestation.config import BaseStationConfig
 from basestation.course.assistants import check_course
 from basestation.course.messages import Enrolment
-from basestation.display import Display, Seat
+from basestation.display import CockpitClient, Display
 
 log = logging.getLogger(__name__)
 _CONFIRM_S = 3.0
@@ -35,14 +35,14 @@ def run(config_path: Path, enrolment: Enrolment | None, practice: bool, headless
         check_course(enrolment.course, config.core, config.models)
     log_to_stderr("cockpit")
     stop = stop_on_signal()
-    with Seat(config.keys, config.cockpit, enrolment) as seat:
+    with CockpitClient(config.keys, config.cockpit, enrolment) as seat:
         if headless:
             _listen(seat, Sounds(say_choice), stop)
         else:
             _show(seat, config, practice, say_choice, stop)
 
 
-def _listen(seat: Seat, sounds: Sounds, stop: threading.Event) -> None:
+def _listen(seat: CockpitClient, sounds: Sounds, stop: threading.Event) -> None:
     log.info(sounds.problem or "sound only, until Ctrl-C")
     questionnaire, told = Questionnaire(), list[str]()
     while not stop.is_set():
@@ -54,13 +54,15 @@ def _listen(seat: Seat, sounds: Sounds, stop: threading.Event) -> None:
             told = display.standing.notes
 
 
-def _ask(seat: Seat, questionnaire: Questionnaire, display: Display, held: set[int], tapped: set[int]) -> None:
+def _ask(seat: CockpitClient, questionnaire: Questionnaire, display: Display, held: set[int], tapped: set[int]) -> None:
     questionnaire.update(display, held, tapped)
     if questionnaire.answers is not None:
         seat.answer(questionnaire.answers)
 
 
-def _show(seat: Seat, config: BaseStationConfig, practice: bool, say_choice: bool, stop: threading.Event) -> None:
+def _show(
+    seat: CockpitClient, config: BaseStationConfig, practice: bool, say_choice: bool, stop: threading.Event
+) -> None:
     window, sounds, keyboard = Window("Alight"), Sounds(say_choice), Keyboard(config.sticks.top_speed_mps)
     warm_up()
     questionnaire = Questionnaire()

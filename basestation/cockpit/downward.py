@@ -72,7 +72,7 @@ def draw_downward(canvas: Canvas, scene: Scene) -> None:
         _footprint(canvas, scene, pose, np.array(spot.point if spot else pose.position), pixel)
     if caption := _caption(scene):
         canvas.label(caption[0], 24, caption[1], fit=canvas.width - 30, midbottom=(canvas.centre[0], canvas.height - 6))
-    if scene.perception.senses.blind:
+    if scene.perception.synchronizer.blind:
         canvas.label("NO PICTURE: FROM MEMORY", 17, c.CAUTION, midtop=(canvas.centre[0], 30))
 
 
@@ -105,7 +105,7 @@ def _paint(scene: Scene, terrain: Terrain, shown: tuple[slice, ...], middle: Arr
     heights, safe, dark, tall = (image[shown].repeat(_FINER, 0).repeat(_FINER, 1) for image in images)
     view = np.full((5, *heights.shape), -1, np.float32)
     view[0] = np.nan_to_num(heights).T[::-1] / HEIGHT_UNIT_M
-    for cloud in filter(None, scene.perception.senses.clouds):
+    for cloud in filter(None, scene.perception.synchronizer.clouds):
         draw_colors(cloud, np.append(middle, terrain.ground_m), view, CELL_M / _FINER)
     colors = view[2:, ::-1].T
     pixels, seen = c.shade_heights(heights), colors[..., 0] >= 0

@@ -51,7 +51,7 @@ class Scene:
         self.trail.append(output.pose.position)
         if self.terrain and output.time - self._mapped_at < _MAP_PERIOD_S:
             # The pose is still needed, to place the next frames.
-            self.perception.senses.update(Observation.at_pose(output.time, output.pose, np.zeros(3), {}))
+            self.perception.synchronizer.update(Observation.at_pose(output.time, output.pose, np.zeros(3), {}))
             return
         observation = Observation.at_pose(output.time, output.pose, np.zeros(3), unpack_all(tick.frames))
         self.terrain, self._mapped_at = self.perception.update(observation), output.time

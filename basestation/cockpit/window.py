@@ -21,6 +21,8 @@ def has_display() -> bool:
 
 
 class Window:
+    """The SDL window, and its clock."""
+
     def __init__(self, title: str) -> None:
         remedy = "Run it in a desktop session."
         if not has_display():

@@ -4,7 +4,7 @@ from alight.link.messages import LAND
 from basestation.assistant.decision import ANSWER, HOLDING, STEERING, Mode, Reason
 from basestation.cockpit.spot import find_spot
 from basestation.course.blinding import SAFETY_REASONS
-from basestation.course.messages import Entry, Result, Standing
+from basestation.course.messages import CourseStatus, Entry, Result
 from basestation.course.scoring import TAKEOVER
 from basestation.display import Display
 from basestation.messages import Output, Phase
@@ -134,7 +134,7 @@ def _for_the_controls(phrase: str, output: Output) -> str:
     return phrase.replace(ANSWER, "press land again") if output.phase is Phase.LAND else phrase
 
 
-def task(standing: Standing) -> str:
+def task(standing: CourseStatus) -> str:
     briefing = standing.briefing
     if standing.form:
         return "Questions"

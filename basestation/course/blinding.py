@@ -2,7 +2,7 @@
 
 from alight.link.messages import STILL, Command
 from basestation.assistant.decision import Mode, Reason
-from basestation.course.messages import Score, Standing
+from basestation.course.messages import CourseStatus, Score
 from basestation.messages import Assistance, Output
 from basestation.supervisor.notices import Notice
 
@@ -20,7 +20,7 @@ _ANY_MODE = Mode.ASSIST  # stands in for each of them
 _NO_CONDITION = {"block": "", "condition": "", "number": None, "policy": None, "models": None, "seed": None}
 _NO_SCORE = Score(mode="", position=STILL, sideways_mps=0, down_mps=0, duration_s=0, assistance_m=0, braking_mps=0)
 NO_ASSISTANCE = Assistance(
-    reason="",
+    reason=Reason.PILOT,
     velocity=STILL,
     action=None,
     goal=None,
@@ -40,7 +40,7 @@ def veil_output(output: Output) -> Output:
     return output.model_copy(update={"mode": _ANY_MODE, "assistance": warning, "alerts": alerts, "command": command})
 
 
-def veil_standing(standing: Standing) -> Standing:
+def veil_standing(standing: CourseStatus) -> CourseStatus:
     """The last landing stays in the history, without its score, so that it can be voided."""
     hidden = _NO_CONDITION | {"score": _NO_SCORE, "blind": True}
     return standing.model_copy(

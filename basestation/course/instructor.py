@@ -10,12 +10,12 @@ from basestation.course.logbook import Logbook
 from basestation.course.messages import (
     Answers,
     Briefing,
+    CourseStatus,
     Enrolment,
     Entry,
     Form,
     Order,
     Reply,
-    Standing,
     Trial,
     pilot_key,
 )
@@ -102,7 +102,7 @@ class Instructor:
         models = self.assistant.models
         fields |= {"policy": "learned", "models": models.version} if models else {"policy": "classical"}
         history = entries if fields.get("blind") else [entry for entry in entries if not entry.blind]
-        self.standing = Standing(
+        self.standing = CourseStatus(
             briefing=Briefing(**fields),
             enrolment=enrolment.id if enrolment else None,
             history=history[-HISTORY:],

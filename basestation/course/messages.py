@@ -54,7 +54,7 @@ class Reply(Message):
 
 
 class Order(Message):
-    """Repeated until the Standing shows that it was taken."""
+    """Repeated until the CourseStatus shows that it was taken."""
 
     enrolment: Enrolment | None = None
     void: str | None = None  # a flight's id
@@ -163,7 +163,7 @@ class Answers(Form):
     values: dict[str, int | None]  # by question; None if it was skipped
 
 
-class Standing(Message):
+class CourseStatus(Message):
     """What the cockpit shows of all this."""
 
     briefing: Briefing

@@ -50,6 +50,8 @@ class Switch(Settings):
 
 
 class DeviceMap(Settings):
+    """Which axes and buttons of one device do what."""
+
     guid: str  # SDL's
     name: str = ""
     away: Axis
@@ -67,6 +69,8 @@ class DeviceMap(Settings):
 
 
 class SticksConfig(Settings):
+    """How a stick's travel becomes a speed, and the devices that need a map."""
+
     dead_zone: float = Field(0.1, ge=0.02, le=0.4)
     expo: float = Field(0.4, ge=0, le=1)
     top_speed_mps: float = Field(MAX_SPEED_MPS, ge=0.4, le=MAX_SPEED_MPS)

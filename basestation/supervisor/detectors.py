@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from alight.link.messages import GUIDED, AutopilotState, Upset
-from basestation.assistant.senses import FRAME_LIFE_S
+from basestation.assistant.frame_synchronizer import FRAME_LIFE_S
 from basestation.mocap.filter import LONGEST_GAP_S
 from basestation.pose_source import ESTIMATE_LIFE_S
 from basestation.supervisor.faults import Fault, Finding

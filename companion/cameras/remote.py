@@ -7,6 +7,8 @@ from alight.link.sockets import Node, Receiver
 
 
 class RemoteCamera:
+    """A camera whose frames come by socket, from the simulator."""
+
     warning = ""
 
     def __init__(self, node: Node, address: str, server: str) -> None:

@@ -19,6 +19,8 @@ _REBOOT_S = 15.0  # a camera that was reset leaves USB for about 6 s
 
 
 class Streamer:
+    """The thread that reads one camera and sends its frames."""
+
     def __init__(self, name: str, camera: Camera, sender: Sender, reset_first: bool = False) -> None:
         self.problem = STARTING
         self.turns = 0  # stands still while the driver hangs

@@ -13,7 +13,7 @@ from rich.console import Console
 from alight.files import Purpose, write_file
 from alight.rig import DEFAULT_RIG
 from alight_tools.ablation.publish import publish
-from alight_tools.ablation.studies import MEASURED_ON, MOST_SEEDS, STUDIES, Budget, Run
+from alight_tools.ablation.studies import MAX_SEEDS, MEASURED_ON, STUDIES, Budget, Run
 from alight_tools.evaluation.conditions import CONDITIONS
 from alight_tools.evaluation.landings import Trial, collect
 from alight_tools.evaluation.perception import measure_perception
@@ -35,7 +35,7 @@ def ablate(
     """The results of every run in `folder`, earlier ones too, as data and as Markdown."""
     check_results(folder, *(f"{name}.png" for name in STUDIES))
     claim(folder / "budget.json", budget.model_dump())
-    runs = [Run(name, variant, seed) for seed in range(MOST_SEEDS) for name in STUDIES for variant in STUDIES[name]]
+    runs = [Run(name, variant, seed) for seed in range(MAX_SEEDS) for name in STUDIES for variant in STUDIES[name]]
     paths = {run: folder.absolute() / run.name / _RESULT for run in runs}
     for run in filter(lambda run: paths[run].exists(), runs):
         claim(paths[run].with_name(RECIPE), described(run.recipe(budget)))

@@ -9,7 +9,7 @@ from alight_tools.evaluation.sweep import SWEEP_SIZE
 from alight_tools.training.recipe import Recipe
 from basestation.assistant.models import SHIPPED
 
-MOST_SEEDS = 1000
+MAX_SEEDS = 1000
 MEASURED_ON = ("sweep", "staggered")  # the paper's task, and one in which the nearest platform is often the wrong one
 # A landing's cost must reach the earlier ticks within few updates, or a policy without goal layers learns to hover.
 _FAST_TARGETS = {"n_step": 8, "tau": 0.15}
@@ -17,6 +17,8 @@ _FROM_SCRATCH = {"actor_learning_rate": 4e-4, "exploration_mps": 0.3, "smoothing
 
 
 class Budget(Settings):
+    """How much training and evaluation each run gets."""
+
     perception_steps: int = Field(2000, ge=1, le=10_000_000)
     scenes: int = Field(2000, ge=1, le=20_000)  # held out, to measure each CM-VAE
     rounds: int = Field(40, ge=2, le=10_000)  # of TD3
@@ -27,6 +29,8 @@ class Budget(Settings):
 
 
 class Variant(NamedTuple):
+    """One arm of a study."""
+
     title: str
     paper: str
     perception: dict = {}  # noqa: RUF012 (never changed)
@@ -62,6 +66,8 @@ STUDIES: dict[str, dict[str, Variant]] = {
 
 
 class Run(NamedTuple):
+    """One variant with one seed."""
+
     study: str
     variant: str
     seed: int

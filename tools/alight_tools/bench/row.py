@@ -8,6 +8,8 @@ import numpy as np
 
 
 class Row(NamedTuple):
+    """One measurement, beside its peer or floor."""
+
     name: str
     ours: float | None
     unit: str

@@ -20,6 +20,8 @@ Mask = tuple[float, float, float, float]
 
 
 class Sighting(NamedTuple):
+    """What one frame shows of the floor and of a platform."""
+
     time: float
     down: Array  # the floor's unit normal, away from the camera
     range_m: float  # to the floor, along it

@@ -5,7 +5,7 @@ from collections.abc import Callable, Generator
 
 from alight.errors import AlightError
 from basestation.config import BaseStationConfig
-from basestation.display import Seat
+from basestation.display import CockpitClient
 from basestation.messages import Tick
 
 _PATIENCE_S = 15.0
@@ -25,7 +25,7 @@ def _watch(config: BaseStationConfig, news: Callable[[Tick], list], silence: str
     """Each tick for which `news` gives something new. `silence` says what it means if none does."""
     newest = None
     heard_at = time.monotonic()
-    with Seat(config.keys, config.cockpit) as seat:
+    with CockpitClient(config.keys, config.cockpit) as seat:
         while time.monotonic() - heard_at < _PATIENCE_S:
             if not (display := seat.receive(wait_s=0.1)):
                 continue

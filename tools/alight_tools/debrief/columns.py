@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from alight_tools.debrief.flight import Flight
+from basestation.codes import code_of
 from basestation.course.messages import Answers
 from basestation.messages import Output
 
@@ -54,7 +55,7 @@ def tick_row(time_s: float, output: Output) -> tuple[Any, ...]:
             helping.confidence,
             helping.on_platform,
             str(helping.state or ""),
-            str(helping.reason),
+            code_of(helping.reason),
             str(helping.choice or ""),
             str(helping.health),
         )
@@ -65,7 +66,7 @@ def tick_row(time_s: float, output: Output) -> tuple[Any, ...]:
         *output.command.velocity,
         *stages,
         output.armed,
-        output.phase.name.lower(),
+        code_of(output.phase),
         str(output.mode),
         " ".join([alert.name for alert in output.alerts if not alert.past]),
     )

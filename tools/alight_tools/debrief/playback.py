@@ -10,7 +10,7 @@ from alight.geometry import clamp
 from basestation.cockpit.scene import Scene
 from basestation.course import logbook
 from basestation.course.instructor import HISTORY
-from basestation.course.messages import Standing, pilot_key
+from basestation.course.messages import CourseStatus, pilot_key
 from basestation.display import Display, Latest
 from basestation.messages import TICK_S, Output, Tick
 from basestation.recording.reader import Recording
@@ -54,7 +54,7 @@ class Playback:
         briefing = recording.header.briefing.unveiled()
         before_this = takewhile(lambda entry: entry.id != briefing.id, logbook.read(recording.path.parent).values())
         history = [entry for entry in before_this if pilot_key(entry.pilot) == pilot_key(briefing.pilot)][-HISTORY:]
-        self._standing = Standing(briefing=briefing, history=history)
+        self._standing = CourseStatus(briefing=briefing, history=history)
         self._jump(self.start)
 
     def go_to(self, time: float) -> None:

@@ -96,7 +96,7 @@ class Viewer:
 
 def _draw_cameras(models: Models | None, rig: Rig, canvas: Canvas, scene: Scene) -> None:
     """Away from the pilot is up in each picture, so what the front cameras see is above what the back ones see."""
-    pose, clouds = scene.display.output.pose, scene.perception.senses.clouds
+    pose, clouds = scene.display.output.pose, scene.perception.synchronizer.clouds
     width, height = canvas.width / 4, canvas.height - 24
     for column, title in enumerate(("colour", "height seen", "height drawn", "safe to land")):
         canvas.text(title, 16, c.QUIET, midbottom=((column + 0.5) * width, canvas.height))

@@ -19,9 +19,9 @@ from alight_tools.sim.cameras import random_camera
 from alight_tools.sim.costs import PAPERS_COSTS, PAPERS_PERIOD_S, Costs
 from alight_tools.sim.episode import Episode
 from alight_tools.sim.flights import Flights
+from basestation.assistant.frame_synchronizer import FrameSynchronizer
 from basestation.assistant.models import Models
 from basestation.assistant.policy_inputs import DISPLACEMENT, LATENT, PolicyInputs, blend
-from basestation.assistant.senses import Senses
 from basestation.assistant.views import ground_views
 from basestation.course.plan import Course
 
@@ -58,14 +58,14 @@ class Task:
     def begin(self, rngs: Sequence[Generator]) -> None:
         """One new flight for each generator."""
         self._flights = Flights([self._episode(rng) for rng in rngs], PAPERS_PERIOD_S, self._rig)
-        self._senses = [Senses(self._rig) for _ in rngs]
+        self._senses = [FrameSynchronizer(self._rig) for _ in rngs]
         self._inputs = PolicyInputs(len(rngs), self._latent_size)
         self._observations = np.zeros((len(rngs), *self.observation_space.shape), np.float32)
         self._restarted: list[int] = []
 
     def restart(self, row: int, rng: Generator) -> None:
         self._flights.restart(row, self._episode(rng))
-        self._senses[row] = Senses(self._rig)
+        self._senses[row] = FrameSynchronizer(self._rig)
         self._restarted.append(row)
 
     def step(self, rows: Array, actions: Array) -> Transition:

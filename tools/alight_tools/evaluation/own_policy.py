@@ -29,7 +29,7 @@ class OwnPolicy:
     def forget(self) -> None:
         self._theirs = self._make()
 
-    def tick(self, now: Observation, flown: Array, senses: object, terrain: Terrain) -> Proposal:
+    def tick(self, now: Observation, flown: Array, synchronizer: object, terrain: Terrain) -> Proposal:
         platforms = np.array([platform.top.landing_point(now.position) for platform in terrain.platforms])
         answer = self._theirs.propose(now, platforms.reshape(-1, 3))
         if isinstance(answer, Proposal):

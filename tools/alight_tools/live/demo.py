@@ -32,7 +32,7 @@ from basestation.assistant.models import Models
 from basestation.course.messages import Enrolment
 from basestation.course.plan import MAX_LANDINGS, Course, Task, Topic
 from basestation.course.scoring import SAFE_DOWN_MPS
-from basestation.display import Display, Seat
+from basestation.display import CockpitClient, Display
 from basestation.recording.recorder import free_mb
 from basestation.supervisor.faults import Fault
 
@@ -170,7 +170,7 @@ class Demo:
         enrolment = plan.enrolment
         if plan.position == "mocap" or not plan.human:  # otherwise the cockpit could not show a person their target
             enrolment = enrolment.model_copy(update={"course": course})
-        self._seat = stack.enter_context(Seat(room.basestation.keys, room.basestation.cockpit, enrolment))
+        self._seat = stack.enter_context(CockpitClient(room.basestation.keys, room.basestation.cockpit, enrolment))
         rng = np.random.default_rng([plan.seed, 1])
         self._pilot = None if plan.human else DemoPilot(self._seat, self._world, rng)
         self._grounded_at, self._power_on_at, self._swaps = 0.0, math.inf, 0

@@ -18,7 +18,7 @@ from alight_tools.sim.pilots.human import Habits, HumanPilot
 from alight_tools.sim.pilots.misjudgement import misjudgement
 from alight_tools.sim.solids import X, Y
 from basestation.course.plan import Platform
-from basestation.display import Seat
+from basestation.display import CockpitClient
 from basestation.messages import Pad, Phase
 
 log = logging.getLogger(__name__)
@@ -34,7 +34,7 @@ _PERSON_NEAR_M = 1.5
 class DemoPilot:
     """Watches the true drone and the cockpit's messages, as a person would, and misjudges depth every time."""
 
-    def __init__(self, seat: Seat, world: World, rng: Generator) -> None:
+    def __init__(self, seat: CockpitClient, world: World, rng: Generator) -> None:
         self.flying: HumanPilot | None = None
         self.wants_another, self.connected = True, True
         self._seat, self._world, self._rng = seat, world, rng

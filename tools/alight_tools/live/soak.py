@@ -16,7 +16,7 @@ from basestation.course.scoring import SAFE_DOWN_MPS
 
 log = logging.getLogger(__name__)
 _FAULTY_SHARE = 0.7
-_MOST_GROWTH_MB = 25.0
+_MAX_GROWTH_MB = 25.0
 # A restart would hide a leak, so the base station is killed only in the first of five equal parts.
 # The companion restarts with each battery, as the real one does.
 _RESTARTS_UNTIL, _FLIGHT_S = 0.2, 20.0
@@ -55,7 +55,7 @@ def soak(minutes: float, seed: int, models: Path | None, stop: threading.Event) 
         "memory_mb_by_quarter": memory,
         **{key: flown[key] for key in ("battery_swaps", "left_fence", "hardest_contact_mps", "most_drag_m", "problem")},
     }
-    flat = all(len(quarters) < 4 or quarters[3] - quarters[1] < _MOST_GROWTH_MB for quarters in memory.values())
+    flat = all(len(quarters) < 4 or quarters[3] - quarters[1] < _MAX_GROWTH_MB for quarters in memory.values())
     if not flat or flown["left_fence"] or flown["problem"] or flown["hardest_contact_mps"] >= SAFE_DOWN_MPS:
         return findings | {"recordings": str(folder)}, False
     shutil.rmtree(folder)

@@ -15,6 +15,8 @@ _NOISE_M, _NOISE_RAD = 0.0003, 0.002
 
 
 class Tracker:
+    """The simulated Vicon, which sends its UDP object stream."""
+
     def __init__(self, config: MocapConfig, rng: Generator) -> None:
         self._config, self._rng = config, rng
         self._socket = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)

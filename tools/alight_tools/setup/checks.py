@@ -13,6 +13,8 @@ from alight_tools.setup.service_config import keys_of
 
 
 class Check(NamedTuple):
+    """One line of the doctor's report."""
+
     part: str
     status: Literal["ok", "note", "fail"]
     detail: str  # what was found and, unless all is well, what to do

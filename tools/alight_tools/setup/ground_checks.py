@@ -16,7 +16,7 @@ from alight.parameter_sources import SOURCE_NAMES
 from alight_tools.setup.checks import Check, attempt, key_files, running
 from basestation.assistant.models import Models
 from basestation.config import BaseStationConfig
-from basestation.display import Display, Seat
+from basestation.display import CockpitClient, Display
 from basestation.messages import Vitals
 from basestation.recording.recorder import free_mb
 from basestation.supervisor.faults import Fault
@@ -101,7 +101,7 @@ def _handshake(config: BaseStationConfig) -> str:
 
 
 def _watch(config: BaseStationConfig) -> Display | None:
-    with Seat(config.keys, config.cockpit) as seat:
+    with CockpitClient(config.keys, config.cockpit) as seat:
         began = time.monotonic()
         while time.monotonic() - began < _WATCH_S:
             seat.receive(wait_s=0.1)

@@ -33,6 +33,8 @@ _WHOLE_FILE, _SINCE_4_5 = 500, "FLTMODE_GCSBLOCK"  # parameters, and one that ol
 
 
 class ParameterFile(NamedTuple):
+    """An autopilot's parameters, as a ground station saved them."""
+
     values: dict[str, float]
     system: str
     types: dict[str, str]

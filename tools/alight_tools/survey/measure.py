@@ -72,7 +72,7 @@ def _looks(recording: Recording) -> Iterator[_Look]:
             fresh, frames = unpack_all(frames), {}
         observation = Observation.at_pose(tick.time, pose, np.zeros(3), fresh)
         if not fresh:
-            perception.senses.update(observation)  # every pose counts, to place the next frames
+            perception.synchronizer.update(observation)  # every pose counts, to place the next frames
             continue
         terrain = perception.update(observation)
         for platform in terrain.platforms if look_timer.due(tick.time) else ():

@@ -1,4 +1,4 @@
-"""Flies training episodes through the flight code's own senses, with the networks run as one batch."""
+"""Flies training episodes through the flight code's own frame handling, with the networks run as one batch."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -13,9 +13,9 @@ from alight_tools.sim.outcome import Outcome
 from alight_tools.training.branches import PLATFORM_COUNT
 from alight_tools.training.policy import MEMORY_SIZE, Policy
 from alight_tools.training.teacher import Teacher
+from basestation.assistant.frame_synchronizer import FrameSynchronizer
 from basestation.assistant.models import open_network
 from basestation.assistant.policy_inputs import PolicyInputs, action_for, blend
-from basestation.assistant.senses import Senses
 from basestation.assistant.views import ground_views
 
 
@@ -40,17 +40,17 @@ def roll_out(
     episodes: Sequence[Episode], rig: Rig, sight_onnx: bytes, policy: Policy, choose: Chooser | None = None
 ) -> list[tuple[Trace, Outcome]]:
     flights, sight = Flights(episodes, rig=rig), open_network(sight_onnx)
-    senses, teachers = [Senses(rig) for _ in episodes], [Teacher(episode) for episode in episodes]
+    synchronizers, teachers = [FrameSynchronizer(rig) for _ in episodes], [Teacher(episode) for episode in episodes]
     inputs, memory = PolicyInputs(len(episodes), 4 * PLATFORM_COUNT), torch.zeros(len(episodes), MEMORY_SIZE)
     ticks: list[list[tuple[Array, ...]]] = [[] for _ in episodes]
     while observations := flights.observe():
         rows = np.array(list(observations))
         for row, observation in observations.items():
-            senses[row].update(observation)
+            synchronizers[row].update(observation)
         position = np.array([observation.position for observation in observations.values()])
         velocity = np.array([observation.velocity for observation in observations.values()])
         stick = flights.sticks[rows]
-        views = ground_views([senses[row].clouds for row in rows], position)
+        views = ground_views([synchronizers[row].clouds for row in rows], position)
         platforms = sight.run(None, {"views": views, "altitude": position[:, 2:].astype(np.float32)})[0]
         state, previous = inputs.tick(rows, position, velocity, stick, platforms, flights.commands[rows])
         goals = np.array([episodes[row].pilot.goal for row in rows] - position * (1, 1, 0), np.float32)

@@ -28,6 +28,8 @@ _HALF_FIELD = np.tan(np.radians(DEPTH_FIELD_DEG) / 2)
 
 
 class Scenes(NamedTuple):
+    """A batch of the CM-VAE's inputs and targets."""
+
     views: Array  # (batch, 2, *VIEW_SHAPE)
     altitude: Array  # (batch, 1)
     height: Array  # (batch, *COMBINED_SHAPE)

@@ -14,7 +14,7 @@ _CLOCK_SLACK_S = 0.05  # a frame may seem this far in the future, since its time
 _MIN_POINTS = 100  # a small platform from 2 m up, on a floor that gives no depth
 
 
-class Senses:
+class FrameSynchronizer:
     """Keeps the recent poses, and each camera's newest frame as a cloud."""
 
     def __init__(self, rig: Rig) -> None:
