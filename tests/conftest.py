@@ -6,7 +6,6 @@ import sys
 import textwrap
 import time
 from contextlib import ExitStack, closing
-from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -15,11 +14,10 @@ from alight_tools.live.room import Room
 from alight_tools.live.services import Services
 from alight_tools.setup.init import init
 from basestation.assistant.warm_up import warm_up
+from places import OUTSIDE_DATA, SUPPORT
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
-
-OUTSIDE_DATA = Path(__file__).parents[2] / "shared" / "data"
 
 
 def pytest_sessionstart():
@@ -122,7 +120,7 @@ def planted(tmp_path, monkeypatch):
         (folder := tmp_path / "planted").mkdir()
         guard = f"import sys\nif sys.orig_argv[1:3] == ['-m', {module!r}]:\n"
         (folder / "sitecustomize.py").write_text(guard + textwrap.indent(textwrap.dedent(code), "    "))
-        monkeypatch.setenv("PYTHONPATH", os.pathsep.join([str(folder), str(Path(__file__).parent)]), prepend=os.pathsep)
+        monkeypatch.setenv("PYTHONPATH", os.pathsep.join([str(folder), str(SUPPORT)]), prepend=os.pathsep)
 
     return plant
 
