@@ -12,6 +12,7 @@ from basestation.assistant.observation import Observation
 
 _MAX_STEP_S = 0.5
 _MAX_WANDER_MPS = 0.3
+_POSE_PERIOD_S = 0.02  # a new pose brings this much wander at once, however soon the step comes
 _EVIDENCE_S = 3.0  # the sums of evidence fade in this time
 _PLAIN_WANDER_M, _MAX_VELOCITY_LAG_S = 0.06, 0.12
 _PLAIN_DRIFT_M = 0.02
@@ -64,7 +65,8 @@ class Anchor:
         if last is None or not 0 < (elapsed_s := now.time - last.time) < _MAX_STEP_S:
             return
         moved = (now.position - last.position)[:2]
-        disagreement = limit_norm((now.velocity + last.velocity)[:2] / 2 - moved / elapsed_s, _MAX_WANDER_MPS)
+        unexplained = (now.velocity + last.velocity)[:2] / 2 * elapsed_s - moved
+        disagreement = limit_norm(unexplained, _MAX_WANDER_MPS * max(elapsed_s, _POSE_PERIOD_S)) / elapsed_s
         self._filter.predict(now.time, elapsed_s, moved, disagreement)
 
         kept = math.exp(-elapsed_s / _EVIDENCE_S)

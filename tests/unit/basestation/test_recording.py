@@ -20,6 +20,7 @@ from alight.camera import CameraFrame, Intrinsics
 from alight.errors import AlightError
 from alight.link.frames import pack
 from alight_tools.debrief.replay import Changes, replay
+from basestation import Reason
 from basestation.assistant.models import SHIPPED, Models
 from basestation.messages import Output, Phase
 from basestation.recording.container import MAX_CHUNK_BYTES
@@ -60,7 +61,7 @@ def test_a_flight_is_kept_even_if_its_models_cannot_be(tmp_path):
 
 def test_a_stall_that_spans_arming_still_reports_what_it_lost(tmp_path):
     recorder = Recorder(tmp_path, HEADER)
-    for step in steps([(1, 200)], 160):  # before its thread runs
+    for step in steps([(1, 300)], 260):  # before its thread runs
         recorder.add(step)
     with recorder:
         pass
@@ -169,3 +170,11 @@ def test_real_frames_take_under_80_mb_a_minute(data, flown, tmp_path):
     writer.close()
     print(rate := writer.path.stat().st_size / 1e6 / (len(times) / 3000))
     assert 20 < rate < 80
+
+
+def test_phases_and_reasons_are_stored_as_codes_and_format_1_s_words_still_open():
+    outputs = [output for _, output in Recording(FORMAT_1).steps() if output.assistance]
+    landing = next(output for output in outputs if output.assistance.reason is Reason.LANDING)
+    stored = json.loads(landing.model_dump_json())
+    assert (stored["phase"], stored["assistance"]["reason"]) == ("flying", "landing")
+    assert type(landing).model_validate_json(json.dumps(stored)) == landing

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from alight.geometry import Array, planar_norm
-from alight_tools.sim.costs import Costs
+from alight_tools.sim.costs import PAPERS_COSTS
 from alight_tools.sim.episode import Episode
 from alight_tools.sim.outcome import Outcome
 from basestation import Decision, Observation, Reason
@@ -13,7 +13,6 @@ from basestation.assistant.parameters import DESCENDING_MPS
 
 _WARNING_WINDOW_S = 5.0  # a warning from longer before the contact was about something else
 _NOTICEABLE_MPS = 0.05
-_PAPERS_COSTS = Costs(four_feet_suffice=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +56,7 @@ class Observer:
         position, velocity, stick, flown = map(np.array, zip(*self._ticks, strict=True))
         descending = stick[:, 2] < -DESCENDING_MPS
         early_changes = np.linalg.norm(flown - stick, axis=1)[~np.logical_or.accumulate(descending)]
-        costs = _PAPERS_COSTS.of_flight(
+        costs = PAPERS_COSTS.of_flight(
             2 * (flown - stick), velocity, position[:, 2] - goal[2], outcome, 1 / self._rate_hz
         )
         warnings = sum(time >= outcome.duration_s - _WARNING_WINDOW_S for time in self._warned_at)

@@ -169,7 +169,7 @@ def test_without_the_guard_it_is_the_mean_of_stick_and_action():
 def test_the_policy_ticks_ten_times_a_second_at_any_call_rate(rate_hz):
     flight = Flight("learned", (0.45, 0, 1.4), rate_hz=rate_hz)
     steps = flight.fly(DOWN)
-    assert len({id(d.proposal) for _, d in steps}) == pytest.approx(10 * flight.world.time, abs=2)
+    assert len({d.proposal.goal.tobytes() for _, d in steps}) == pytest.approx(10 * flight.world.time, abs=2)
     assert flight.landed_on(0, (0, 0))
 
 

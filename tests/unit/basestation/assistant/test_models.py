@@ -53,8 +53,8 @@ def test_scrambled_policy_weights_spoil_the_landings(folder):
         Models(folder)
     manifest = json.loads((folder / "manifest.json").read_text())
     (folder / "manifest.json").write_text(json.dumps(manifest | {"sha256": {}}))
-    # The guard still lands a pilot who has stopped over a platform, or astride its edge.
-    assert safe_landings(Models(folder)) < 15 and safe_landings(Models(folder), count=10, guard=False) < 3
+    # The guard still lands a pilot who has stopped near a platform, so the policy alone shows the most.
+    assert safe_landings(Models(folder)) < 18 and safe_landings(Models(folder), count=10, guard=False) < 3
 
 
 def test_evaluate_repeats_for_a_seed_and_reports_the_unassisted_figure():

@@ -60,7 +60,7 @@ def test_every_column_of_a_tick_holds_what_was_recorded():
     }
     assert {pattern: tuple(vectors(tick, pattern)[0]) for pattern in expected} == expected
     assert tick[["time_s", "confidence", "phase", "mode", "reason"]].tolist() == [
-        (output.time - outputs[0].time, helping.confidence, "flying", "assist", helping.reason)
+        (output.time - outputs[0].time, helping.confidence, "flying", "assist", "landing")
     ]
     assert len(ticks) == len(outputs) and np.isnan(ticks["goal_x_m"][0]) and not ticks["armed"][0]
 

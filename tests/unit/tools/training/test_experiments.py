@@ -122,8 +122,8 @@ def test_each_architecture_learns_from_just_what_it_should(variant, actor_knows,
     assert torch.equal(*estimates) != critic_knows
 
     twin = agent_of(variant)
-    agent._improve_actor(batch, batch.seen_by(critic).detach())
-    twin._improve_actor(elsewhere, elsewhere.seen_by(twin.critics.first).detach())
+    agent._update_actor(batch, batch.seen_by(critic).detach())
+    twin._update_actor(elsewhere, elsewhere.seen_by(twin.critics.first).detach())
     assert [network.branches.lstm is not None for network in (agent.actor, critic)] == [has_lstm] * 2
     assert all(map(torch.equal, agent.actor.parameters(), twin.actor.parameters())) != critic_knows
 
