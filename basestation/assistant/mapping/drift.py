@@ -8,7 +8,7 @@ from numba import njit
 
 from alight.geometry import Array
 from basestation.assistant.cloud import Cloud
-from basestation.assistant.mapping.rims import Fit, RimMap, find_rims
+from basestation.assistant.mapping.rims import Fit, RimMap, find_rims, principal_axis
 
 # The state. Its first part leads from the pose's frame to one that is fixed to the ground; the rest make that change.
 _OFFSET = slice(0, 2)
@@ -22,6 +22,7 @@ _SUSPICION_SIGMA = 0.15
 _HISTORY = 128  # steps, which is longer than a frame lives
 _SMOOTHING_S = 0.5
 _CARRIED_S, _FADING_S = 1.5, 0.5  # without rims, the errors are carried on for as long as a touchdown takes, then fade
+_MIN_CROSSING = 0.06
 _MIN_INFORMATION = 2500.0  # a frame that fixes the offset to 2 cm
 
 
@@ -104,19 +105,26 @@ def _to_the_left(vector: Array) -> Array:
 
 @njit(cache=True, nogil=True)
 def _update(state: Array, covariance: Array, information: Array, pull: Array) -> None:
-    """The Kalman update for a measured offset, in the form that allows no information along an axis."""
-    seen = covariance[:, :2].copy()
-    # The inverse of I + information @ seen[:2], written out since the library's takes longer than all the rest.
-    a = 1 + information[0, 0] * seen[0, 0] + information[0, 1] * seen[1, 0]
-    b = information[0, 0] * seen[0, 1] + information[0, 1] * seen[1, 1]
-    c = information[1, 0] * seen[0, 0] + information[1, 1] * seen[1, 0]
-    d = 1 + information[1, 0] * seen[0, 1] + information[1, 1] * seen[1, 1]
+    """The Kalman update for a measured offset, along each of the measurement's two axes in turn."""
+    angle, strong, weak = principal_axis(information[0, 0], information[0, 1], information[1, 1])
+    x, y = math.cos(angle), math.sin(angle)
+    if strong > 0:
+        _update_along(state, covariance, x, y, (x * pull[0] + y * pull[1]) / strong, 1 / strong)
+    if weak > _MIN_CROSSING * strong:  # parallel rims say nothing of a slide along them, whatever their noise suggests
+        _update_along(state, covariance, -y, x, (x * pull[1] - y * pull[0]) / weak, 1 / weak)
+
+
+@njit(cache=True, nogil=True)
+def _update_along(state: Array, covariance: Array, x: float, y: float, residual: float, variance: float) -> None:
+    """Corrects in this direction alone. Otherwise two rims a degree apart would seem to show a slide along them."""
+    seen = covariance[:, 0] * x + covariance[:, 1] * y
+    total = seen[0] * x + seen[1] * y + variance
+    gain = seen / total
+    for first in range(0, _SCALE, 2):
+        along = gain[first] * x + gain[first + 1] * y
+        gain[first], gain[first + 1] = along * x, along * y
     for row in range(len(state)):
-        gain_x = (seen[row, 0] * d - seen[row, 1] * c) / (a * d - b * c)
-        gain_y = (seen[row, 1] * a - seen[row, 0] * b) / (a * d - b * c)
-        state[row] = min(max(state[row] + gain_x * pull[0] + gain_y * pull[1], -_LIMITS[row]), _LIMITS[row])
-        x = gain_x * information[0, 0] + gain_y * information[1, 0]
-        y = gain_x * information[0, 1] + gain_y * information[1, 1]
-        for column in range(row + 1):  # mirrored, or rounding would make it grow lopsided
-            covariance[row, column] -= x * seen[column, 0] + y * seen[column, 1]
+        state[row] = min(max(state[row] + gain[row] * residual, -_LIMITS[row]), _LIMITS[row])
+        for column in range(row + 1):  # Joseph's form, which holds for any gain; mirrored, so that it stays symmetric
+            covariance[row, column] += (total * gain[row] - seen[row]) * gain[column] - gain[row] * seen[column]
             covariance[column, row] = covariance[row, column]

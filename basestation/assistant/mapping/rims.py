@@ -19,7 +19,6 @@ _MIN_POINTS = 8.0  # of a remembered line
 _MIN_LENGTH_SIGMA_M, _MAX_THICKNESS = 0.025, 0.4  # its spread along itself, and its spread across as a share of that
 _SAME_HEIGHT_M = 0.08
 _MIN_SCATTER_M = 0.012
-_MIN_CROSSING = 0.06
 _SHARING_POINTS, _MAX_INDEPENDENT = 8, 6  # neighbouring points share their errors, so they count as one
 
 # Each cell has the weighted moments of its rim points, about the cell's corner.
@@ -117,7 +116,7 @@ def _line_near(cells: Array, x: float, y: float, z: float, time: float) -> tuple
         return 0.0, 0.0, 0.0
     sx, sy = sx / weight, sy / weight
     xx, xy, yy = xx / weight - sx * sx, xy / weight - sx * sy, yy / weight - sy * sy
-    along, lengthwise, crosswise = _principal_axis(xx, xy, yy)
+    along, lengthwise, crosswise = principal_axis(xx, xy, yy)
     if lengthwise < _MIN_LENGTH_SIGMA_M**2 or crosswise > _MAX_THICKNESS**2 * lengthwise:
         return 0.0, 0.0, 0.0  # a corner, a post, noise, or the trail of something that moves
     return -math.sin(along), math.cos(along), math.cos(along) * sy - math.sin(along) * sx
@@ -141,7 +140,6 @@ def _fit(cells: Array, rims: Array, offset: Array, time: float) -> tuple[Array, 
             agreeing += share
             sx, sy, squares = sx + share * x, sy + share * y, squares + share * (x * x + y * y)
     information[1, 0] = information[0, 1]
-    _ignore_sliding(information, pull)
     variance = (squares - (sx * sx + sy * sy) / agreeing) / agreeing if agreeing else 0.0
     scale = 1 / max(_SHARING_POINTS, agreeing / _MAX_INDEPENDENT)
     return information * scale, pull * scale, math.sqrt(max(variance, 0.0))
@@ -168,22 +166,7 @@ def _add(cells: Array, rims: Array, offset: Array, time: float) -> None:
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def _ignore_sliding(information: Array, pull: Array) -> None:
-    """Parallel rims say nothing of a slide along them, whatever their noise suggests."""
-    angle, strong, weak = _principal_axis(information[0, 0], information[0, 1], information[1, 1])
-    if weak < _MIN_CROSSING * strong:
-        across = math.cos(angle), math.sin(angle)
-        pull_across = across[0] * pull[0] + across[1] * pull[1]
-        for row in range(2):
-            pull[row] = across[row] * pull_across
-            information[row, 0], information[row, 1] = (
-                strong * across[row] * across[0],
-                strong * across[row] * across[1],
-            )
-
-
-@njit(cache=True, nogil=True, fastmath=True)
-def _principal_axis(xx: float, xy: float, yy: float) -> tuple[float, float, float]:
+def principal_axis(xx: float, xy: float, yy: float) -> tuple[float, float, float]:
     """Of a symmetric matrix: the angle of its greater axis, and its greater and lesser eigenvalues."""
     mean, excess = (xx + yy) / 2, math.hypot((xx - yy) / 2, xy)
     return math.atan2(2 * xy, xx - yy) / 2, mean + excess, mean - excess

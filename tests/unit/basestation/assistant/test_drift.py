@@ -16,6 +16,7 @@ from alight_tools.sim.motion import Cue, Move, shift
 from alight_tools.sim.solids import THING, solid
 from basestation import Assistant, Reason
 from basestation.assistant.mapping.anchor import Anchor
+from basestation.assistant.mapping.drift import _update
 from flying import DOWN, NEIGHBOUR, PLATFORM, Flight, flies_the_stick, told, toward
 
 STILL = (0, 0, 0)
@@ -121,3 +122,12 @@ def test_a_trolley_that_fills_the_view_does_not_move_what_the_map_sees_later(hov
     flight.fly(DOWN, until=lambda: flight.position[2] < 0.7)
     flight.fly(STILL, 15)
     assert Reason.BRAKING in told(flight.fly((0, 0.4, 0), 8)) and flight.least_clearance > 0.1
+
+
+def test_two_rims_a_degree_apart_show_no_slide_along_them():
+    """Low over a platform each camera sees one rim. They disagree by 3 mm, which a slide of 0.17 m would explain."""
+    state, covariance = np.zeros(9), np.eye(9) * 0.04**2
+    for angle, across_m in [(0.2, 0.0), (0.217, 0.003)] * 50:
+        normal = np.array([math.cos(angle), math.sin(angle)])
+        _update(state, covariance, 2e5 * np.outer(normal, normal), 2e5 * normal * (across_m - normal @ state[:2]))
+    assert math.hypot(*state[:2]) < 0.005
