@@ -71,13 +71,15 @@ class ForcedLanding:
     ) -> Decision | None:
         """None while the guard flies it. The pilot's sideways stick stays live, through the guard."""
         position, velocity = np.array(pose.position), np.array(pose.velocity)
-        self._choose(now, position, planar_norm(stick) > p.GENTLE_MPS, guarded, terrain, deadline)
+        # Its feet may be down already, and neither a drifting pose nor a new refuge must lift it off again.
+        touching = self._refuge and self._sinking and position[2] - self._refuge.spot[2] < _TOUCHING_M
+        if not touching:
+            self._choose(now, position, planar_norm(stick) > p.GENTLE_MPS, guarded, terrain, deadline)
         decision = guarded
         if self._refuge:
             spot = np.array(self._refuge.spot)
             wanted = refuge.fly_to(self._refuge, position, velocity)
-            # Its feet may be down already, and a drifting pose must not lift it off again.
-            if self._sinking and position[2] - spot[2] < _TOUCHING_M:
+            if touching:
                 wanted[2] = -refuge.SOFT_MPS
             self._sinking = bool(wanted[2] < 0)
             decision = replace(guarded, velocity=wanted, reason=Reason.CLEARING, target=spot, ground_m=float(spot[2]))

@@ -39,6 +39,8 @@ def test_a_longer_search_finds_nothing():
     [
         "paper/return 0+7.4:companion 0.94+inf:jumped::2",
         "furniture/hazard 0+inf:stuck",
+        "paper/forced/gps 1.2+0.62:stick:a:0,1.2,1.2 1.45+0.04:hold:a 1.67+0.61:link 2.09+2.35:stick:a:0,0,-0.4"
+        " 2.38+1.45:stick:k:1.2,0,0.5",
         "paper/landing 0+3.9:link 3.84+0.5:swapped",
         "furniture/hazard 0+5.47:occluded 1.91+0.5:ekf",
         "paper/hover 0+7.14:link 1.94+5.48:mute",
