@@ -8,7 +8,8 @@ from numba import njit
 
 from alight.geometry import Array
 from basestation.assistant.cloud import Cloud
-from basestation.assistant.mapping.rims import Fit, RimMap, find_rims, principal_axis
+from basestation.assistant.mapping.moments import principal_axis
+from basestation.assistant.mapping.rims import Fit, RimMap, find_rims
 
 # The state. Its first part leads from the pose's frame to one that is fixed to the ground; the rest make that change.
 _OFFSET = slice(0, 2)

@@ -9,6 +9,7 @@ from numba import njit
 from alight.geometry import Array
 from basestation.assistant.cloud import Cloud
 from basestation.assistant.mapping.cells import locate, noise_at
+from basestation.assistant.mapping.moments import principal_axis
 
 _CELL_M = 0.05
 _MAX_RANGE_M = 2.5
@@ -163,10 +164,3 @@ def _add(cells: Array, rims: Array, offset: Array, time: float) -> None:
         cell.xx = kept * cell.xx + weight * x * x
         cell.xy = kept * cell.xy + weight * x * y
         cell.yy = kept * cell.yy + weight * y * y
-
-
-@njit(cache=True, nogil=True, fastmath=True)
-def principal_axis(xx: float, xy: float, yy: float) -> tuple[float, float, float]:
-    """Of a symmetric matrix: the angle of its greater axis, and its greater and lesser eigenvalues."""
-    mean, excess = (xx + yy) / 2, math.hypot((xx - yy) / 2, xy)
-    return math.atan2(2 * xy, xx - yy) / 2, mean + excess, mean - excess

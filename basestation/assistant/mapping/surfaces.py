@@ -8,6 +8,7 @@ from numba import njit
 
 from alight.geometry import Array
 from basestation.assistant.mapping.cells import CELL_M
+from basestation.assistant.mapping.moments import principal_axis
 from basestation.assistant.mapping.window import Window
 
 RAISED_M = 0.035  # a lower step is part of the same surface
@@ -66,8 +67,8 @@ def find_surfaces(window: Window, min_area_m2: float) -> tuple[Array, list[Surfa
 
 def _describe(window: Window, labels: Array, label: int, moments: Array) -> Surface:
     count, i, j, height, ii, ij, jj, ih, jh = moments.tolist()
-    angle, mean, spread = math.atan2(2 * ij, ii - jj) / 2, (ii + jj) / 2, math.hypot((ii - jj) / 2, ij)
-    short, long = (math.sqrt(12 * max(variance, 0) + 1) * CELL_M for variance in (mean - spread, mean + spread))
+    angle, greater, lesser = principal_axis(ii, ij, jj)
+    short, long = (math.sqrt(12 * max(variance, 0) + 1) * CELL_M for variance in (lesser, greater))
     area_m2 = count * CELL_M**2
     slope = math.hypot(jj * ih - ij * jh, ii * jh - ij * ih) / (ii * jj - ij * ij + 1e-9) / CELL_M
     base_m, dark_round, unseen = _look_round(window, labels, label, i, j, height)
